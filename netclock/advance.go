@@ -1,0 +1,227 @@
+package netclock
+
+import (
+	"math"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
+)
+
+// maxEarly is how many ticks ahead of its time a Pacing may run a tick.
+const maxEarly = 2
+
+// progress is where the tick loop stands.
+type progress struct {
+	ticking   bool
+	tick      Tick          // the last that ran
+	next      Tick          // the next to run
+	newest    Tick          // the highest that has run in this match
+	localTick Tick          // see Clock.LocalTick
+	time      time.Duration // simulation time
+	hostTime  time.Duration // the follower's
+	localTime time.Duration // of the last Advance
+	hosts     int           // the view's count of hosts, as last followed
+	steps     int           // run in this frame
+}
+
+// owed returns how many ticks the simulation time is past the last one dealt with.
+func (p *progress) owed(rate Rate) float64 {
+	if !p.ticking {
+		return 0
+	}
+	return float64(p.time-rate.Duration(p.next-1)) * float64(rate) / float64(time.Second)
+}
+
+// Advance is one frame: it delivers the events and runs the ticks that are due.
+// It never blocks, allocates nothing, and does nothing on a stopped clock.
+func (c *Clock) Advance() { c.AdvanceWith(Pacing{}) }
+
+// Pacing fits Advance to an engine that has a loop of its own. A game that uses
+// ebitenhook, or calls Advance once a frame, has no need of it.
+type Pacing struct {
+	// SameFrame counts this call against the last one's Config.MaxTicksPerFrame.
+	SameFrame bool
+	// Ticks, if set, chooses how many ticks to run, given how many are owed: 0.9
+	// just before one is due. The cap still holds, and none runs over two ticks early.
+	Ticks func(owed float64) int
+}
+
+// AdvanceWith is Advance under a Pacing.
+func (c *Clock) AdvanceWith(pacing Pacing) {
+	if c.advancing {
+		panic("netclock: Advance called from a handler")
+	}
+	s := c.session.Load()
+	if s == nil {
+		return
+	}
+	c.advancing = true
+	defer func() { c.advancing = false }()
+	if !pacing.SameFrame {
+		s.steps = 0
+	}
+
+	if host := s.end.host; host != nil {
+		s.pollHost(host)
+	} else {
+		s.advanced = true
+		s.pollLink()
+	}
+	view := s.view.Load()
+	now := c.now() // after the view, so that nothing in it is from the future
+	if s.end.client != nil {
+		s.hear(now, view)
+	}
+	if view.Timeline != nil && !s.refused && !s.stopped {
+		s.follow(now, view)
+		if s.ticking && !s.stopped {
+			s.runTicks(pacing)
+		}
+	}
+	c.on.frame.Emit(&s.stopped)
+}
+
+// follow brings the simulation time up to now, and settles which tick runs next.
+func (s *session) follow(now time.Duration, view *tracker.View) {
+	config, old, line := &s.clock.config, s.timeline, view.Timeline
+	gap, newHost := now-s.localTime, view.Hosts != s.hosts
+	newMatch := old == nil || old.Match != line.Match
+	reference := view.Reference.At(now)
+	if old == nil && s.end.host != nil {
+		gap = reference // a host's first frame follows Start
+	}
+	s.localTime, s.hosts, s.timeline = now, view.Hosts, line
+
+	s.hostTime = s.follower.Follow(now, reference, view.Reference.Drift, config.MaxStretch)
+	recalibrated := s.follower.Offset().Abs() > config.RecalibrateThreshold || (newHost && newMatch)
+	if recalibrated {
+		s.follower.Reset(now, reference)
+		s.hostTime = reference
+	}
+	s.time = line.At(s.hostTime)
+	s.publishSteering()
+	if s.syncedNow {
+		s.syncedNow = false
+		s.clock.on.synced.Emit(&s.stopped)
+	}
+
+	switch rate := s.clock.Rate(); {
+	case newMatch || line.Running != s.ticking:
+		s.changeMatch(line, newHost)
+		if s.ticking && s.end.host != nil {
+			s.skipBacklog(gap)
+		}
+	case !s.ticking:
+	case recalibrated || (old != line && rate.Ticks(old.At(s.hostTime)) != rate.Ticks(s.time)):
+		s.jump(JumpRecalibration)
+	default:
+		s.skipBacklog(gap)
+	}
+}
+
+func (s *session) publishSteering() {
+	if offset := int64(s.follower.Offset()); offset != s.offset.Load() {
+		s.offset.Store(offset)
+	}
+	if stretch := math.Float64bits(s.follower.Stretch() - 1); stretch != s.stretch.Load() {
+		s.stretch.Store(stretch)
+	}
+}
+
+// changeMatch leaves the match that is on, if any, and enters the timeline's, if that is running.
+func (s *session) changeMatch(line *timeline.Timeline, newHost bool) {
+	on, config, rate := &s.clock.on, &s.clock.config, s.clock.Rate()
+	wasTicking, last := s.ticking, s.tick
+	if wasTicking {
+		s.ticking = false
+		on.matchEnded.Emit(&s.stopped)
+	}
+	if !line.Running {
+		return
+	}
+	// Whoever was there when the match began runs it from its first tick.
+	s.next = rate.Ticks(line.Origin) + 1
+	missed := s.time-line.Origin > config.StallThreshold && !config.NeverSkip
+	if s.end.client != nil && (newHost || missed) {
+		s.next = max(s.next, rate.Ticks(s.time))
+	}
+	s.ticking, s.tick, s.newest = true, 0, 0
+	if s.localTick == 0 {
+		s.localTick = s.next - 1
+	}
+	on.matchStarted.Emit(&s.stopped)
+	if newHost && wasTicking {
+		on.jump.Emit(&s.stopped, Jump{From: last, To: s.next, Cause: JumpRecalibration})
+	}
+}
+
+// skipBacklog jumps over what is owed, if that is too much to repay.
+func (s *session) skipBacklog(gap time.Duration) {
+	rate, threshold := s.clock.Rate(), s.clock.config.StallThreshold
+	due := rate.Ticks(s.time)
+	if due <= s.next {
+		return
+	}
+	backlog := float64(rate.Duration(due-s.next+1)) / max(s.timeline.ScaleAt(s.hostTime), 1)
+	if gap > threshold {
+		s.jump(JumpStall)
+	} else if backlog > float64(threshold) {
+		s.jump(JumpOverload)
+	}
+}
+
+// jump makes the newest tick due the next to run.
+func (s *session) jump(cause JumpCause) {
+	rate := s.clock.Rate()
+	due := rate.Ticks(s.time)
+	to := max(due, rate.Ticks(s.timeline.Origin)+1)
+	if s.clock.config.NeverSkip || to == s.next || due == s.next-1 {
+		return
+	}
+	s.next = to
+	s.clock.on.jump.Emit(&s.stopped, Jump{From: s.tick, To: to, Cause: cause})
+}
+
+func (s *session) runTicks(pacing Pacing) {
+	c, rate := s.clock, s.clock.Rate()
+	count := rate.Ticks(s.time) - s.next + 1
+	if pacing.Ticks != nil {
+		// Through the timeline, so that no early tick runs past a pause.
+		limit := rate.Ticks(s.timeline.At(s.hostTime+maxEarly*rate.TickLength())) - s.next + 1
+		count = min(Tick(pacing.Ticks(s.owed(rate))), limit)
+	}
+	count = min(count, Tick(c.config.MaxTicksPerFrame-s.steps))
+	if count <= 0 || s.matchOver() {
+		return
+	}
+	c.on.beforeLoop.Emit(&s.stopped)
+	for ; count > 0 && !s.matchOver(); count-- {
+		step := Step{Tick: s.next, Delta: rate.TickLength(), Physics: c.Physics(), First: s.next > s.newest}
+		s.tick, s.newest = step.Tick, max(s.newest, step.Tick)
+		s.next++
+		s.localTick++
+		s.steps++
+		c.on.beforeTick.Emit(&s.stopped, step)
+		c.on.tick.Emit(&s.stopped, step)
+		c.on.afterTick.Emit(&s.stopped, step)
+	}
+	c.on.afterLoop.Emit(&s.stopped)
+}
+
+// matchOver reports whether a handler has just stopped the clock or ended the match.
+func (s *session) matchOver() bool {
+	line := s.view.Load().Timeline
+	return s.stopped || line.Match != s.timeline.Match || !line.Running
+}
+
+// TimeIn returns the simulation time that the clock expects d of real time from
+// this instant, by all that it knew at the last Advance. d may be negative.
+// TimeIn(0) is for drawing between ticks.
+func (c *Clock) TimeIn(d time.Duration) time.Duration {
+	s := c.session.Load()
+	if s == nil || s.timeline == nil {
+		return 0
+	}
+	return s.timeline.At(s.follower.At(c.now()) + d)
+}

@@ -1,0 +1,83 @@
+package netclock
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+)
+
+// A clientEnd pings the host and feeds the tracker.
+type clientEnd struct {
+	*endpoint
+	mu      sync.Mutex // never taken by the game's goroutine, which must not wait for the estimator
+	tracker *tracker.Tracker
+	id      uint32
+	pinged  atomic.Bool
+}
+
+func newClientEnd(e *endpoint) *clientEnd {
+	config := &e.session.clock.config
+	c := &clientEnd{endpoint: e, id: rand.Uint32()}
+	c.tracker = tracker.New(tracker.Config{
+		PingInterval: config.PingInterval, PanicThreshold: config.PanicThreshold,
+		Samples: config.Samples, AdjustSteps: config.AdjustSteps,
+	}, c.id, tracker.View{})
+	e.publish(c.tracker.View)
+	return c
+}
+
+func (c *clientEnd) work() (wait time.Duration) {
+	if c.link.ID() == NoPeer { // the burst is saved for when the link is up
+		return c.session.clock.config.PingInterval
+	}
+	c.pinged.Store(true)
+	c.mu.Lock()
+	ping := wire.Message{Kind: wire.KindPing, Status: c.status()}
+	ping.Status.Seq, wait = c.tracker.Ping(c.session.clock.now())
+	c.publish(c.tracker.View)
+	c.mu.Unlock()
+	c.send(HostID, &ping)
+	return wait
+}
+
+func (c *clientEnd) status() wire.Status {
+	status := c.tracker.Status()
+	status.Rate = int(c.session.clock.ownRate.Load())
+	status.Synced = c.session.synced.Load() && c.tracker.Locked()
+	return status
+}
+
+func (c *clientEnd) receive(now time.Duration, m *wire.Message) {
+	c.mu.Lock()
+	outcome := c.tracker.Receive(now, m)
+	status := c.status()
+	c.publish(c.tracker.View)
+	c.mu.Unlock()
+	switch outcome {
+	case tracker.Dropped:
+		c.session.dropped.Add(1)
+	case tracker.PingNow:
+		c.wakeUp()
+	case tracker.Acknowledge:
+		c.send(HostID, &wire.Message{Kind: wire.KindStatus, Status: status})
+	case tracker.Taken:
+	}
+}
+
+// linkUp starts the first burst without waiting out a ping interval.
+func (c *clientEnd) linkUp() {
+	if !c.pinged.Load() {
+		c.wakeUp()
+	}
+}
+
+// announceSync tells the host at once; should it be lost, every ping says the same.
+func (c *clientEnd) announceSync(rtt time.Duration) {
+	c.send(HostID, &wire.Message{Kind: wire.KindStatus, Status: wire.Status{
+		Client: c.id, Rate: int(c.session.clock.ownRate.Load()), Synced: true, RTT: rtt,
+	}})
+}

@@ -1,0 +1,155 @@
+package netclock
+
+import (
+	"fmt"
+	"reflect"
+	"sync/atomic"
+	"time"
+)
+
+// A Clock runs a game's ticks in step with its host.
+//
+// Handlers run inside Advance, in the order they were added. They may add and
+// remove handlers and call any method but Advance and Run.
+//
+// Stats, Rate and Config are safe from any goroutine, as are the readings of
+// the [Synchronizer]. All else belongs to the game's goroutine.
+type Clock struct {
+	config    Config
+	now       func() time.Duration // monotonic local time
+	on        handlers
+	advancing bool
+
+	ownRate, rate atomic.Int32 // as configured, and as adjusted to the host
+	session       atomic.Pointer[session]
+}
+
+// New returns a stopped clock, or an ErrConfig that names each field out of range.
+// It starts no goroutine.
+func New(config Config) (*Clock, error) {
+	filled, err := config.filled()
+	if err != nil {
+		return nil, err
+	}
+	c := &Clock{config: filled}
+	epoch := filled.Now()
+	c.now = func() time.Duration { return filled.Now().Sub(epoch) }
+	if config.Now == nil {
+		c.now = func() time.Duration { return time.Since(epoch) } // skips the wall clock
+	}
+	c.ownRate.Store(int32(filled.TickRate))
+	c.rate.Store(int32(filled.TickRate))
+	return c, nil
+}
+
+// Config returns the clock's settings, with the defaults filled in.
+func (c *Clock) Config() Config {
+	config := c.config
+	config.TickRate = int(c.ownRate.Load())
+	return config
+}
+
+// Start begins to sync over link, and never blocks. On a host, tick 0 is now;
+// a client ticks once it is synced. It fails with ErrStarted, ErrNoLink, or
+// the link's own error.
+func (c *Clock) Start(link Link) error {
+	if c.session.Load() != nil {
+		return ErrStarted
+	}
+	s := &session{clock: c}
+	if err := s.attach(link); err != nil {
+		return err
+	}
+	c.session.Store(s)
+	if _, alone := link.(*offline); alone && !c.config.SuppressOfflineWarning {
+		c.config.Logger.Warn("netclock: started offline, so nobody can join; Config.SuppressOfflineWarning silences this")
+	}
+	return nil
+}
+
+// Stop ends ticking and sync and forgets the match. It keeps the handlers and
+// leaves the link open. It is safe twice, and in a handler: no other runs after it.
+func (c *Clock) Stop() {
+	if s := c.session.Swap(nil); s != nil {
+		s.stopped = true
+		s.end.close()
+		c.rate.Store(c.ownRate.Load())
+	}
+}
+
+// SetTickRate replaces Config.TickRate. It fails with ErrStarted once Advance
+// has run since Start.
+func (c *Clock) SetTickRate(rate int) error {
+	config, err := Config{TickRate: rate}.filled()
+	if err != nil {
+		return err
+	}
+	s := c.session.Load()
+	if s != nil && s.advanced {
+		return fmt.Errorf("%w: its tick rate cannot change", ErrStarted)
+	}
+	c.ownRate.Store(int32(config.TickRate))
+	c.rate.Store(int32(config.TickRate))
+	if s != nil && s.end.host != nil {
+		s.end.host.setRate(config.TickRate)
+	}
+	return nil
+}
+
+// Link returns the link that the clock was started on, or nil.
+func (c *Clock) Link() Link {
+	if s := c.session.Load(); s != nil {
+		return s.end.link
+	}
+	return nil
+}
+
+// Synced reports whether the clock shares its host's time: on a host from
+// Start, on a client from OnSynced until OnDisconnected.
+func (c *Clock) Synced() bool {
+	s := c.session.Load()
+	return s != nil && s.synced.Load()
+}
+
+// Ticking reports whether a match is on, as of the last Advance.
+func (c *Clock) Ticking() bool { return c.progress().ticking }
+
+// Rate returns the tick rate in use, which a client may have taken from its host.
+func (c *Clock) Rate() Rate { return Rate(c.rate.Load()) }
+
+// Physics returns the physics factor of one tick. It is the same on every peer.
+func (c *Clock) Physics() PhysicsFactor {
+	return PhysicsFactor(c.config.PhysicsTPS) / PhysicsFactor(c.Rate())
+}
+
+// Tick returns the tick that is running, or the last that ran in this match; 0 if none.
+func (c *Clock) Tick() Tick { return c.progress().tick }
+
+// Time returns the simulation time as of the last Advance.
+func (c *Clock) Time() time.Duration { return c.progress().time }
+
+// TickFactor returns how far the simulation time is past Tick, as of the last
+// Advance: 0 when it has just run, 1 when the next is due.
+func (c *Clock) TickFactor() float64 {
+	return min(max(c.progress().owed(c.Rate()), 0), 1)
+}
+
+// LocalTick returns a tick that is set once on joining and then rises by one
+// with every tick run, through any jump or new match. Use it for local timers.
+func (c *Clock) LocalTick() Tick { return c.progress().localTick }
+
+// LocalTime returns LocalTick as a duration.
+func (c *Clock) LocalTime() time.Duration { return c.Rate().Duration(c.LocalTick()) }
+
+func (c *Clock) progress() *progress {
+	if s := c.session.Load(); s != nil {
+		return &s.progress
+	}
+	return &progress{}
+}
+
+// isNil also catches the nil pointer that a failed Dial returns.
+func isNil(link Link) bool {
+	v := reflect.ValueOf(link)
+	return link == nil || (v.Kind() == reflect.Pointer && v.IsNil())
+}

@@ -1,0 +1,32 @@
+package netclock
+
+import "errors"
+
+// Errors from calling a Clock. Test for them with [errors.Is].
+var (
+	ErrConfig     = errors.New("netclock: bad setting")
+	ErrStarted    = errors.New("netclock: the clock is already started")
+	ErrNotStarted = errors.New("netclock: the clock is not started")
+	ErrNoLink     = errors.New("netclock: no link")
+	ErrLinkInUse  = errors.New("netclock: the link already serves a clock")
+	ErrNotHost    = errors.New("netclock: only a started host may do that")
+)
+
+// Errors from sending on a Conn, and from closing it.
+var (
+	ErrNoPeer      = errors.New("netclock: no such peer is connected")
+	ErrTooLarge    = errors.New("netclock: message too large")
+	ErrQueueFull   = errors.New("netclock: the reliable queue is full")
+	ErrUndelivered = errors.New("netclock: reliable messages may not have arrived")
+)
+
+// Reasons why a connection ended, or never began. Their texts are fit to show to a player.
+var (
+	ErrClosed   = errors.New("connection closed")
+	ErrTimeout  = errors.New("timed out")
+	ErrRemoved  = errors.New("removed by the host")
+	ErrRefused  = errors.New("refused by the host")
+	ErrTickRate = errors.New("tick rates differ")
+	ErrVersion  = errors.New("protocol versions differ")
+	ErrProtocol = errors.New("protocol violation")
+)

@@ -1,0 +1,66 @@
+package netclock
+
+import (
+	"fmt"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+)
+
+// Host holds the controls that only a host has. On a client or a stopped clock
+// they fail with ErrNotHost. It belongs to the game's goroutine.
+type Host struct{ clock *Clock }
+
+// Host returns the host's controls.
+func (c *Clock) Host() Host { return Host{c} }
+
+func (h Host) end() (*hostEnd, error) {
+	if s := h.clock.session.Load(); s != nil && s.end.host != nil {
+		return s.end.host, nil
+	}
+	return nil, ErrNotHost
+}
+
+// ClientSynced reports whether OnClientSynced has announced a peer that has
+// neither left nor gone silent since.
+func (h Host) ClientSynced(peer PeerID) (bool, error) {
+	end, err := h.end()
+	if err != nil {
+		return false, err
+	}
+	end.mu.Lock()
+	defer end.mu.Unlock()
+	c := end.clients[peer]
+	return c != nil && c.told.synced, nil
+}
+
+// StartMatch begins a new match on every peer, ending any that is on. It is at
+// tick from now: pass 0, or the tick of a saved game. Clients need not sync again.
+func (h Host) StartMatch(from Tick) error {
+	end, err := h.end()
+	if err != nil {
+		return err
+	}
+	rate := h.clock.Rate()
+	if highest := rate.Ticks(timeline.MaxTime / 2); from < 0 || from > highest {
+		return fmt.Errorf("%w: the tick to start from is %d, want 0 to %d", ErrConfig, from, highest)
+	}
+	origin := rate.Duration(from)
+	end.setTimeline(timeline.Timeline{
+		Match: end.timeline.Match + 1, Rate: int(rate), Origin: origin, Running: true,
+		Segments: []timeline.Segment{{Start: end.time(), Sim: origin, Scale: 1}},
+	})
+	return nil
+}
+
+// EndMatch stops the ticks on every peer, as soon as each hears of it. Sync and
+// messages go on, for a lobby.
+func (h Host) EndMatch() error {
+	end, err := h.end()
+	if err != nil {
+		return err
+	}
+	next, now := *end.timeline, end.time()
+	next.Running, next.Segments = false, []timeline.Segment{{Start: now, Sim: next.At(now)}}
+	end.setTimeline(next)
+	return nil
+}

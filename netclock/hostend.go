@@ -1,0 +1,197 @@
+package netclock
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/estimator"
+	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+)
+
+const (
+	// resendInterval is how often a new timeline goes to the clients that have not acknowledged it.
+	resendInterval = 40 * time.Millisecond
+	// resendFor ends that for clients that have gone quiet. Pongs carry the timeline for ever.
+	resendFor = 2 * time.Second
+)
+
+// A hostEnd answers pings and keeps the clients' copies of the timeline fresh.
+// Nothing that a client sends can move its time.
+type hostEnd struct {
+	*endpoint
+	id   uint32
+	line estimator.Line // from local time to host time
+
+	mu       sync.Mutex
+	timeline *timeline.Timeline
+	changed  time.Duration // local time of the last change of timeline
+	clients  map[PeerID]*client
+	news     []PeerID // each client at most once, in order of arrival
+	hasNews  atomic.Bool
+}
+
+// A client is what the host knows of one peer's clock.
+type client struct {
+	id, formerID uint32
+	lastHeard    time.Duration
+	rtt          time.Duration
+	rate         Rate
+	acknowledged uint32 // timeline version
+	synced       bool
+	inNews       bool
+	told         clientNews // what the game has been told
+}
+
+// clientNews is what the game should hear of a client.
+type clientNews struct{ mismatch, synced bool }
+
+func newHostEnd(e *endpoint) *hostEnd {
+	clock := e.session.clock
+	h := &hostEnd{endpoint: e, id: rand.Uint32(), clients: map[PeerID]*client{}}
+	h.line = estimator.Line{Local: clock.now()}
+	h.timeline = &timeline.Timeline{}
+	h.setTimeline(timeline.Timeline{
+		Match: rand.Uint64(), Rate: int(clock.Rate()), Running: !clock.config.StartInLobby,
+		Segments: []timeline.Segment{{Scale: scaleOf(!clock.config.StartInLobby)}},
+	})
+	e.session.synced.Store(true)
+	return h
+}
+
+func scaleOf(running bool) float64 {
+	if running {
+		return 1
+	}
+	return 0
+}
+
+func (h *hostEnd) time() time.Duration { return h.line.At(h.session.clock.now()) }
+
+// setTimeline makes next the timeline, for this end and for the clients.
+// Only the game's goroutine calls it, so that one may read h.timeline unlocked.
+func (h *hostEnd) setTimeline(next timeline.Timeline) {
+	next.Version = h.timeline.Version + 1
+	h.mu.Lock()
+	h.timeline, h.changed = &next, h.session.clock.now()
+	h.mu.Unlock()
+	h.publish(tracker.View{
+		Timeline: &next, Reference: h.line, Hosts: 1,
+		Estimate: estimator.Estimate{Line: h.line, Earliest: h.line, Latest: h.line},
+	})
+	h.wakeUp()
+}
+
+func (h *hostEnd) setRate(rate int) {
+	next := *h.timeline
+	next.Rate = rate
+	h.setTimeline(next)
+}
+
+func (h *hostEnd) receive(now time.Duration, from PeerID, m *wire.Message) {
+	if m.Kind != wire.KindPing && m.Kind != wire.KindStatus {
+		return
+	}
+	pong := wire.Message{
+		Kind: wire.KindPong, Host: h.id,
+		Pong: wire.Pong{Client: m.Status.Client, Seq: m.Status.Seq, Time: h.line.At(now)},
+	}
+	h.mu.Lock()
+	welcome := m.Status.Rate == h.timeline.Rate || h.session.clock.config.Mismatch != MismatchDisconnect
+	h.note(now, from, m.Status, welcome)
+	if m.Status.Host != h.id || m.Status.Version != h.timeline.Version {
+		pong.Timeline = h.timeline
+	}
+	h.mu.Unlock()
+	if welcome && m.Kind == wire.KindPing {
+		h.send(from, &pong)
+	}
+}
+
+func (h *hostEnd) note(now time.Duration, from PeerID, status wire.Status, welcome bool) {
+	c := h.clients[from]
+	switch {
+	case c == nil:
+		c = &client{id: status.Client, formerID: status.Client}
+		h.clients[from] = c
+	case status.Client == c.id:
+	case status.Client == c.formerID:
+		return // from before the client's last Start
+	default:
+		*c = client{id: status.Client, formerID: c.id, inNews: c.inNews}
+	}
+	c.lastHeard, c.rtt, c.rate = now, status.RTT, Rate(status.Rate)
+	c.synced = c.synced || (status.Synced && welcome) // pings overtake one another
+	if status.Host == h.id {
+		c.acknowledged = max(c.acknowledged, status.Version)
+	}
+	if !c.inNews && h.newsOf(c) != (clientNews{}) {
+		c.inNews = true
+		h.news = append(h.news, from)
+		h.hasNews.Store(true)
+	}
+}
+
+func (h *hostEnd) newsOf(c *client) clientNews {
+	return clientNews{
+		mismatch: int(c.rate) != h.timeline.Rate && !c.told.mismatch,
+		synced:   c.synced && !c.told.synced,
+	}
+}
+
+// takeNews returns what the game has not heard of the next client that has any news.
+func (h *hostEnd) takeNews() (peer PeerID, rate Rate, news clientNews) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	peer, h.news = h.news[0], h.news[1:]
+	h.hasNews.Store(len(h.news) > 0)
+	c := h.clients[peer]
+	if c == nil {
+		return peer, 0, clientNews{}
+	}
+	news = h.newsOf(c)
+	c.inNews = false
+	c.told = clientNews{mismatch: c.told.mismatch || news.mismatch, synced: c.synced}
+	return peer, c.rate, news
+}
+
+func (h *hostEnd) newsCount() int {
+	if !h.hasNews.Load() {
+		return 0
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.news)
+}
+
+func (h *hostEnd) forget(peer PeerID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.clients, peer)
+}
+
+// work forgets the clients that have gone silent, and repeats a new timeline.
+func (h *hostEnd) work() time.Duration {
+	now, timeout := h.session.clock.now(), h.session.clock.config.Timeout
+	var behind []PeerID
+	h.mu.Lock()
+	update := wire.Message{Kind: wire.KindTimeline, Host: h.id, Timeline: h.timeline}
+	for peer, c := range h.clients {
+		if now-c.lastHeard > timeout && !c.inNews {
+			delete(h.clients, peer)
+		} else if c.acknowledged < h.timeline.Version && h.timeline.Version > 1 && now-h.changed < resendFor {
+			behind = append(behind, peer)
+		}
+	}
+	h.mu.Unlock()
+	for _, peer := range behind {
+		h.send(peer, &update)
+	}
+	if len(behind) > 0 {
+		return resendInterval
+	}
+	return timeout / 10
+}

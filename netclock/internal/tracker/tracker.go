@@ -1,0 +1,204 @@
+// Package tracker is the client's half of the sync protocol. It says when to
+// ping, and turns pongs into a reference clock and a timeline. It reads no clock.
+package tracker
+
+import (
+	"math"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/estimator"
+	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+)
+
+const (
+	// A join opens with a burst of pings, and locks when one from its tail is answered.
+	burstSize = 16
+	burstTail = 11
+	burstGap  = 6 * time.Millisecond
+	// minSamples keeps a lock from resting on one lucky pong.
+	minSamples = 3
+	// A lock that could be a whole panic off waits for better samples, but only this long.
+	maxLockWait = 5 * time.Second
+	// lossGrace is how much later than usual a pong may be before it counts as lost.
+	lossGrace = 250 * time.Millisecond
+)
+
+// Config holds the settings of the same names in netclock.Config.
+type Config struct {
+	PingInterval, PanicThreshold time.Duration
+	Samples, AdjustSteps         int
+}
+
+// A View is all that the game's goroutine needs to know of the host. Events
+// are counters, so that no queue can overflow while the game stalls.
+type View struct {
+	Timeline  *timeline.Timeline // nil until the first lock
+	Estimate  estimator.Estimate
+	Reference estimator.Line
+	Hosts     int // locks so far: one for each host clock followed
+
+	Heard       bool // a pong has come
+	Pongs       uint64
+	LastPong    time.Duration // local time; with Pongs, counted only while locked
+	Panics      int
+	PanicOffset time.Duration // of the last panic
+	RTT, Jitter time.Duration
+	Loss        float64
+}
+
+// A Tracker follows one host at a time. It is not safe for concurrent use.
+type Tracker struct {
+	View View
+
+	config    Config
+	client    uint32
+	pings     pingLog
+	trips     roundTrips
+	burst     uint32 // the sequence number that opened the latest burst
+	host      uint32
+	source    *source
+	estimator estimator.Estimator
+}
+
+// A source is what is known of one host clock.
+type source struct {
+	timeline *timeline.Timeline
+	since    time.Duration
+	samples  int // since it was first heard, or last stepped
+	locked   bool
+}
+
+// New returns a Tracker that marks its pings with client and carries on from view.
+func New(config Config, client uint32, view View) *Tracker {
+	return &Tracker{
+		View: view, config: config, client: client,
+		trips: roundTrips{window: make([]time.Duration, config.Samples)},
+	}
+}
+
+// Status returns what the client tells the host, less what only the game knows.
+func (t *Tracker) Status() wire.Status {
+	s := wire.Status{Client: t.client, RTT: t.View.RTT, Host: t.host}
+	if t.source != nil {
+		s.Version = t.source.timeline.Version
+	}
+	return s
+}
+
+// Locked reports whether the View describes the host that is answering.
+func (t *Tracker) Locked() bool { return t.source != nil && t.source.locked }
+
+// Ping records a ping that leaves now, and says how long to wait before the next.
+func (t *Tracker) Ping(now time.Duration) (seq uint32, wait time.Duration) {
+	seq = t.pings.add(now)
+	t.View.Loss = t.pings.loss(now - t.View.RTT - t.View.Jitter - lossGrace)
+	if seq-t.burst < burstSize-1 {
+		return seq, burstGap
+	}
+	// 250 ms is exactly 15 frames at 60 Hz. Without this spread, every ping
+	// could meet the same busy part of a frame.
+	_, spread := math.Modf(float64(seq) * math.Phi)
+	return seq, t.config.PingInterval + time.Duration(spread*float64(t.config.PingInterval/16))
+}
+
+// An Outcome says what the caller should do about a message.
+type Outcome int
+
+// The outcomes of Receive.
+const (
+	Taken       Outcome = iota
+	Dropped             // unasked for, repeated or stale
+	PingNow             // a new burst begins
+	Acknowledge         // the host is waiting to hear that its timeline arrived
+)
+
+// Receive takes a message that arrived at now.
+func (t *Tracker) Receive(now time.Duration, m *wire.Message) Outcome {
+	switch m.Kind {
+	case wire.KindPong:
+		return t.pong(now, m)
+	case wire.KindTimeline:
+		if t.source == nil || m.Host != t.host {
+			return Dropped
+		}
+		t.adopt(m.Timeline)
+		return Acknowledge
+	default:
+		return Taken
+	}
+}
+
+func (t *Tracker) pong(now time.Duration, m *wire.Message) Outcome {
+	newHost := t.source == nil || m.Host != t.host
+	if m.Pong.Client != t.client || (newHost && m.Timeline == nil) {
+		return Dropped
+	}
+	sent, ok := t.pings.answer(m.Pong.Seq)
+	if !ok || now < sent {
+		return Dropped
+	}
+	outcome := Taken
+	if newHost {
+		if t.source != nil || m.Pong.Seq-t.burst >= burstSize {
+			// The last burst went unanswered or to another host, whose late pongs must not count.
+			t.burst, t.pings.oldest, outcome = t.pings.next, m.Pong.Seq, PingNow
+		}
+		t.host, t.source, t.estimator = m.Host, &source{timeline: m.Timeline, since: now}, estimator.Estimator{}
+	}
+	t.adopt(m.Timeline)
+	t.View.Heard = true
+	t.View.RTT, t.View.Jitter = t.trips.add(now - sent)
+
+	stepped := t.estimator.Add(estimator.Sample{Sent: sent, Received: now, Host: m.Pong.Time})
+	if stepped {
+		t.source.samples = 0
+	}
+	t.source.samples++
+	if t.source.locked {
+		t.nudge(now)
+	} else {
+		t.tryLock(now, m.Pong.Seq)
+	}
+	if t.source.locked {
+		t.View.Pongs++
+		t.View.LastPong = now
+	}
+	return outcome
+}
+
+func (t *Tracker) adopt(line *timeline.Timeline) {
+	if line != nil && line.Version > t.source.timeline.Version {
+		t.source.timeline = line
+	}
+	if t.source.locked {
+		t.View.Timeline = t.source.timeline
+	}
+}
+
+func (t *Tracker) tryLock(now time.Duration, seq uint32) {
+	estimate := t.estimator.Estimate()
+	vague := estimate.Bound(now, estimate.At(now)) > t.config.PanicThreshold && now-t.source.since < maxLockWait
+	if int32(seq-t.burst) < burstTail || t.source.samples < minSamples || vague {
+		return
+	}
+	t.source.locked = true
+	t.View.Hosts++
+	t.View.Timeline, t.View.Estimate, t.View.Reference = t.source.timeline, estimate, estimate.Line
+}
+
+// nudge moves the reference clock toward the estimate. The estimator never
+// sees the reference clock, so there is no feedback to overshoot.
+func (t *Tracker) nudge(now time.Duration) {
+	estimate := t.estimator.Estimate()
+	reference := t.View.Reference.At(now)
+	offset := estimate.At(now) - reference
+	// A young estimate improves faster than a slow reference could follow.
+	steps := min(t.config.AdjustSteps, 1+t.source.samples/8)
+	if offset.Abs() > t.config.PanicThreshold {
+		t.View.Panics++
+		t.View.PanicOffset, steps = offset, 1
+	}
+	t.View.Estimate = estimate
+	t.View.Reference = estimator.Line{Local: now, Host: reference + offset/time.Duration(steps), Drift: estimate.Drift}
+}
