@@ -1,0 +1,97 @@
+package peers
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+)
+
+// The stream is a series of frames: a kind, a length and that many bytes.
+type frameKind uint8
+
+const (
+	frameHello frameKind = iota + 1
+	frameWelcome
+	frameMessage
+	frameBye
+
+	frameHeader = 5
+	// maxGreeting bounds what a stranger can make us read.
+	maxGreeting = 2048
+)
+
+func appendFrame(b []byte, kind frameKind, payload []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(append(b, byte(kind)), uint32(len(payload))), payload...)
+}
+
+func readFrame(r io.Reader, limit int) (frameKind, []byte, error) {
+	var header [frameHeader]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return 0, nil, err
+	}
+	size := binary.BigEndian.Uint32(header[1:])
+	if size > uint32(limit) {
+		return 0, nil, NewReason(CodeProtocol, fmt.Sprintf("a message of %d bytes, limit %d", size, limit))
+	}
+	// The buffer grows with what arrives, not with what was announced.
+	var payload []byte
+	for len(payload) < int(size) {
+		step := min(int(size)-len(payload), max(len(payload), 4096))
+		payload = slices.Grow(payload, step)[:len(payload)+step]
+		if _, err := io.ReadFull(r, payload[len(payload)-step:]); err != nil {
+			return 0, nil, err
+		}
+	}
+	return frameKind(header[0]), payload, nil
+}
+
+// A greeting is a client's hello or the host's welcome.
+type greeting struct {
+	id    netclock.PeerID // in a hello: the one held before a reconnection, or NoPeer
+	token []byte          // proves the right to id
+	data  []byte          // in a hello: the game's join data
+}
+
+func (g greeting) encode() []byte {
+	b := binary.BigEndian.AppendUint32([]byte{wire.Version}, uint32(g.id))
+	b = append(append(b, byte(len(g.token))), g.token...)
+	return append(binary.BigEndian.AppendUint16(b, uint16(len(g.data))), g.data...)
+}
+
+// readGreeting reads the frame that must open a stream. A bye in its place is a refusal.
+func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
+	kind, payload, err := readFrame(stream, maxGreeting)
+	if err != nil {
+		return greeting{}, err
+	}
+	if kind == frameBye && want == frameWelcome {
+		return greeting{}, decodeBye(payload)
+	}
+	r := wire.NewReader(payload)
+	if theirs := r.Uint8(); kind == want && !r.Short() && theirs != wire.Version {
+		host, client := uint8(wire.Version), theirs
+		if want == frameWelcome {
+			host, client = client, host
+		}
+		return greeting{}, NewReason(CodeVersion, fmt.Sprintf("%d on the host, %d on the client", host, client))
+	}
+	g := greeting{id: netclock.PeerID(r.Uint32()), token: r.Bytes(int(r.Uint8())), data: r.Bytes(int(r.Uint16()))}
+	badID := want == frameWelcome && (g.id <= netclock.HostID || g.id == netclock.Everyone)
+	if kind != want || r.Short() || badID {
+		return greeting{}, NewReason(CodeProtocol, "a malformed greeting")
+	}
+	return g, nil
+}
+
+func encodeBye(r Reason) []byte { return append([]byte{byte(r.Code)}, r.Detail...) }
+
+func decodeBye(payload []byte) Reason {
+	if len(payload) == 0 {
+		return Reason{Code: CodeClosed}
+	}
+	return NewReason(Code(payload[0]), string(payload[1:]))
+}

@@ -1,0 +1,123 @@
+package peers
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/queue"
+)
+
+// messageOverhead is charged for each queued message, so that empty ones fill a queue too.
+const messageOverhead = 128
+
+// A mailbox is one peer's share of the inbox, under the inbox's lock.
+type mailbox struct {
+	unreliable    queue.Queue[[]byte]
+	reliableBytes int
+	room          chan struct{} // signalled when reliableBytes falls
+	dropped       uint64
+}
+
+type entry struct {
+	event netclock.LinkEvent
+	box   *mailbox // of a message. An unreliable one's data waits there, where it can be replaced.
+}
+
+// An inbox holds every peer's events in order of arrival, so that polling costs
+// nothing for an idle peer. Each peer has its own limits and cannot crowd out another.
+type inbox struct {
+	waiting atomic.Int64 // lets an empty poll skip the lock
+
+	mu        sync.Mutex
+	entries   queue.Queue[entry]
+	announced map[netclock.PeerID]bool // polled as joined, and not yet as left
+	replay    []netclock.PeerID
+	departed  int // left events not yet polled
+}
+
+func (in *inbox) push(e entry) {
+	in.entries.Push(e)
+	in.waiting.Add(1)
+}
+
+func (in *inbox) joined(peer netclock.PeerID) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.push(entry{event: netclock.LinkEvent{Kind: netclock.PeerJoined, Peer: peer}})
+}
+
+func (in *inbox) left(peer netclock.PeerID, reason error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.departed++
+	in.push(entry{event: netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: peer, Err: reason}})
+}
+
+func (in *inbox) unreliable(from netclock.PeerID, box *mailbox, data []byte) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if box.unreliable.Len() == maxQueuedDatagrams {
+		box.unreliable.Pop()
+		box.dropped++
+	} else {
+		in.push(entry{netclock.LinkEvent{Kind: netclock.PeerMessage, Peer: from}, box})
+	}
+	box.unreliable.Push(data)
+}
+
+// reliable reports false, and queues nothing, if the peer's share is full.
+func (in *inbox) reliable(from netclock.PeerID, box *mailbox, data []byte) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if box.reliableBytes+len(data)+messageOverhead > maxQueuedBytes {
+		return false
+	}
+	box.reliableBytes += len(data) + messageOverhead
+	in.push(entry{netclock.LinkEvent{Kind: netclock.PeerMessage, Peer: from, Data: data, Reliable: true}, box})
+	return true
+}
+
+// reannounce repeats the joined events that were polled before, for a clock that has just started.
+func (in *inbox) reannounce() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.replay = slices.Sorted(maps.Keys(in.announced))
+	in.waiting.Store(int64(in.entries.Len() + len(in.replay)))
+}
+
+func (in *inbox) poll() (netclock.LinkEvent, bool) {
+	if in.waiting.Load() == 0 {
+		return netclock.LinkEvent{}, false
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.waiting.Load() == 0 {
+		return netclock.LinkEvent{}, false
+	}
+	in.waiting.Add(-1)
+	if len(in.replay) > 0 {
+		peer := in.replay[0]
+		in.replay = in.replay[1:]
+		return netclock.LinkEvent{Kind: netclock.PeerJoined, Peer: peer}, true
+	}
+	e := in.entries.Pop()
+	switch {
+	case e.event.Kind == netclock.PeerJoined:
+		in.announced[e.event.Peer] = true
+	case e.event.Kind == netclock.PeerLeft:
+		delete(in.announced, e.event.Peer)
+		in.departed--
+	case e.event.Reliable:
+		e.box.reliableBytes -= len(e.event.Data) + messageOverhead
+		select {
+		case e.box.room <- struct{}{}:
+		default:
+		}
+	default:
+		e.event.Data = e.box.unreliable.Pop()
+	}
+	return e.event, true
+}

@@ -1,0 +1,182 @@
+package peers
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+type receiver = func(netclock.PeerID, netclock.Channel, []byte)
+
+// A node is the part of a netclock.Conn that a host and a client have in common.
+type node struct {
+	id       atomic.Uint32
+	receiver atomic.Pointer[receiver]
+	inbox    inbox
+	running  sync.WaitGroup
+
+	mu       sync.RWMutex
+	closed   bool
+	peers    map[netclock.PeerID]*peer
+	greeting map[*peer]bool // sessions not yet admitted
+}
+
+func (n *node) init() {
+	n.peers, n.greeting, n.inbox.announced = map[netclock.PeerID]*peer{}, map[*peer]bool{}, map[netclock.PeerID]bool{}
+}
+
+// ID implements netclock.Link.
+func (n *node) ID() netclock.PeerID { return netclock.PeerID(n.id.Load()) }
+
+// Poll implements netclock.Link.
+func (n *node) Poll() (netclock.LinkEvent, bool) { return n.inbox.poll() }
+
+// Attach implements netclock.Link.
+func (n *node) Attach(receive receiver) (detach func(), err error) {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	if n.closed {
+		return nil, netclock.ErrClosed
+	}
+	if !n.receiver.CompareAndSwap(nil, &receive) {
+		return nil, netclock.ErrLinkInUse
+	}
+	n.inbox.reannounce()
+	return func() { n.receiver.CompareAndSwap(&receive, nil) }, nil
+}
+
+// Disconnect implements netclock.Link.
+func (n *node) Disconnect(id netclock.PeerID, reason error) {
+	code := CodeClosed
+	if n.ID() == netclock.HostID {
+		code = CodeRemoved
+	}
+	_ = n.each(id, func(p *peer) error { // one that is gone already needs nothing
+		p.dismiss(ReasonFor(reason, code))
+		return nil
+	})
+}
+
+// SendDatagram implements netclock.Link.
+func (n *node) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+	if int(channel) >= channels {
+		panic(fmt.Sprintf("netclock: no channel %d", channel))
+	}
+	if len(data) > netclock.MaxDatagramSize {
+		return tooLarge(len(data), netclock.MaxDatagramSize)
+	}
+	return n.each(to, func(p *peer) error { return p.out.datagram(channel, data) })
+}
+
+// Send implements netclock.Conn.
+func (n *node) Send(to netclock.PeerID, data []byte) error {
+	return n.SendDatagram(to, netclock.GameChannel, data)
+}
+
+// SendReliable implements netclock.Conn.
+func (n *node) SendReliable(to netclock.PeerID, data []byte) error {
+	if len(data) > netclock.MaxReliableSize {
+		return tooLarge(len(data), netclock.MaxReliableSize)
+	}
+	return n.each(to, func(p *peer) error { return p.out.frame(frameMessage, data) })
+}
+
+func tooLarge(size, limit int) error {
+	return fmt.Errorf("%w: %d bytes, limit %d", netclock.ErrTooLarge, size, limit)
+}
+
+func (n *node) each(to netclock.PeerID, do func(*peer) error) (err error) {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	if n.closed {
+		return netclock.ErrClosed
+	}
+	if to == netclock.Everyone && n.ID() != netclock.HostID {
+		to = netclock.HostID
+	}
+	if to != netclock.Everyone {
+		if p := n.peers[to]; p != nil {
+			return do(p)
+		}
+		return netclock.ErrNoPeer
+	}
+	for id, p := range n.peers {
+		// A peer on its way out is no longer one of everyone.
+		if failure := do(p); failure != nil && !errors.Is(failure, netclock.ErrNoPeer) {
+			err = errors.Join(err, fmt.Errorf("peer %d: %w", id, failure))
+		}
+	}
+	return err
+}
+
+// greet registers a session that Close must end; false if Close has been called.
+func (n *node) greet(p *peer) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.closed {
+		n.greeting[p] = true
+		n.running.Add(1)
+	}
+	return !n.closed
+}
+
+// admit announces a greeted peer; false if Close has been called.
+func (n *node) admit(p *peer) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.closed {
+		delete(n.greeting, p)
+		n.peers[p.id] = p
+		n.inbox.joined(p.id)
+	}
+	return !n.closed
+}
+
+// release is the end of every greeted peer, admitted or not.
+func (n *node) release(p *peer) {
+	n.mu.Lock()
+	delete(n.greeting, p)
+	if n.peers[p.id] == p {
+		delete(n.peers, p.id)
+		n.inbox.left(p.id, p.reason)
+	}
+	n.mu.Unlock()
+	close(p.done)
+	n.running.Done()
+}
+
+// shutDown ends every session and waits for all of the node's goroutines.
+func (n *node) shutDown(reason Reason) error {
+	n.mu.Lock()
+	var leaving, strangers []*peer
+	if !n.closed {
+		for _, p := range n.peers {
+			if !p.isOver() { // otherwise its left event tells the story
+				leaving = append(leaving, p)
+			}
+			p.dismiss(reason)
+		}
+		for p := range n.greeting {
+			strangers = append(strangers, p)
+		}
+	}
+	n.closed = true
+	n.mu.Unlock()
+	for _, p := range strangers {
+		p.session.Close(reason)
+	}
+	n.running.Wait()
+	var unconfirmed []netclock.PeerID
+	for _, p := range leaving {
+		if p.undelivered {
+			unconfirmed = append(unconfirmed, p.id)
+		}
+	}
+	if unconfirmed != nil {
+		return fmt.Errorf("%w: no word from peers %v within %v", netclock.ErrUndelivered, unconfirmed, farewellWait)
+	}
+	return nil
+}

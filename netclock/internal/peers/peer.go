@@ -1,0 +1,138 @@
+package peers
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// farewellWait is how long a bye, and the messages before it, may take to be confirmed.
+const farewellWait = 800 * time.Millisecond
+
+// A peer is one session, from its hello to its end.
+type peer struct {
+	node      *node
+	session   Session
+	id        netclock.PeerID
+	out       outbox
+	box       mailbox
+	malformed atomic.Uint64
+
+	ending sync.Once
+	over   chan struct{} // closed once reason is set; nothing more is delivered
+	reason error
+	cutOff *time.Timer
+	// done is closed after the left event is queued, and publishes undelivered.
+	done        chan struct{}
+	undelivered bool
+}
+
+func (n *node) newPeer(session Session) *peer {
+	p := &peer{node: n, session: session, over: make(chan struct{}), done: make(chan struct{})}
+	p.box.room = make(chan struct{}, 1)
+	p.out.init(session, &n.running)
+	return p
+}
+
+// dismiss ends the session politely: the queued messages and the reason go
+// first, and the other end confirms them by closing.
+func (p *peer) dismiss(reason Reason) {
+	p.ending.Do(func() {
+		p.reason = reason
+		_ = p.out.frame(frameBye, encodeBye(reason)) // cannot fail: only a bye or the end shuts the outbox
+		p.cutOff = time.AfterFunc(farewellWait, func() { p.session.Close(reason) })
+		close(p.over)
+	})
+}
+
+// end notes why the session is over, unless that is known already.
+func (p *peer) end(reason error) {
+	p.ending.Do(func() {
+		p.reason = reason
+		close(p.over)
+	})
+}
+
+func (p *peer) isOver() bool {
+	select {
+	case <-p.over:
+		return true
+	default:
+		return false
+	}
+}
+
+// read delivers all that the peer sends, until the session is closed.
+func (p *peer) read() {
+	datagramsDone := make(chan struct{})
+	go func() {
+		defer close(datagramsDone)
+		p.end(p.readDatagrams())
+	}()
+	p.finish(p.readStream())
+	<-datagramsDone
+}
+
+// finish closes a session whose stream ended with err, or with nil at the other end's bye.
+func (p *peer) finish(err error) {
+	closing := Reason{Code: CodeFarewell}
+	if err != nil {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = NewReason(CodeProtocol, "the stream ended without a bye")
+		}
+		p.end(err)
+		closing = ReasonFor(err, CodeProtocol)
+	}
+	p.session.Close(closing)
+	if p.cutOff != nil {
+		p.cutOff.Stop()
+	}
+	reason, _ := errors.AsType[Reason](err)
+	confirmed := err == nil || (errors.Is(err, netclock.ErrClosed) && reason.Code == CodeFarewell)
+	p.undelivered = p.out.close() && !confirmed
+}
+
+func (p *peer) readStream() error {
+	for {
+		kind, payload, err := readFrame(p.session, netclock.MaxReliableSize)
+		switch {
+		case err != nil:
+			return err
+		case kind == frameBye:
+			p.end(decodeBye(payload))
+			return nil
+		case kind == frameMessage:
+			// While this waits the stream goes unread, and flow control pushes back on the sender.
+			for !p.isOver() && !p.node.inbox.reliable(p.id, &p.box, payload) {
+				select {
+				case <-p.box.room:
+				case <-p.over:
+				}
+			}
+		}
+	}
+}
+
+func (p *peer) readDatagrams() error {
+	for {
+		data, err := p.session.ReceiveDatagram(context.Background())
+		switch {
+		case err != nil:
+			return err
+		case p.isOver():
+		case len(data) == 0 || len(data) > 1+netclock.MaxDatagramSize || int(data[0]) >= channels:
+			p.malformed.Add(1)
+		case netclock.Channel(data[0]) == netclock.GameChannel:
+			p.node.inbox.unreliable(p.id, &p.box, data[1:])
+		default:
+			if receive := p.node.receiver.Load(); receive != nil {
+				(*receive)(p.id, netclock.Channel(data[0]), data[1:])
+			}
+		}
+	}
+}

@@ -1,0 +1,98 @@
+// Package peers is what every transport shares: the hello, peer IDs, queues and
+// limits. A transport supplies Sessions and gets a netclock.Conn.
+package peers
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// A Session is one connection of a transport: datagrams, and one reliable stream.
+// Every method but Close may block, until Close. After the other end's Close,
+// their errors are that end's Reason.
+type Session interface {
+	io.ReadWriter
+	SendDatagram(data []byte) error
+	ReceiveDatagram(ctx context.Context) ([]byte, error)
+	// Close ends the session at once. Only the first call counts.
+	Close(reason Reason)
+}
+
+// A Code is the kind of a Reason, on the wire.
+type Code uint8
+
+// The codes. An unknown one counts as CodeClosed.
+const (
+	CodeFarewell Code = iota // answers a bye: all before it was read
+	CodeClosed
+	CodeTimeout
+	CodeRemoved
+	CodeRefused
+	CodeTickRate
+	CodeVersion
+	CodeProtocol
+)
+
+var sentinels = [...]error{
+	CodeFarewell: netclock.ErrClosed,
+	CodeClosed:   netclock.ErrClosed,
+	CodeTimeout:  netclock.ErrTimeout,
+	CodeRemoved:  netclock.ErrRemoved,
+	CodeRefused:  netclock.ErrRefused,
+	CodeTickRate: netclock.ErrTickRate,
+	CodeVersion:  netclock.ErrVersion,
+	CodeProtocol: netclock.ErrProtocol,
+}
+
+// maxDetail is the most bytes of text in a Reason.
+const maxDetail = 256
+
+// A Reason says why a connection ended, in a form that both ends can hold.
+type Reason struct {
+	Code   Code
+	Detail string
+}
+
+// NewReason returns a Reason whose detail is short, plain text, whoever wrote it.
+func NewReason(code Code, detail string) Reason {
+	detail = strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "")
+	return Reason{code, strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, detail)}
+}
+
+// ReasonFor turns any error into a Reason, under fallback if it wraps none of netclock's.
+func ReasonFor(err error, fallback Code) Reason {
+	if err == nil {
+		return Reason{Code: fallback}
+	}
+	for code := CodeClosed; int(code) < len(sentinels); code++ {
+		if errors.Is(err, sentinels[code]) {
+			detail := strings.TrimPrefix(err.Error(), sentinels[code].Error())
+			return NewReason(code, strings.TrimPrefix(detail, ": "))
+		}
+	}
+	return NewReason(fallback, err.Error())
+}
+
+func (r Reason) Error() string {
+	if r.Detail == "" {
+		return r.Unwrap().Error()
+	}
+	return r.Unwrap().Error() + ": " + r.Detail
+}
+
+func (r Reason) Unwrap() error {
+	if int(r.Code) < len(sentinels) {
+		return sentinels[r.Code]
+	}
+	return netclock.ErrClosed
+}

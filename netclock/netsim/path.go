@@ -1,0 +1,36 @@
+// Package netsim makes bad networks, for testing games.
+//
+// A [Path] delays and drops the packets of one client as its [Profile] says.
+// [Host.Connect] puts an in-memory link on it. Inside testing/synctest that
+// runs in virtual time: minutes of play take milliseconds.
+package netsim
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// A Path is the network between one client and its host. The same seed and the
+// same packets give the same fates. Any goroutine may use it.
+type Path struct{ up, down lane }
+
+// NewPath returns a path that behaves as the profile says.
+func NewPath(profile Profile, seed uint64) *Path {
+	p := &Path{}
+	p.up.random, p.down.random = rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	p.Set(profile)
+	return p
+}
+
+// Set changes the profile for the packets sent from now on.
+func (p *Path) Set(profile Profile) {
+	p.up.set(profile.Up)
+	p.down.set(profile.Down)
+}
+
+// Cut drops all that is sent, both ways, for d from now. Cut(0) mends the path.
+func (p *Path) Cut(d time.Duration) {
+	until := time.Now().Add(d)
+	p.up.cut(until)
+	p.down.cut(until)
+}
