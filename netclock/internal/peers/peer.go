@@ -93,7 +93,7 @@ func (p *peer) finish(err error) {
 		p.cutOff.Stop()
 	}
 	reason, _ := errors.AsType[Reason](err)
-	confirmed := err == nil || (errors.Is(err, netclock.ErrClosed) && reason.Code == CodeFarewell)
+	confirmed := err == nil || reason.Code == CodeFarewell
 	p.undelivered = p.out.close() && !confirmed
 }
 

@@ -28,8 +28,8 @@ type Code uint8
 
 // The codes. An unknown one counts as CodeClosed.
 const (
-	CodeFarewell Code = iota // answers a bye: all before it was read
-	CodeClosed
+	CodeClosed   Code = iota
+	CodeFarewell      // answers a bye: all before it was read
 	CodeTimeout
 	CodeRemoved
 	CodeRefused
@@ -39,8 +39,8 @@ const (
 )
 
 var sentinels = [...]error{
-	CodeFarewell: netclock.ErrClosed,
 	CodeClosed:   netclock.ErrClosed,
+	CodeFarewell: netclock.ErrClosed,
 	CodeTimeout:  netclock.ErrTimeout,
 	CodeRemoved:  netclock.ErrRemoved,
 	CodeRefused:  netclock.ErrRefused,
@@ -74,10 +74,10 @@ func ReasonFor(err error, fallback Code) Reason {
 	if err == nil {
 		return Reason{Code: fallback}
 	}
-	for code := CodeClosed; int(code) < len(sentinels); code++ {
-		if errors.Is(err, sentinels[code]) {
-			detail := strings.TrimPrefix(err.Error(), sentinels[code].Error())
-			return NewReason(code, strings.TrimPrefix(detail, ": "))
+	for code, sentinel := range sentinels {
+		if errors.Is(err, sentinel) {
+			detail := strings.TrimPrefix(err.Error(), sentinel.Error())
+			return NewReason(Code(code), strings.TrimPrefix(detail, ": "))
 		}
 	}
 	return NewReason(fallback, err.Error())

@@ -1,0 +1,84 @@
+// Package address reads and writes join strings: "fingerprint@host:port".
+package address
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// ErrInvalid is wrapped by every error of this package.
+var ErrInvalid = errors.New("bad address")
+
+// Base 32 survives shells, URLs, chat programs and a change of letter case.
+var encoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+
+// maxLength is the longest host name with a fingerprint and a port, and room to spare.
+const maxLength = 512
+
+// Fingerprint returns the name of a public key, given in PKIX form.
+func Fingerprint(publicKey []byte) string {
+	sum := sha256.Sum256(publicKey)
+	return encoding.EncodeToString(sum[:])
+}
+
+// An Address says where a host is and, optionally, who.
+type Address struct {
+	Fingerprint string
+	Host        string
+	Port        uint16
+}
+
+// HostPort returns "host:port".
+func (a Address) HostPort() string { return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port))) }
+
+func (a Address) String() string {
+	if a.Fingerprint == "" {
+		return a.HostPort()
+	}
+	return a.Fingerprint + "@" + a.HostPort()
+}
+
+// Parse reads "host:port" or a join string, whatever spaces and quotes came with it.
+// A fingerprint given separately must agree with the string's.
+func Parse(text, fingerprint string) (Address, error) {
+	if len(text) > maxLength {
+		return Address{}, fmt.Errorf("%w: %d bytes long, limit %d", ErrInvalid, len(text), maxLength)
+	}
+	text, fingerprint = trim(text), strings.ToLower(trim(fingerprint))
+	if before, after, found := strings.Cut(text, "@"); found {
+		before = strings.ToLower(before)
+		if before == "" || (fingerprint != "" && fingerprint != before) {
+			return Address{}, fmt.Errorf("%w: the fingerprint before the @ is missing, or not the one in the options", ErrInvalid)
+		}
+		fingerprint, text = before, after
+	}
+	if sum, err := encoding.DecodeString(fingerprint); fingerprint != "" && (err != nil || len(sum) != sha256.Size) {
+		return Address{}, fmt.Errorf("%w: the fingerprint %.60q should be %d letters and digits; was it copied whole?",
+			ErrInvalid, fingerprint, encoding.EncodedLen(sha256.Size))
+	}
+	host, portText, err := net.SplitHostPort(text)
+	if err != nil || host == "" || strings.ContainsFunc(host, notInHost) {
+		return Address{}, fmt.Errorf("%w: %.80q is not host:port", ErrInvalid, text)
+	}
+	port, err := strconv.ParseUint(portText, 10, 16)
+	if err != nil || port == 0 {
+		return Address{}, fmt.Errorf("%w: the port %.20q is not a number from 1 to 65535", ErrInvalid, portText)
+	}
+	return Address{fingerprint, host, uint16(port)}, nil
+}
+
+func notInHost(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".-_:%", r)
+}
+
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.White_Space, unicode.Quotation_Mark, unicode.Cf) || r == '`'
+	})
+}

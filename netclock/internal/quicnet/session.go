@@ -1,0 +1,110 @@
+// Package quicnet puts package peers on quic-go, for quiclink and for weblink's host.
+package quicnet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+)
+
+// alpn names the protocol in TLS. It has no version, so that the hello can tell
+// a peer of another one what is wrong.
+const alpn = "ebitempo"
+
+func quicConfig(timeout time.Duration) (*quic.Config, error) {
+	timeout = cmp.Or(timeout, 10*time.Second)
+	if timeout < time.Second || timeout > 24*time.Hour {
+		return nil, fmt.Errorf("%w: Timeout is %v, want 1s to 24h", netclock.ErrConfig, timeout)
+	}
+	return &quic.Config{
+		EnableDatagrams: true,
+		MaxIdleTimeout:  timeout,
+		KeepAlivePeriod: timeout / 4,
+		// The default of 1280 bytes dies in VPN tunnels.
+		InitialPacketSize:          1200,
+		MaxIncomingStreams:         -1,
+		MaxIncomingUniStreams:      -1,
+		MaxStreamReceiveWindow:     1 << 20,
+		MaxConnectionReceiveWindow: 1 << 20,
+	}, nil
+}
+
+// A session is a peers.Session on a QUIC connection.
+type session struct {
+	conn   *quic.Conn
+	stream func() (*quic.Stream, error)
+}
+
+// newSession takes a function that opens or accepts the stream, and calls it on first use.
+func newSession(conn *quic.Conn, stream func(context.Context) (*quic.Stream, error)) *session {
+	return &session{conn, sync.OnceValues(func() (*quic.Stream, error) { return stream(context.Background()) })}
+}
+
+func (s *session) Read(buffer []byte) (int, error) {
+	stream, err := s.stream()
+	if err != nil {
+		return 0, Explain(err)
+	}
+	n, err := stream.Read(buffer)
+	return n, Explain(err)
+}
+
+func (s *session) Write(data []byte) (int, error) {
+	stream, err := s.stream()
+	if err != nil {
+		return 0, Explain(err)
+	}
+	n, err := stream.Write(data)
+	return n, Explain(err)
+}
+
+func (s *session) SendDatagram(data []byte) error { return s.conn.SendDatagram(data) }
+
+func (s *session) ReceiveDatagram(ctx context.Context) ([]byte, error) {
+	data, err := s.conn.ReceiveDatagram(ctx)
+	return data, Explain(err)
+}
+
+func (s *session) Close(reason peers.Reason) {
+	_ = s.conn.CloseWithError(quic.ApplicationErrorCode(reason.Code), reason.Detail) // always nil
+}
+
+// Explain turns quic-go's reasons for the end of a connection into netclock's.
+func Explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*quic.ApplicationError](err); ok {
+		return peers.NewReason(peers.Code(min(e.ErrorCode, 255)), e.ErrorMessage)
+	}
+	if e, ok := errors.AsType[*quic.TransportError](err); ok {
+		if e.ErrorCode == quic.ConnectionRefused {
+			return peers.NewReason(peers.CodeRefused, "it takes no more connections")
+		}
+		if e.Remote { // its text is the other end's
+			return peers.NewReason(peers.CodeProtocol, e.Error())
+		}
+	}
+	switch {
+	case is[*quic.IdleTimeoutError](err), is[*quic.HandshakeTimeoutError](err):
+		return peers.NewReason(peers.CodeTimeout, "no answer from the other end")
+	case is[*quic.StatelessResetError](err):
+		return peers.NewReason(peers.CodeTimeout, "the host no longer knows this connection")
+	case is[*quic.StreamError](err):
+		return peers.NewReason(peers.CodeProtocol, "the stream was reset")
+	}
+	return err
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}

@@ -1,0 +1,40 @@
+package quiclink
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+)
+
+// A Client is a client's end of the link. Any goroutine may use it.
+type Client struct {
+	netclock.Conn
+	client *quicnet.Client
+}
+
+// Dial connects to "host:port" or a join string, and returns once the host has
+// admitted the client, within 10 s. ctx bounds the dial, not the connection.
+func Dial(ctx context.Context, addr string, options *Options) (*Client, error) {
+	c, err := Connect(addr, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.client.Wait(ctx); err != nil {
+		_ = c.Close() // it has sent no message that could be lost
+		return nil, fmt.Errorf("quiclink: %w", err)
+	}
+	return c, nil
+}
+
+// Connect is Dial for a running game: it returns at once, and fails only on a
+// malformed address or option. Start the clock on the client right away; the
+// outcome is its OnSynced or its OnDisconnected. Sends fail until OnPeerJoined.
+func Connect(addr string, options *Options) (*Client, error) {
+	client, err := quicnet.Connect(addr, options.internal())
+	if err != nil {
+		return nil, fmt.Errorf("quiclink: %w", err)
+	}
+	return &Client{client, client}, nil
+}

@@ -1,0 +1,37 @@
+package quiclink
+
+import (
+	"fmt"
+	"net"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+)
+
+// A Host is the host's end of the link. Any goroutine may use it.
+type Host struct {
+	netclock.Conn
+	listener *quicnet.Listener
+}
+
+// Listen starts to take clients on a UDP address: "127.0.0.1:0" for this
+// machine alone and any free port, ":4433" for the network.
+func Listen(addr string, options *Options) (*Host, error) {
+	listener, err := quicnet.Listen(addr, options.internal())
+	if err != nil {
+		return nil, fmt.Errorf("quiclink: %w", err)
+	}
+	return &Host{listener, listener}, nil
+}
+
+// Addr returns the address that the host listens on.
+func (h *Host) Addr() net.Addr { return h.listener.Addr() }
+
+// Fingerprint returns the hash of the host's public key, which a renewed
+// certificate keeps. It is "" if Options.TLS chooses among certificates.
+func (h *Host) Fingerprint() string { return h.listener.Fingerprint }
+
+// JoinString returns "fingerprint@host:port", which is all that Dial needs. For
+// a host on every interface it names this machine's first IPv4 address; behind
+// NAT, put the public one after the @.
+func (h *Host) JoinString() string { return h.listener.JoinString() }

@@ -1,0 +1,49 @@
+// Package quiclink connects a host and its clients over QUIC. The clock's pings
+// and the game's own messages share one encrypted connection.
+//
+// A host needs no certificate: it makes a key, and clients check that by its
+// fingerprint, which is part of the host's join string.
+package quiclink
+
+import (
+	"crypto/tls"
+	"net"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+)
+
+// Errors of this package, for [errors.Is]. Package netclock has those that all links share.
+var (
+	// ErrAddress is a malformed or unknown address, join string or fingerprint.
+	ErrAddress = address.ErrInvalid
+	// ErrUntrusted is a host with the wrong fingerprint, or with a certificate that does not verify.
+	ErrUntrusted = quicnet.ErrUntrusted
+)
+
+// Options are the settings of a host or a client. nil means the defaults.
+type Options struct {
+	// Fingerprint is the host that a client insists on, unless the address is a
+	// join string, which names it. With neither, the host's certificate is
+	// verified by TLS, or else by the system's roots.
+	Fingerprint string
+	// TLS gives a host a certificate of your own, or a client its roots. It is copied.
+	TLS *tls.Config
+	// Insecure makes a client without a fingerprint accept any host, and so anyone in between.
+	Insecure bool
+
+	// Timeout is how long a connection survives with nothing getting through:
+	// 1 s to 24 h, default 10 s. The shorter of the two ends' counts.
+	Timeout time.Duration
+	// PacketConn replaces the UDP socket, and the address given to Listen. The
+	// caller closes it, after the link.
+	PacketConn net.PacketConn
+}
+
+func (o *Options) internal() quicnet.Options {
+	if o == nil {
+		return quicnet.Options{}
+	}
+	return quicnet.Options(*o)
+}
