@@ -1,0 +1,45 @@
+package peers
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// Released peers send these bytes. They may never change.
+func TestGoldenFrames(t *testing.T) {
+	for want, got := range map[string][]byte{
+		"01 0000000c 01 00000007 02aabb 00027077": appendFrame(nil, frameHello, greeting{7, []byte{0xaa, 0xbb}, []byte("pw")}.encode()),
+		"02 00000008 01 00000002 00 0000":         appendFrame(nil, frameWelcome, greeting{id: 2}.encode()),
+		"03 00000002 6869":                        appendFrame(nil, frameMessage, []byte("hi")),
+		"04 00000003 04 6e6f":                     appendFrame(nil, frameBye, encodeBye(Reason{CodeRefused, "no"})),
+	} {
+		if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {
+			t.Errorf("got %x, want %s", got, want)
+		}
+	}
+	for code, want := range map[Code]error{
+		0: netclock.ErrClosed, 2: netclock.ErrTimeout, 3: netclock.ErrRemoved, 4: netclock.ErrRefused,
+		5: netclock.ErrTickRate, 6: netclock.ErrVersion, 7: netclock.ErrProtocol, 200: netclock.ErrClosed,
+	} {
+		if got := decodeBye([]byte{byte(code)}); !errors.Is(got, want) {
+			t.Errorf("code %d is %v, want %v", code, got, want)
+		}
+	}
+}
+
+func TestAnotherVersionIsNamedBesideOurs(t *testing.T) {
+	for kind, want := range map[frameKind]string{
+		frameHello:   "protocol versions differ: 1 on the host, 9 on the client",
+		frameWelcome: "protocol versions differ: 9 on the host, 1 on the client",
+	} {
+		_, err := readGreeting(bytes.NewReader(appendFrame(nil, kind, []byte{9})), kind)
+		if !errors.Is(err, netclock.ErrVersion) || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
