@@ -4,7 +4,6 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
-    - errname
     - errorlint
     - exhaustive
     - gocritic

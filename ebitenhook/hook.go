@@ -1,0 +1,95 @@
+// Package ebitenhook drives a netclock.Clock from Ebitengine's Update, and
+// gives Draw smooth motion at any refresh rate.
+//
+//	func (g *Game) Update() error { return g.hook.Update() }
+//
+//	func (g *Game) tick(s netclock.Step) { g.x.Set(g.x.Get() + 90*s.Delta.Seconds()) }
+//
+//	func (g *Game) Draw(screen *ebiten.Image) {
+//		f := g.hook.BeginDraw()
+//		drawShip(screen, g.x.At(f))
+//	}
+//
+// All of the package belongs to the game's goroutine.
+package ebitenhook
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// Options are the settings of a Hook. nil means the defaults.
+type Options struct {
+	// SyncToPhysics makes the tick rate the TPS, and has each Update run one
+	// tick, with a rare 0 or 2 to follow the host. A client that adjusts to its
+	// host's rate sets the TPS.
+	SyncToPhysics bool
+}
+
+// A Hook joins a Clock to a game's Update and Draw.
+type Hook struct {
+	clock   *netclock.Clock
+	now     func() time.Time
+	physics *physicsPacer // nil unless synced to physics
+	pace    func(owed float64) int
+	frames  frames
+	ticks   track
+	buttons []*Button
+	err     error
+}
+
+// New returns a hook for a clock, started or not. From then on, leave Advance to the hook.
+func New(clock *netclock.Clock, options *Options) *Hook {
+	h := &Hook{clock: clock, now: clock.Config().Now}
+	if options != nil && options.SyncToPhysics {
+		h.physics = &physicsPacer{}
+		h.physics.matchRates(clock)
+		h.pace = h.physics.ticks
+	}
+	clock.OnMatchStarted(h.ticks.restart)
+	clock.OnJump(func(netclock.Jump) { h.ticks.restart() })
+	clock.OnBeforeTick(func(s netclock.Step) { h.ticks.step(float64(s.Tick-1), float64(s.Tick)) })
+	return h
+}
+
+// Update runs the ticks that are due. Call it once from the game's Update, and
+// return its error, which is the one given to End.
+func (h *Hook) Update() error { return h.update(h.pace) }
+
+func (h *Hook) update(pace func(owed float64) int) error {
+	if h.err != nil {
+		return h.err
+	}
+	start := h.now()
+	first := h.frames.beginUpdate(start, ebiten.TPS())
+	for _, b := range h.buttons {
+		b.poll(start)
+	}
+	if h.physics != nil {
+		h.physics.matchRates(h.clock)
+		h.physics.beginUpdate(first)
+	}
+	h.clock.AdvanceWith(netclock.Pacing{SameFrame: !first, Ticks: pace})
+	h.ticks.stepping = false
+	h.frames.endUpdate(start, h.now())
+	return h.err
+}
+
+// End ends the game from inside a tick or any other handler: the clock stops,
+// and Update returns err. nil means ebiten.Termination. The first call counts.
+func (h *Hook) End(err error) {
+	h.err = cmp.Or(h.err, err, ebiten.Termination)
+	h.clock.Stop()
+}
+
+// FramePhysics returns the tick length over the time that the last frame took,
+// for code in a tick that scales by the frame's time on its own. It differs
+// between peers, so shared and predicted code needs Step.Physics instead.
+func (h *Hook) FramePhysics() netclock.PhysicsFactor {
+	length := cmp.Or(h.frames.length, time.Second/ebiten.DefaultTPS)
+	return netclock.PhysicsFactor(h.clock.Rate().TickLength()) / netclock.PhysicsFactor(length)
+}

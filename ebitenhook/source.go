@@ -1,0 +1,59 @@
+package ebitenhook
+
+import (
+	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
+)
+
+// A Source reads one control, once in every Update. Write your own for an
+// on-screen button, a stick's direction or a test.
+type Source func() Reading
+
+// A Reading is the state of a control in one Update.
+type Reading struct {
+	Held    bool
+	Pressed bool // it went down since the last Update
+	X, Y    int  // of a pointer
+}
+
+// Key returns the source for a key.
+func Key(key ebiten.Key) Source {
+	return func() Reading {
+		return Reading{Held: ebiten.IsKeyPressed(key), Pressed: inpututil.IsKeyJustPressed(key)}
+	}
+}
+
+// MouseButton returns the source for a mouse button.
+func MouseButton(button ebiten.MouseButton) Source {
+	return func() Reading {
+		x, y := ebiten.CursorPosition()
+		return Reading{Held: ebiten.IsMouseButtonPressed(button), Pressed: inpututil.IsMouseButtonJustPressed(button), X: x, Y: y}
+	}
+}
+
+// Touch returns the source for a finger anywhere on the screen.
+func Touch() Source {
+	var ids []ebiten.TouchID
+	return func() (r Reading) {
+		ids = ebiten.AppendTouchIDs(ids[:0])
+		r.Held = len(ids) > 0
+		if ids = inpututil.AppendJustPressedTouchIDs(ids[:0]); len(ids) > 0 {
+			r.Pressed = true
+			r.X, r.Y = ebiten.TouchPosition(ids[0])
+		}
+		return r
+	}
+}
+
+// GamepadButton returns the source for a button of any gamepad with the standard layout.
+func GamepadButton(button ebiten.StandardGamepadButton) Source {
+	var ids []ebiten.GamepadID
+	return func() (r Reading) {
+		ids = ebiten.AppendGamepadIDs(ids[:0])
+		for _, id := range ids {
+			r.Held = r.Held || ebiten.IsStandardGamepadButtonPressed(id, button)
+			r.Pressed = r.Pressed || inpututil.IsStandardGamepadButtonJustPressed(id, button)
+		}
+		return r
+	}
+}

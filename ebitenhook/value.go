@@ -1,0 +1,125 @@
+package ebitenhook
+
+import (
+	"math"
+	"slices"
+)
+
+// A Value is a piece of state that ticks set and Draw reads between ticks.
+// It needs no release: the hook does not hold on to it.
+type Value[T any] struct {
+	hook    *Hook
+	blend   func(from, to T, factor float64) T
+	current T
+
+	epoch  int
+	before T // the value ahead of all moves
+	moves  []move[T]
+}
+
+// A move is what happened to a Value in one step. Between moves it rests.
+type move[T any] struct {
+	span
+	from, to T
+	still    bool // from is to, and needs no blending
+}
+
+// NewValue returns a Value of any type. blend returns from at factor 0 and to at 1.
+func NewValue[T any](hook *Hook, initial T, blend func(from, to T, factor float64) T) *Value[T] {
+	return &Value[T]{hook: hook, blend: blend, current: initial, before: initial, epoch: hook.ticks.epoch}
+}
+
+// NewNumber returns a Value that moves in a straight line.
+func NewNumber[T ~float32 | ~float64](hook *Hook, initial T) *Value[T] {
+	return NewValue(hook, initial, lerp[T])
+}
+
+// NewVector returns a Value for a vector type of the game's own, with fields X and Y.
+func NewVector[T ~struct{ X, Y float64 }](hook *Hook, initial T) *Value[T] {
+	type vector = struct{ X, Y float64 }
+	return NewValue(hook, initial, func(from, to T, factor float64) T {
+		a, b := vector(from), vector(to)
+		return T(vector{lerp(a.X, b.X, factor), lerp(a.Y, b.Y, factor)})
+	})
+}
+
+// NewAngle returns a Value in radians that turns by the short way.
+func NewAngle(hook *Hook, initial float64) *Value[float64] {
+	return NewValue(hook, initial, func(from, to, factor float64) float64 {
+		return from + math.Remainder(to-from, 2*math.Pi)*factor
+	})
+}
+
+func lerp[T ~float32 | ~float64](from, to T, factor float64) T { return from + (to-from)*T(factor) }
+
+// Get returns what was last set.
+func (v *Value[T]) Get() T { return v.current }
+
+// Set gives the value at the end of the running tick, or of the next if none is running.
+func (v *Value[T]) Set(value T) {
+	if m := v.move(); m != nil {
+		m.to, m.still = value, false
+	} else {
+		v.reset(value)
+	}
+	v.current = value
+}
+
+// Teleport is Set with nothing drawn in between. Outside a tick it shows at once.
+func (v *Value[T]) Teleport(value T) {
+	if m := v.move(); m != nil && v.hook.ticks.stepping {
+		m.from, m.to, m.still = value, value, true
+	} else {
+		v.reset(value)
+	}
+	v.current = value
+}
+
+func (v *Value[T]) reset(value T) {
+	v.before, v.moves = value, slices.Delete(v.moves, 0, len(v.moves))
+}
+
+// move returns the move that a Set now belongs to, or nil if there is nothing to blend from.
+func (v *Value[T]) move() *move[T] {
+	t, clock := &v.hook.ticks, v.hook.clock
+	if v.epoch != t.epoch {
+		v.epoch = t.epoch
+		v.reset(v.current)
+	}
+	step, number := t.latest, t.steps
+	// A handler added before the hook runs before the hook has heard of the tick.
+	if !t.stepping || float64(clock.Tick()) != step.end {
+		step, number = span{step.end, step.end + 1}, number+1
+	}
+	if number <= 1 || !clock.Ticking() {
+		return nil
+	}
+	if n := len(v.moves); n > 0 && v.moves[n-1].span == step {
+		return &v.moves[n-1]
+	}
+	for len(v.moves) > 0 && v.moves[0].end <= t.needed {
+		v.before = v.moves[0].to
+		v.moves = slices.Delete(v.moves, 0, 1)
+	}
+	v.moves = append(v.moves, move[T]{span: step, from: v.current, to: v.current})
+	return &v.moves[len(v.moves)-1]
+}
+
+// At returns the value to draw in a frame.
+func (v *Value[T]) At(f Frame) T {
+	if v.epoch != v.hook.ticks.epoch || !v.hook.clock.Ticking() {
+		return v.current
+	}
+	at, resting := float64(f.Tick-1)+f.Factor, &v.before
+	for i := range v.moves {
+		m := &v.moves[i]
+		if at <= m.start {
+			break
+		}
+		if at < m.end && !m.still {
+			return v.blend(m.from, m.to, (at-m.start)/(m.end-m.start))
+		}
+		resting = &m.to
+	}
+	return *resting
+}
