@@ -10,7 +10,7 @@ const (
 	NoPeer PeerID = 0
 	// HostID is the ID of the host.
 	HostID PeerID = 1
-	// Everyone, as a destination, is every peer that this end is connected to:
+	// Everyone as a destination is every peer that this end is connected to:
 	// all clients on a host, the host on a client.
 	Everyone PeerID = math.MaxUint32
 )

@@ -13,8 +13,10 @@ const (
 	MaxTime = 50 * 365 * 24 * time.Hour
 	// MaxRate is the highest tick rate.
 	MaxRate = 1000
-	// MinScale and MaxScale bound the speed of a timeline that is not paused.
-	MinScale, MaxScale = 1.0 / 100, 10.0
+	// MinScale is the lowest speed of a timeline that is not paused.
+	MinScale = 0.01
+	// MaxScale is the highest.
+	MaxScale = 10.0
 )
 
 // A Segment is a stretch of constant speed. It lasts until the next one starts.

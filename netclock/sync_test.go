@@ -1,0 +1,269 @@
+package netclock_test
+
+import (
+	"errors"
+	"math"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+)
+
+func TestN1NoDelayAndCoarseClocks(t *testing.T) {
+	for _, resolution := range []time.Duration{0, 100 * time.Microsecond, ms, 15625 * time.Microsecond} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			client := w.join(netclock.Config{}, rtt(0))
+			w.host.crystal.SetResolution(resolution)
+			client.crystal.SetResolution(resolution)
+			client.crystal.Step(7 * ms)
+			client.crystal.SetDrift(40e-6)
+			w.each = func() {
+				s := client.Stats()
+				if s.RTT < 0 || s.Jitter < 0 || s.ErrorBound < 0 || !(math.Abs(s.Stretch-1+s.Drift+s.Loss) < 0.1) {
+					w.Fatalf("resolution %v: %+v", resolution, s)
+				}
+			}
+			w.play(time.Minute)
+			wantNear(w, "tick", client.Tick(), 1800, 1)
+			want(w, "panics", len(client.panics), 0)
+			w.wantJumps(client)
+		})
+	}
+}
+
+func TestN2NoFrameRateEntersTheRoundTrip(t *testing.T) {
+	for _, hertz := range [][2]float64{{10, 30}, {10, 144}, {240, 30}, {240, 144}} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			client := w.join(netclock.Config{}, rtt(40*ms))
+			w.host.hertz, client.hertz = hertz[0], hertz[1]
+			w.play(5 * time.Second)
+			wantNear(w, "round trip", client.Stats().RTT, 40*ms, 2*ms)
+			want(w, "the host's stats", w.host.Stats(), netclock.Stats{Synced: true, Stretch: 1})
+		})
+	}
+}
+
+// sleep suspends a player's machine: its clock, its frames and its network.
+func (w *world) sleep(sleeper *player, path *netsim.Path, d time.Duration) {
+	sleeper.crystal.Suspend(d)
+	path.Cut(d)
+	w.freeze(sleeper, d)
+}
+
+func TestN4ASleepIsOneJump(t *testing.T) {
+	for _, hostSleeps := range []bool{false, true} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			client := w.join(netclock.Config{}, rtt(80*ms))
+			sleeper, offset := client, 5*time.Second
+			if hostSleeps {
+				sleeper, offset = w.host, -offset
+			}
+			var newest netclock.Tick
+			client.OnTick(func(s netclock.Step) {
+				want(w, "first", s.First, s.Tick > newest)
+				newest = max(newest, s.Tick)
+			})
+			w.play(10 * time.Second)
+			w.sleep(sleeper, client.path, 5*time.Second)
+			w.play(3 * time.Second)
+			w.wantInStep(client)
+			w.wantJumps(client, netclock.JumpRecalibration)
+			w.wantJumps(w.host)
+			if len(client.panics) != 1 || (client.panics[0]-offset).Abs() > 10*ms {
+				w.Errorf("panics: %v, want one of %v", client.panics, offset)
+			}
+		})
+	}
+}
+
+func TestN4ASmallStepIsStretchedAway(t *testing.T) {
+	for _, step := range []time.Duration{100 * ms, -100 * ms, 480 * ms, -480 * ms} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			client := w.join(netclock.Config{}, rtt(80*ms))
+			w.play(20 * time.Second)
+			w.host.crystal.Step(step)
+			var remote, local, stretch float64
+			w.each = func() {
+				s := client.Stats()
+				wantNear(w, "stretch", s.Stretch, 1.025, 0.225+1e-9)
+				remote = max(remote, float64(s.RemoteOffset)/float64(step))
+				local = max(local, float64(s.ClockOffset)/float64(step))
+				stretch = max(stretch, (s.Stretch-1)/step.Seconds())
+			}
+			w.play(8 * time.Second)
+			wantNear(w, "error", w.errorOf(client), 0, 10*ms)
+			w.wantJumps(client)
+			if len(client.panics) > 0 || local < 0.5 || stretch < 0.3 {
+				w.Errorf("step %v: panics %v; peaks, by the step: %v, %v, %v", step, client.panics, remote, local, stretch)
+			}
+		})
+	}
+}
+
+func TestN4ASleepPastTheTimeoutIsOneDisconnect(t *testing.T) {
+	for _, hostSleeps := range []bool{false, true} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			w.link.Timeout = 0
+			client := w.join(netclock.Config{}, rtt(80*ms))
+			sleeper := client
+			if hostSleeps {
+				sleeper = w.host
+			}
+			w.play(time.Second)
+			w.sleep(sleeper, client.path, 15*time.Second)
+			w.play(20 * time.Second)
+			if len(client.errors) != 1 || !errors.Is(client.errors[0], netclock.ErrTimeout) || client.Synced() {
+				w.Errorf("errors: %v", client.errors)
+			}
+		})
+	}
+}
+
+// stepWall moves the wall reading of t and leaves its monotonic one, as setting the date does.
+func stepWall(t time.Time, d time.Duration) time.Time {
+	type layout struct {
+		_         uint64
+		monotonic int64
+	}
+	stepped := t.Add(d)
+	(*layout)(unsafe.Pointer(&stepped)).monotonic -= int64(d)
+	return stepped
+}
+
+func TestN5TheWallClockDoesNotMatter(t *testing.T) {
+	base := time.Now() // from outside the bubble, where times have no monotonic reading
+	if stepped := stepWall(base, time.Hour); stepped.Sub(base) != 0 || stepped.Unix() != base.Unix()+3600 {
+		t.Fatal("time.Time has a new layout")
+	}
+	inWorld(t, netclock.Config{}, func(w *world) {
+		start := time.Now()
+		now := func(at, step time.Duration) func() time.Time {
+			return func() time.Time {
+				if time.Since(start) < at {
+					return base.Add(time.Since(start))
+				}
+				return stepWall(base.Add(time.Since(start)), step)
+			}
+		}
+		w.host.Stop()
+		host := linktest.Start(w, netclock.Config{Now: now(2*time.Second, time.Hour)}, w.link)
+		conn := linktest.CloseLater(w, w.link.Connect(netsim.NewPath(rtt(80*ms), 1)))
+		client := linktest.Start(w, netclock.Config{Now: now(4*time.Second, -time.Hour)}, conn)
+		client.OnJump(func(j netclock.Jump) { w.Errorf("jumped: %v", j) })
+		linktest.Play(10*time.Second, nil, host, client)
+		wantNear(w, "the host's tick", host.Tick(), 300, 1)
+		wantNear(w, "the client's tick", client.Tick(), 300, 1)
+	})
+}
+
+func TestTheThreeClocksAgreeOnASteadyLink(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		client := w.join(netclock.Config{}, rtt(80*ms))
+		w.play(5 * time.Second)
+		for _, p := range w.players {
+			reference, _ := p.Synchronizer().ReferenceTime()
+			remote, _ := p.Synchronizer().RemoteTime()
+			wantNear(w, "reference time", reference, 5*time.Second, 10*time.Microsecond)
+			wantNear(w, "remote time", remote, 5*time.Second, 10*time.Microsecond)
+		}
+		wantNear(w, "stretch", client.Stats().Stretch, 1, 1e-5)
+	})
+}
+
+func TestSamplesIsTheWindowOfTheRoundTrip(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		short, long := w.join(netclock.Config{Samples: 1}, rtt(40*ms)), w.join(netclock.Config{Samples: 16}, rtt(40*ms))
+		w.play(10 * time.Second)
+		short.path.Set(rtt(120 * ms))
+		long.path.Set(rtt(120 * ms))
+		w.play(2200 * ms)
+		want(w, "short window", [2]time.Duration{short.Stats().RTT, short.Stats().Jitter}, [2]time.Duration{120 * ms, 0})
+		wantNear(w, "long window's round trip", long.Stats().RTT, 80*ms, 5*ms)
+		wantNear(w, "long window's jitter", long.Stats().Jitter, 40*ms, 5*ms)
+	})
+}
+
+func TestAdjustStepsSetsTheReferenceClocksPace(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		var clients []*player
+		for _, steps := range []int{1, 8, 1024} {
+			// Slower one way at first, so that the estimate moves by 10 ms once that ends.
+			lopsided := netsim.Profile{Up: netsim.Direction{Delay: 60 * ms}, Down: netsim.Direction{Delay: 40 * ms}}
+			clients = append(clients, w.join(netclock.Config{AdjustSteps: steps}, lopsided))
+		}
+		w.play(time.Minute)
+		for _, p := range clients {
+			p.path.Set(rtt(80 * ms))
+		}
+		w.play(2 * time.Second)
+		quick, usual, slow := clients[0].Stats().RemoteOffset, clients[1].Stats().RemoteOffset, clients[2].Stats().RemoteOffset
+		if quick.Abs() > 10*time.Microsecond || usual > -ms || slow > usual-ms {
+			w.Errorf("offsets left: %v, %v, %v", quick, usual, slow)
+		}
+		w.play(5 * time.Minute)
+		for _, p := range clients {
+			wantNear(w, "error", w.errorOf(p), 0, 2*ms)
+		}
+	})
+}
+
+func TestEachThresholdHasItsEffect(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		touchy := w.join(netclock.Config{PanicThreshold: 100 * ms}, rtt(80*ms))
+		jumpy := w.join(netclock.Config{RecalibrateThreshold: 100 * ms}, rtt(80*ms))
+		gentle := w.join(netclock.Config{MaxStretch: 1.01}, rtt(80*ms))
+		brittle := w.join(netclock.Config{StallThreshold: 100 * ms}, rtt(80*ms))
+		w.play(5 * time.Second)
+		w.freeze(brittle, 200*ms)
+		w.host.crystal.Step(300 * ms)
+		w.play(3 * time.Second)
+		want(w, "panics", [2]int{len(touchy.panics), len(jumpy.panics)}, [2]int{1, 0})
+		w.wantJumps(touchy)
+		w.wantJumps(jumpy, netclock.JumpRecalibration)
+		w.wantJumps(brittle, netclock.JumpStall)
+		wantNear(w, "stretch", gentle.Stats().Stretch, 1.01, 1e-9)
+	})
+}
+
+// A tap counts the datagrams that a link is given.
+type tap struct {
+	netclock.Conn
+	sent chan struct{}
+}
+
+func (t tap) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+	if channel == netclock.ClockChannel && data[1] == 1 { // a ping
+		t.sent <- struct{}{}
+	}
+	return t.Conn.SendDatagram(to, channel, data)
+}
+
+func TestPingsKeepToTheirInterval(t *testing.T) {
+	for interval, most := range map[time.Duration]int{0: 16 + 240, time.Second: 16 + 60} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			conn := tap{linktest.CloseLater(w, w.link.Connect(netsim.NewPath(rtt(80*ms), 1))), make(chan struct{}, 1000)}
+			w.add(netclock.Config{PingInterval: interval}, conn)
+			w.play(time.Minute)
+			wantNear(w, "pings", len(conn.sent), most-most/20, most/20)
+		})
+	}
+}
+
+func TestAMalformedDatagramIsCountedAndHarmless(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		client := w.join(netclock.Config{}, rtt(80*ms))
+		w.play(time.Second)
+		unknownKind := []byte{1, 200, 0}
+		for _, data := range [][]byte{{}, {1}, {9, 1}, {1, 1, 0}, {1, 3, 0, 0}, {1, 4, 255}, unknownKind} {
+			must(w, client.conn.SendDatagram(netclock.HostID, netclock.ClockChannel, data))
+			must(w, w.link.SendDatagram(netclock.Everyone, netclock.ClockChannel, data))
+		}
+		w.play(time.Second)
+		want(w, "dropped by the host", w.host.Stats().Dropped, 6)
+		want(w, "dropped by the client", client.Stats().Dropped, 6)
+		w.wantInStep(client)
+	})
+}
