@@ -1,7 +1,6 @@
 package netsim
 
 import (
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -10,9 +9,13 @@ import (
 // maxInFlight is how many packets one direction holds; more are lost.
 const maxInFlight = 1 << 14
 
+// maxHold is how long a reordered packet waits for another to overtake it.
+const maxHold = 500 * time.Millisecond
+
 type packet struct {
 	due     time.Time
 	deliver func()
+	held    bool // until the next packet has passed
 }
 
 // A lane is one direction of a Path. It has a goroutine only while it is delivering.
@@ -20,17 +23,17 @@ type lane struct {
 	delivering sync.Mutex // keeps deliveries in order
 
 	mu       sync.Mutex
-	rules    Direction
-	random   *rand.Rand
+	fates    fates
 	cutUntil time.Time
 	inFlight []packet // by due time
 	timer    *time.Timer
 }
 
-func (l *lane) set(rules Direction) {
+func (l *lane) set(rules Direction, replay replay) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.rules = rules
+	rules.Episodes = slices.Clone(rules.Episodes)
+	l.fates.Direction, l.fates.replay, l.fates.since = rules, replay, time.Now()
 }
 
 func (l *lane) cut(until time.Time) {
@@ -44,28 +47,34 @@ func (l *lane) cut(until time.Time) {
 func (l *lane) send(size int, deliver func()) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now, d := time.Now(), &l.rules
-	if now.Before(l.cutUntil) || (d.MTU > 0 && size > d.MTU) || len(l.inFlight) >= maxInFlight || l.chance(d.Loss) {
+	now, f := time.Now(), &l.fates
+	if now.Before(l.cutUntil) || len(l.inFlight) >= maxInFlight {
 		return false
 	}
-	l.schedule(packet{now.Add(l.delay()), deliver})
-	if l.chance(d.Duplicate) {
-		l.schedule(packet{now.Add(l.delay()), deliver})
+	floor, ok := f.passage(now, size)
+	if !ok {
+		return false
+	}
+	p := packet{due: now.Add(floor + f.noise()), deliver: deliver}
+	if last := len(l.inFlight) - 1; last >= 0 && l.inFlight[last].held {
+		overtaken := packet{due: p.due, deliver: l.inFlight[last].deliver}
+		l.inFlight = l.inFlight[:last]
+		defer l.schedule(overtaken)
+	} else if f.chance(f.Reorder) {
+		p.due, p.held = p.due.Add(maxHold), true
+	}
+	l.schedule(p)
+	if f.chance(f.Duplicate) {
+		l.schedule(packet{due: now.Add(floor + f.noise()), deliver: deliver})
 	}
 	return true
-}
-
-func (l *lane) chance(share float64) bool { return share > 0 && l.random.Float64() < share }
-
-func (l *lane) delay() time.Duration {
-	return l.rules.Delay + time.Duration(l.random.ExpFloat64()*float64(l.rules.Jitter))
 }
 
 // typicalDelay is for a sender that has to guess when to try again.
 func (l *lane) typicalDelay() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.rules.Delay + l.rules.Jitter
+	return l.fates.Delay + l.fates.Jitter
 }
 
 func (l *lane) schedule(p packet) {

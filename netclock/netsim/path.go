@@ -2,7 +2,8 @@
 //
 // A [Path] delays and drops the packets of one client as its [Profile] says.
 // [Host.Connect] puts an in-memory link on it. Inside testing/synctest that
-// runs in virtual time: minutes of play take milliseconds.
+// runs in virtual time: minutes of play take milliseconds. [Path.Wrap] puts
+// real QUIC on the same path, and a [Clock] is a time source with faults.
 package netsim
 
 import (
@@ -14,18 +15,22 @@ import (
 // same packets give the same fates. Any goroutine may use it.
 type Path struct{ up, down lane }
 
-// NewPath returns a path that behaves as the profile says.
+// NewPath returns a path that behaves as the profile says. It panics as Set does.
 func NewPath(profile Profile, seed uint64) *Path {
 	p := &Path{}
-	p.up.random, p.down.random = rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	p.up.fates.random, p.down.fates.random = rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 	p.Set(profile)
 	return p
 }
 
-// Set changes the profile for the packets sent from now on.
+// Set changes the profile for the packets sent from now on; its episodes and its
+// trace start now. It panics if [Profile.Validate] fails.
 func (p *Path) Set(profile Profile) {
-	p.up.set(profile.Up)
-	p.down.set(profile.Down)
+	if err := profile.Validate(); err != nil {
+		panic(err)
+	}
+	p.up.set(profile.Up, replay{profile.Trace, profile.TraceStart, up})
+	p.down.set(profile.Down, replay{profile.Trace, profile.TraceStart, down})
 }
 
 // Cut drops all that is sent, both ways, for d from now. Cut(0) mends the path.

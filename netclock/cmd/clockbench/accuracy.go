@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+)
+
+var (
+	usual    = condition{name: "+50 ppm", drift: 50, allowance: 1}
+	stresses = []condition{
+		{name: "-100 ppm", drift: -100, allowance: 1},
+		{name: "+100 ppm", drift: 100, allowance: 1},
+		{name: "-500 ppm", drift: -500, allowance: 3},
+		{name: "+500 ppm", drift: 500, allowance: 3},
+		{name: "step up", drift: 50, driftStep: 100, allowance: 1},
+		{name: "step down", drift: 50, driftStep: -100, allowance: 1},
+		{name: "silence", drift: 50, silence: time.Minute, allowance: 1},
+	}
+)
+
+type accuracyRun struct {
+	bench
+	selection
+	stress, realTime bool
+	plots            string
+
+	verdict verdict
+	results []accuracyResult
+}
+
+func accuracy(b bench, args []string) error {
+	a := accuracyRun{bench: b}
+	flags := flag.NewFlagSet("accuracy", flag.ContinueOnError)
+	a.register(flags)
+	flags.StringVar(&a.plots, "plots", "", "draw each link's first seed into this `folder`")
+	flags.BoolVar(&a.stress, "stress", false, "run other drifts, steps of drift and a minute of silence instead, without the baseline")
+	flags.BoolVar(&a.realTime, "real", false, "run over real QUIC on loopback, without the baseline: 3 minutes a link")
+	traces, err := b.parse(flags, args)
+	if err != nil {
+		return err
+	}
+	links, err := a.profiles(traces)
+	if err != nil {
+		return err
+	}
+	if a.plots != "" {
+		if err := os.MkdirAll(a.plots, 0o777); err != nil {
+			return err
+		}
+	}
+	conditions := []condition{usual}
+	if a.stress {
+		conditions = stresses
+	}
+	for i, link := range links {
+		fmt.Fprintf(a.progress, "[%d/%d] %s\n", i+1, len(links), link.Name)
+		for _, c := range conditions {
+			if err := a.runLink(link, c); err != nil {
+				return fmt.Errorf("%s: %w", link.Name, err)
+			}
+		}
+	}
+	return errors.Join(a.print(), writeJSON(a.json, a.results), a.verdict.err())
+}
+
+func (a *accuracyRun) runLink(link netsim.Profile, c condition) error {
+	if c.silence > 0 && link.Name != "broadband" { // it has a target there alone
+		return nil
+	}
+	ours, err := a.runTrials(link, measure(startOurs, c))
+	if err != nil {
+		return err
+	}
+	result := a.verdict.judge(link, c, ours, a.realTime)
+	curves := []curve{{"ebitempo", ours[0]}}
+	if !a.stress && !a.realTime {
+		theirs, err := a.runTrials(link, measure(startBaseline, c))
+		if err != nil {
+			return fmt.Errorf("the baseline: %w", err)
+		}
+		result.Baseline, curves = new(scoreOf(theirs, warmUp)), append(curves, curve{"baseline", theirs[0]})
+		result.Baseline.Outside = 0 // it states no bound
+	}
+	a.results = append(a.results, result)
+	if a.plots == "" {
+		return nil
+	}
+	return drawPlots(a.plots, link.Name+" "+c.name, curves)
+}
+
+func (a *accuracyRun) runTrials(link netsim.Profile, run func(pair) (record, error)) ([]record, error) {
+	trials := a.trials(link)
+	if !a.realTime {
+		return inVirtualTime(a.t, trials, run)
+	}
+	records, errs := make([]record, len(trials)), make([]error, len(trials))
+	var running sync.WaitGroup
+	for i, trial := range trials {
+		running.Go(func() { records[i], errs[i] = onPair(trial, overQUIC, run) })
+		time.Sleep(37 * time.Millisecond) // clients do not ping in step
+	}
+	running.Wait()
+	return records, errors.Join(errs...)
+}
+
+func (a *accuracyRun) print() error {
+	lines := []string{
+		"\t\terror\tp99\t\tspeed\t\tfirst\tfirst\tmedian\toutside\tdrift",
+		"link\tcrystal\tp99 ms\ttarget\tbaseline\tp99 %\tbaseline\ttick ms\terror ms\tbound ms\tbound %\tppm",
+	}
+	for _, r := range a.results {
+		s, theirError, theirSpeed := r.Ours, "-", "-"
+		if r.Baseline != nil {
+			theirError, theirSpeed = fmt.Sprintf("%.2f", r.Baseline.ErrorP99), fmt.Sprintf("%.2f", r.Baseline.SpeedP99)
+		}
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%.3f\t%s\t%s\t%.4f\t%s\t%.0f\t%.2f\t%.1f\t%.2f\t%.1f", r.Link, r.Condition,
+			s.ErrorP99, orDash(r.Target), theirError, s.SpeedP99, theirSpeed, s.FirstTick, s.FirstError, s.Bound, s.Outside, s.Drift))
+	}
+	return printTable(a.out, lines)
+}

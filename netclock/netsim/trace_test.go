@@ -1,0 +1,93 @@
+package netsim
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	ms         = time.Millisecond
+	plainTrace = "t_ms,up_ms,down_ms\n0,10.5,10.5\n500,,\n1000,1200.25,1200.25\n"
+)
+
+var savedTraces = map[string]string{
+	"plain":           plainTrace,
+	"decimal commas":  "t_ms;up_ms;down_ms\n0;10,500;10,500\n500;;\n1000;1200,25;1200,25",
+	"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(plainTrace, "\n", "\r\n"),
+	"CR":              strings.ReplaceAll(plainTrace, "\n", "\r"),
+	"tabs":            strings.ReplaceAll(plainTrace, ",", "\t"),
+	"blank rows":      "\n" + strings.ReplaceAll(plainTrace, "\n", "\n\n,,\n \n"),
+	"title":           "Ping, time of day: 5\" of rain\nsep=,\n" + plainTrace,
+	"case and order":  "Down (ms),Note,T_MS, Up ms\n10.5,\"a, b\",0,10.5\nNaN,,500,N/A\n1200.25,,1000,1200.25",
+	"round trips":     "time_s,rtt_ms\n7,21\n7.5,\n8,2400.5",
+	"thousands":       "t_ms,rtt_ms\n0,21\n500,\n\"1,000\",\"2,400.5\"",
+	"dotted thousand": "t_ms;rtt_ms\n0;21\n500;\n1.000;2.400,5",
+}
+
+func TestATraceOpensAsPeopleSaveIt(t *testing.T) {
+	const slow = 1200250 * time.Microsecond
+	want := &Trace{length: 1500 * ms, probes: []probe{
+		{0, [2]time.Duration{21 * ms / 2, 21 * ms / 2}}, {500 * ms, [2]time.Duration{lost, lost}}, {time.Second, [2]time.Duration{slow, slow}},
+	}}
+	read := func(name, text string) {
+		if got, err := ReadTrace(strings.NewReader(text)); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+	for name, text := range savedTraces {
+		read(name, text)
+	}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plainTrace)
+	read("UTF-16", wide)
+}
+
+func TestABadTraceIsRefusedWithTheLineAndTheCause(t *testing.T) {
+	const head = "t_ms,up_ms,down_ms\n"
+	for cause, text := range map[string]string{
+		"line 1: no header":                       "0,1,1\n1,1,1",
+		`line 2: the column "rtt" has no unit`:    "title\nt_ms,rtt\n0,1",
+		"line 1: the delays must be in both":      "t_ms,up_ms\n0,1",
+		"line 1: the columns":                     "t_ms,rtt_ms,ping_ms\n0,1,1",
+		"line 1: no column of times":              "up_ms,down_ms\n1,1",
+		"line 1: the header must be followed":     head + "0,1,1",
+		"line 2: 5 cells, but the header has 3":   head + "0,1,5,2,5",
+		"line 3: 2 cells, but the header has 3":   head + "0,1,1\n5,1",
+		`line 3: "up_ms" is "fast", which is not`: head + "0,1,1\n1,fast,1",
+		`line 2: "t_ms" is "", which is not`:      head + ",1,1",
+		`line 2: "up_ms" is "Inf", which is not`:  head + "0,Inf,1",
+		`line 2: "down_ms" is -1, want 0`:         head + "0,1,-1",
+		"line 4: the time 4 is before":            head + "5,1,1\n\n4,1,1",
+		`line 3: the comma in "1,234" could mark`: head + "0,1,1\n1,\"1,234\",1",
+		`line 3: "rtt_ms" is "2.5", which is not`: "t_ms;rtt_ms\n0;1,5\n1;2.5",
+		"line 2: extraneous or missing":           head + "0,\"1,1",
+		"line 1000002: more than a million rows":  head + strings.Repeat("0,,\n", maxTraceRows+1),
+		"line 2: the file is over 32 MiB":         head + strings.Repeat(" ", maxTraceBytes),
+	} {
+		if _, err := ReadTrace(strings.NewReader(text)); !errors.Is(err, ErrTrace) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %s", err, cause)
+		}
+	}
+}
+
+func FuzzReadTrace(f *testing.F) {
+	for _, text := range savedTraces {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		trace, err := ReadTrace(strings.NewReader(text))
+		if err != nil {
+			if !errors.Is(err, ErrTrace) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if delay, ok := (replay{trace: trace}).at(time.Hour); trace.Length() <= 0 || (ok && (delay < 0 || delay > maxTraceDelay)) {
+			t.Fatalf("length %v, delay %v", trace.Length(), delay)
+		}
+	})
+}
