@@ -267,3 +267,20 @@ func TestAMalformedDatagramIsCountedAndHarmless(t *testing.T) {
 		w.wantInStep(client)
 	})
 }
+
+func TestN3HeldPongsCauseNoPanic(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		link := netsim.Symmetric(netsim.Direction{Delay: 40 * ms, Jitter: ms})
+		link.Down.Episodes = []netsim.Episode{{Start: 10 * time.Second, Length: 5 * time.Second, Hold: true}}
+		client := w.join(netclock.Config{}, link)
+		client.crystal.SetDrift(50e-6)
+		w.play(time.Second)
+		w.each = func() { wantNear(w, "error", w.errorOf(client), 0, 5*ms) }
+		w.play(14100 * ms)
+		want(w, "the pongs were held", client.Stats().RTT > 500*ms, true)
+		w.play(2900 * ms)
+		wantNear(w, "round trip", client.Stats().RTT, 82*ms, 2*ms)
+		want(w, "panics", len(client.panics), 0)
+		w.wantJumps(client)
+	})
+}

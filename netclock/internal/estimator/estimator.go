@@ -10,15 +10,9 @@ import (
 	"time"
 )
 
-const (
-	// driftMargin is how far the drift may change before a limit that is ageing stops being one.
-	driftMargin = 60e-6
-	// roundTripLeak lets a route that has become a little longer for good count as the best again.
-	roundTripLeak = 2e-6
-	// A floor that is up by less than maxCleanRise, and by a small share of the other's rise, has not moved.
-	maxCleanRise = 3e-3
-	cleanShare   = 1.0 / 16
-)
+// The margin is how far the drift may change before a limit that is ageing stops being one.
+// It is as wide as the noise allows: marginCost keeps what it adds to the bound near 1 ms.
+const minMargin, maxMargin, marginCost = 40e-6, 150e-6, 2e-7
 
 // An Estimator turns samples into an Estimate, in constant memory. The zero value is ready.
 type Estimator struct {
@@ -26,28 +20,10 @@ type Estimator struct {
 	origin   Line // the first sample
 	window   window
 	fit      fit
+	routes   routes
 	suspects suspects
+	limits   [2]point // the tightest bounds, loosened as they age
 	estimate Estimate
-
-	// limits are the tightest bounds, loosened as they age.
-	limits [2]point
-	// best is the corridor on the best route seen. It outlives the window, and so any queue.
-	best      corridor
-	roundTrip float64 // the least, as of best.t
-}
-
-// A corridor is the range of offsets that two floors leave, at a time.
-type corridor struct{ t, middle, width float64 }
-
-func corridorOf(t float64, floors [2]float64) corridor {
-	return corridor{t, (floors[up] - floors[down]) / 2, floors[up] + floors[down]}
-}
-
-func (c corridor) at(t, drift float64) corridor { return corridor{t, c.middle + drift*(t-c.t), c.width} }
-
-// rise returns how far a direction's floor lies above the corridor's own.
-func (c corridor) rise(direction int, floor float64) float64 {
-	return floor - sign[direction]*c.middle - c.width/2
 }
 
 // Estimate returns the current estimate, which means nothing before the first sample.
@@ -56,14 +32,13 @@ func (e *Estimator) Estimate() Estimate { return e.estimate }
 // Add takes a sample, and reports whether it proved that one of the clocks has stepped.
 func (e *Estimator) Add(s Sample) (stepped bool) {
 	if !e.started {
-		e.fit.belief = ignorance
-		e.restart(s)
+		e.restart(s, ignorance)
 		e.take(s)
 		return false
 	}
 	released, stepped := e.screen(s)
-	if stepped {
-		e.restart(released[0])
+	if stepped { // the crystals are the same as before
+		e.restart(released[0], e.fit.belief)
 	}
 	for _, s := range released {
 		e.take(s)
@@ -71,13 +46,11 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 	return stepped
 }
 
-// restart forgets the offset. The crystals are the same as before, so their drift is kept.
-func (e *Estimator) restart(first Sample) {
+func (e *Estimator) restart(first Sample, known belief) {
 	e.started, e.origin = true, Line{Local: first.Sent, Host: first.Host}
-	e.window = window{before: e.fit.belief}
-	e.fit = fit{belief: e.fit.belief, floors: [2]float64{math.Inf(1), math.Inf(1)}}
-	e.limits, e.roundTrip = e.points(first), math.Inf(1)
-	e.best = corridor{}
+	e.window = window{before: known}
+	e.fit = fit{belief: known, floors: [2]float64{math.Inf(1), math.Inf(1)}}
+	e.limits, e.routes = e.points(first), routes{roundTrip: math.Inf(1)}
 }
 
 func (e *Estimator) points(s Sample) [2]point {
@@ -94,51 +67,38 @@ func (e *Estimator) take(s Sample) {
 		e.closeBlock()
 	}
 	e.window.add(points, e.fit.drift)
-	e.roundTrip = min(e.roundTrip, (s.Received - s.Sent).Seconds())
+	e.routes.roundTrip = min(e.routes.roundTrip, (s.Received - s.Sent).Seconds())
 
-	margin := driftMargin + 2*e.fit.spread
-	var floors, limits [2]float64
+	margin := 4*e.fit.spread + min(max(marginCost/max(e.fit.noise[up], e.fit.noise[down]), minMargin), maxMargin)
+	var floors [2]float64
 	for d := range points {
 		slope := sign[d] * e.fit.drift
 		floors[d] = min(e.fit.floor(d, now), e.window.open.lowest[d].at(now, slope))
-		limits[d] = min(e.limits[d].at(max(now, e.limits[d].t), slope+margin), points[d].at(now, slope+margin))
-		e.limits[d] = point{now, limits[d]}
+		e.limits[d] = point{now, min(e.limits[d].at(now, slope+margin), points[d].at(now, slope+margin))}
 	}
 	line := func(offset, drift float64) Line {
 		return Line{s.Received, e.origin.At(s.Received) + time.Duration(offset*1e9), drift}
 	}
 	e.estimate = Estimate{
-		Line:     line(e.offset(now, floors), e.fit.drift),
-		Earliest: line(-limits[down], e.fit.drift-margin),
-		Latest:   line(limits[up], e.fit.drift+margin),
+		Line:     line(e.routes.offset(corridorOf(now, floors), &e.fit), e.fit.drift),
+		Earliest: line(-e.limits[down].y, e.fit.drift-margin),
+		Latest:   line(e.limits[up].y, e.fit.drift+margin),
 	}
 }
 
 func (e *Estimator) closeBlock() {
-	e.window.close(e.fit.belief)
-	// The best corridor is pinned to the window's old end, where hindsight has the drift right.
-	start := e.window.start()
-	e.roundTrip += roundTripLeak * max(start-e.best.t, 0)
-	e.best = e.best.at(start, e.fit.drift)
-	e.fit = fitWindow(&e.window, e.fit.belief)
-}
-
-// offset is the middle of the window's corridor, unless a better one has been seen.
-func (e *Estimator) offset(now float64, floors [2]float64) float64 {
-	current := corridorOf(now, floors)
-	if current.width <= e.roundTrip+(e.fit.noise[up]+e.fit.noise[down])/4 {
-		e.best = current.at(e.best.t, e.fit.drift)
-		return current.middle
+	w, guess := &e.window, e.fit.belief
+	w.close(guess)
+	if blocks := driftChanged(w, &e.fit); blocks > 0 {
+		*w, guess.spread = w.newest(blocks), ignorance.spread
+	} else if w.count > routeBlocks && e.routes.outvote(w.corridor(routeBlocks, guess.drift), &e.fit) {
+		*w = w.newest(routeBlocks)
+		w.before = guess
 	}
-	// A queue or a longer route has lifted a floor for longer than the window. Coast
-	// on the drift, but follow a floor that has stayed where it was.
-	best := e.best.at(now, e.fit.drift)
-	for d := range floors {
-		rise, other := best.rise(d, floors[d]), best.rise(1-d, floors[1-d])
-		if rise < min(maxCleanRise, cleanShare*other) {
-			e.best.middle += sign[d] * rise
-			return best.middle + sign[d]*rise
-		}
+	e.routes.pin(w.start(), &e.fit)
+	if guess.spread < sureSpread && e.routes.lifted(w.corridor(min(routeBlocks, w.count), guess.drift), &e.fit) {
+		e.fit.coast(w) // what two queues say of the drift is worse than nothing
+	} else {
+		e.fit = fitWindow(w, guess)
 	}
-	return best.middle
 }

@@ -3,14 +3,22 @@ package estimator
 import "math"
 
 const (
-	// Most crystals are within usualDrift of each other, and none is followed beyond maxDrift.
+	// Most crystals are within usualDrift of each other, poor ones within poorDrift. None is followed beyond maxDrift.
 	usualDrift = 60e-6
+	poorDrift  = 500e-6
 	maxDrift   = 2000e-6
 	// Over a window the drift wanders by wander, or with changeChance takes any new value.
 	wander       = 1e-6
-	changeChance = 0.1
+	changeChance = 0.4
+	// tiltChance is that of a floor with a slope of its own, under a queue that grows or drains steadily.
+	tiltChance = 0.01
+	// Restless floors slope by themselves, so a window of them counts for less and rarely overrules the last.
+	restlessTrust, restlessChange = 0.15, 0.02
+	// A drift known to within sureSpread is kept while both floors are lifted.
+	sureSpread = 8e-6
+	// minMove is the least that counts as a move of a floor.
+	minMove = 2e-3
 
-	gridHalf  = 32
 	minSpread = 0.02e-6
 	maxPasses = 4
 )
@@ -21,15 +29,16 @@ type belief struct{ drift, spread float64 }
 var ignorance = belief{0, 2 * usualDrift}
 
 // density is the prior of a drift a window after b. Its heavy tails let any crystal win in the end.
-func (b belief) density(drift float64) float64 {
+func (b belief) density(drift, changeChance float64) float64 {
 	student := func(x, scale float64) float64 {
 		u := 1 + x*x/(3*scale*scale)
 		return 1 / (u * u * scale)
 	}
+	fresh := student(drift, usualDrift) + 0.2*student(drift, poorDrift)
 	if b.spread >= ignorance.spread {
-		return student(drift, usualDrift)
+		return fresh
 	}
-	return changeChance*student(drift, usualDrift) + (1-changeChance)*student(drift-b.drift, math.Hypot(b.spread, wander))
+	return changeChance*fresh + (1-changeChance)*student(drift-b.drift, math.Hypot(b.spread, wander))
 }
 
 // A fit is what a window says of the drift and the floors.
@@ -38,10 +47,22 @@ type fit struct {
 	t      float64
 	floors [2]float64 // the lowest of each direction, at t
 	noise  [2]float64
+	// restless is set where both floors keep jumping, as under satellites. Between jumps they then slope too.
+	restless bool
 }
 
 func (f *fit) floor(direction int, t float64) float64 {
 	return point{f.t, f.floors[direction]}.at(t, sign[direction]*f.drift)
+}
+
+// tolerance is how far a direction's floor can seem to move by chance.
+func (f *fit) tolerance(direction int) float64 { return minMove + 2*f.noise[direction] }
+
+// coast takes the window's floors and keeps the drift, a little less surely.
+func (f *fit) coast(w *window) {
+	all := w.corridor(w.count, f.drift)
+	f.t, f.floors = all.t, [2]float64{up: all.width/2 + all.middle, down: all.width/2 - all.middle}
+	f.spread += wander / windowBlocks / 2
 }
 
 // fitWindow starts from a guess. The stretches depend on the drift, so it repeats until that settles.
@@ -56,39 +77,36 @@ func fitWindow(w *window, guess belief) (f fit) {
 	return f
 }
 
-// weigh averages over all drifts by their posterior, on a grid that is finest around the guess.
+// weigh averages over all drifts by their posterior.
 func weigh(w *window, guess belief) fit {
-	f := fit{t: w.blocks[w.count-1].start + blockLength}
-	var floors [2]floor
-	for d := range floors {
-		floors[d].load(w, d, sign[d]*guess.drift)
-		f.noise[d] = floors[d].noise
-	}
-	var grid [2*gridHalf + 1]struct {
-		drift, weight float64
-		floors        [2]float64
-	}
-	scale := guess.spread / 2
-	pitch, top := math.Asinh(maxDrift/scale)/gridHalf, math.Inf(-1)
-	for i := range grid {
-		g, x := &grid[i], float64(i-gridHalf)*pitch
-		g.drift = min(max(guess.drift+scale*math.Sinh(x), -maxDrift), maxDrift)
-		g.weight = math.Log(w.before.density(g.drift) * math.Cosh(x))
-		for d := range floors {
-			likelihood, lowest := floors[d].judge(sign[d]*g.drift, f.t)
-			g.weight, g.floors[d] = g.weight+likelihood, lowest
+	f := fit{t: w.blocks[w.count-1].start + blockLength, restless: true}
+	g := newGrid(guess)
+	var likelihoods, lowest [2]column
+	for d := range likelihoods {
+		var floor floor
+		floor.load(w, d, sign[d]*guess.drift)
+		f.noise[d] = floor.noise
+		f.restless = f.restless && floor.moves(sign[d]*guess.drift, minMove+floor.noise) >= 2
+		for i, drift := range g.drifts {
+			likelihoods[d][i], lowest[d][i] = floor.judge(sign[d]*drift, f.t)
 		}
-		top = max(top, g.weight)
 	}
-	var total, square float64
-	for _, g := range grid {
-		weight := math.Exp(g.weight - top)
-		total, f.drift, square = total+weight, f.drift+weight*g.drift, square+weight*g.drift*g.drift
-		f.floors = [2]float64{f.floors[up] + weight*g.floors[up], f.floors[down] + weight*g.floors[down]}
+	change, trust := changeChance, 1.0
+	if f.restless {
+		change, trust = restlessChange, restlessTrust
 	}
-	f.drift, f.floors = f.drift/total, [2]float64{f.floors[up] / total, f.floors[down] / total}
+	g.normalize(&likelihoods[up], trust)
+	g.normalize(&likelihoods[down], trust)
+	var weights, squares column
+	for i, drift := range g.drifts {
+		u, d := likelihoods[up][i], likelihoods[down][i]
+		weights[i] = g.widths[i] * w.before.density(drift, change) * (u*d + tiltChance*(u+d))
+		squares[i] = drift * drift
+	}
+	f.drift = weights.mean(&g.drifts)
+	f.floors = [2]float64{weights.mean(&lowest[up]), weights.mean(&lowest[down])}
+	variance := max(weights.mean(&squares)-f.drift*f.drift, 0)
 	// Far from the guess the grid is too coarse to show a spread below its own step.
-	step := pitch * math.Hypot(scale, f.drift-guess.drift)
-	f.spread = max(math.Sqrt(max(square/total-f.drift*f.drift, 0)), step/2, minSpread)
+	f.spread = max(math.Sqrt(variance), g.step(f.drift)/2, minSpread)
 	return f
 }

@@ -10,8 +10,10 @@ const (
 	minNoise = 2e-6
 	// noiseWeight is how many blocks the direction's noise counts for beside a stretch's own.
 	noiseWeight = 2
-	// A floor moves once in 1/moveChance blocks, by about moveSize.
-	moveChance = 0.03
+	// The noise is measured on few values. Too low a guess makes the fit jumpy, too high a one costs little.
+	caution = 2
+	// A floor moves with moveChance in a block, by about moveSize.
+	moveChance = 0.005
 	moveSize   = 20e-3
 )
 
@@ -43,7 +45,7 @@ func (f *floor) load(w *window, direction int, slope float64) {
 		}
 	}
 	// The steps between blocks also show a floor that wanders.
-	f.noise = max(robustMean(gaps[:w.count]), robustMean(steps[:w.count-1]), minNoise)
+	f.noise = max(robustMean(gaps[:w.count]), robustMean(steps[:w.count-1]), minNoise) * caution
 	f.cut(slope)
 }
 
@@ -75,6 +77,22 @@ func (f *floor) cut(slope float64) {
 			}
 		}
 	}
+}
+
+// moves counts the times that the floor jumped by more than tolerance.
+func (f *floor) moves(slope, tolerance float64) (count int) {
+	later := math.NaN()
+	for end := f.count; end > 0; end = f.first[end] {
+		level := math.Inf(1)
+		for _, p := range f.points[f.first[end]:end] {
+			level = min(level, p.at(0, slope))
+		}
+		if math.Abs(level-later) > tolerance {
+			count++
+		}
+		later = level
+	}
+	return count
 }
 
 // judge returns the log-likelihood of a slope, and where it puts the lowest floor at time t.

@@ -18,10 +18,10 @@ const (
 	maxSuspects = 128
 	// A step within the limits is known by its symmetry alone, which takes more witnesses.
 	quietWitnesses = 6
-	// minShift is the least movement of a floor that is worth doubting.
-	minShift = 2e-3
 	// patience is how long a doubtful route must last to be believed.
 	patience = 30 * time.Second
+	// forgetAfter this long with no new suspect, the doubtful route is over.
+	forgetAfter = 4 * time.Second
 )
 
 // suspects are samples in which one direction got faster than ever while the other got slower.
@@ -63,17 +63,14 @@ func (h *suspects) last() Sample {
 	return h.held[len(h.held)-1]
 }
 
-// rises returns how far a sample lies above each of the floors of the closed blocks, or the best ones.
-func (e *Estimator) rises(s Sample) (rises [2]float64) {
-	for d, p := range e.points(s) {
-		rises[d] = e.best.at(p.t, e.fit.drift).rise(d, p.y)
-	}
-	return rises
+// rises returns how far a sample lies above each floor of the best route.
+func (e *Estimator) rises(s Sample) [2]float64 {
+	own := e.span([]Sample{s})
+	return e.routes.best.at(own.t, e.fit.drift).rises(own)
 }
 
 func (e *Estimator) tolerance(direction int, s Sample) float64 {
-	age := e.points(s)[direction].t - e.fit.t
-	return minShift + 4*e.fit.noise[direction] + 3*e.fit.spread*age
+	return e.fit.tolerance(direction) + 3*e.fit.spread*max(e.points(s)[direction].t-e.fit.t, 0)
 }
 
 func (e *Estimator) doubt(s Sample) (faster int, suspect bool) {
@@ -81,7 +78,7 @@ func (e *Estimator) doubt(s Sample) (faster int, suspect bool) {
 	if rises[down] < rises[up] {
 		faster = down
 	}
-	return faster, e.window.count > 0 && -rises[faster] > e.tolerance(faster, s) && rises[1-faster] > e.tolerance(1-faster, s)
+	return faster, e.window.count > 0 && -rises[faster] > e.tolerance(faster, s)/4 && rises[1-faster] > e.tolerance(1-faster, s)
 }
 
 func (e *Estimator) breaksLimits(s Sample) bool {
@@ -97,7 +94,7 @@ func (e *Estimator) acquit(s Sample) []Sample {
 			h.held = held[:0]
 			return append(held, s)
 		}
-		if e.span([]Sample{s, h.last()}).width < 0 || s.Sent-h.last().Sent > 2*blockLength*time.Second {
+		if e.span([]Sample{s, h.last()}).width < 0 || s.Sent-h.last().Sent > forgetAfter {
 			h.held = held[:0]
 		}
 	}
@@ -119,7 +116,7 @@ func (e *Estimator) span(samples []Sample) corridor {
 func (e *Estimator) proven() bool {
 	h := &e.suspects
 	theirs := e.span(h.held)
-	shift, widening := math.Abs(theirs.middle-e.best.at(theirs.t, e.fit.drift).middle), theirs.width-e.best.width
+	shift, widening := math.Abs(theirs.middle-e.routes.best.at(theirs.t, e.fit.drift).middle), theirs.width-e.routes.best.width
 	switch n := len(h.held); {
 	case n < witnesses:
 		return false

@@ -12,9 +12,9 @@ const (
 var sign = [2]float64{up: 1, down: -1}
 
 const (
-	blockLength = 2.0
+	blockLength = 1.0
 	// windowBlocks span just under a minute, which is how long a change of drift is felt.
-	windowBlocks = 27
+	windowBlocks = 48
 )
 
 // A point is one packet: when it was stamped locally, and its delay as two unsynced clocks see it.
@@ -22,7 +22,7 @@ type point struct{ t, y float64 }
 
 func (p point) at(t, slope float64) float64 { return p.y + slope*(t-p.t) }
 
-// A block is a few seconds of samples, of which only the fastest packet each way counts.
+// A block is a second of samples, of which only the fastest packet each way counts.
 type block struct {
 	start  float64
 	count  int
@@ -35,12 +35,33 @@ type block struct {
 type window struct {
 	blocks [windowBlocks]block // oldest first
 	count  int
+	closed int // blocks ever
 	open   block
 	// before is what was believed of the drift before any of these blocks.
 	before belief
 }
 
-func (w *window) full(now float64) bool { return w.open.count >= 2 && now-w.open.start >= blockLength }
+func (w *window) full(now float64) bool {
+	return w.open.count >= 2 && now-w.open.start >= blockLength
+}
+
+// newest returns a window that knows only the newest n blocks.
+func (w *window) newest(n int) window {
+	cut := window{closed: w.closed, open: w.open, before: ignorance}
+	cut.count = copy(cut.blocks[:], w.blocks[w.count-n:w.count])
+	return cut
+}
+
+// corridor returns what the newest n blocks alone leave.
+func (w *window) corridor(n int, drift float64) corridor {
+	floors, t := [2]float64{math.Inf(1), math.Inf(1)}, w.blocks[w.count-1].start
+	for _, b := range w.blocks[w.count-n : w.count] {
+		for d, p := range b.lowest {
+			floors[d] = min(floors[d], p.at(t, sign[d]*drift))
+		}
+	}
+	return corridorOf(t, floors)
+}
 
 func (w *window) start() float64 { return w.blocks[0].start }
 
@@ -64,9 +85,10 @@ func (w *window) close(known belief) {
 		if w.blocks[0].known.spread < ignorance.spread {
 			w.before = w.blocks[0].known
 		}
-		w.count = copy(w.blocks[:], w.blocks[1:])
+		w.count = copy(w.blocks[:], w.blocks[1:w.count])
 	}
 	w.open.known = known
 	w.blocks[w.count], w.open = w.open, block{}
 	w.count++
+	w.closed++
 }

@@ -194,7 +194,7 @@ func (t *Tracker) nudge(now time.Duration) {
 	reference := t.View.Reference.At(now)
 	offset := estimate.At(now) - reference
 	// A young estimate improves faster than a slow reference could follow.
-	steps := min(t.config.AdjustSteps, 1+t.source.samples/8)
+	steps := min(t.config.AdjustSteps, 1+t.source.samples/32)
 	if offset.Abs() > t.config.PanicThreshold {
 		t.View.Panics++
 		t.View.PanicOffset, steps = offset, 1

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"encoding/json"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+)
+
+func clockbench(t *testing.T, wantCode int, args ...string) (out, progress string) {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	if code := (bench{t, &stdout, &stderr}).run(args); code != wantCode {
+		t.Fatalf("%v: exit code %d, want %d\n%s%s", args, code, wantCode, &stdout, &stderr)
+	}
+	return stdout.String(), stderr.String()
+}
+
+func TestTheAccuracyTargetsHold(t *testing.T) {
+	clockbench(t, 0, "accuracy", "-seeds", "2")
+	clockbench(t, 0, "accuracy", "-stress", "-seeds", "1", "-links", "broadband,mobile")
+}
+
+func TestTheSameSeedGivesTheSameOutput(t *testing.T) {
+	run := func(seed string) string {
+		out, _ := clockbench(t, 0, "accuracy", "-links", "awful", "-seeds", "2", "-seed", seed)
+		return out
+	}
+	if first := run("1"); first != run("1") || first == run("3") {
+		t.Error("the output does not follow the seed")
+	}
+}
+
+func TestAMissExitsWithOne(t *testing.T) {
+	defer func(target float64) { errorTargets["lan"] = target }(errorTargets["lan"])
+	errorTargets["lan"] = 1e-6
+	if _, progress := clockbench(t, 1, "accuracy", "-links", "lan", "-seeds", "1"); !strings.Contains(progress, "lan, +50 ppm: p99 error") {
+		t.Error(progress)
+	}
+}
+
+func TestATraceGetsARowJSONAndAPlot(t *testing.T) {
+	in := func(name string) string { return filepath.Join(t.TempDir(), name) }
+	trace, output, plots := in("lopsided.csv"), in("out.json"), in("plots")
+	linktest.Must(t, os.WriteFile(trace, []byte("t_ms,up_ms,down_ms\n0,10,16\n100,10,16\n"), 0o666))
+	clockbench(t, 0, "accuracy", trace, "-links", "none", "-seeds", "1", "-json", output, "-plots", plots)
+
+	data, err := os.ReadFile(output)
+	linktest.Must(t, err)
+	var results []accuracyResult
+	linktest.Must(t, json.Unmarshal(data, &results))
+	if len(results) != 1 || results[0].Ours.ErrorP50 < 2.99 || results[0].Ours.ErrorP99 > 3.01 || results[0].Baseline.ErrorP50 < 2.5 {
+		t.Errorf("want half the asymmetry, 3 ms, from both methods:\n%s", data)
+	}
+	plot, err := os.Open(filepath.Join(plots, "lopsided.csv_+50_ppm.png"))
+	linktest.Must(t, err)
+	_, err = png.Decode(linktest.CloseLater(t, plot))
+	linktest.Must(t, err)
+}
+
+func TestAMistakeGetsOneLine(t *testing.T) {
+	for want, args := range map[string][]string{
+		"usage: clockbench":        {"precision"},
+		"not defined: -sed":        {"accuracy", "-sed", "1"},
+		"-seeds is 0":              {"accuracy", "-seeds", "0"},
+		`none is named "wlan"`:     {"accuracy", "-links", "wlan"},
+		"main.go: netsim: bad tra": {"accuracy", "main.go"},
+	} {
+		if _, progress := clockbench(t, 2, args...); !strings.Contains(progress, want) || strings.Count(progress, "\n") != 1 {
+			t.Errorf("got %q, want %q", progress, want)
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package estimator
+
+import "math"
+
+const (
+	// roundTripLeak lets a route that has become a little longer for good count as the best again.
+	roundTripLeak = 2e-6
+	// A floor that is up by less than maxStray, and by a small share of the other's rise, has not moved.
+	maxStray   = 3e-3
+	cleanShare = 1.0 / 16
+	// rounding lets a corridor count as no wider than the one sample that made both its floors.
+	rounding = 50e-6
+	// maxDetour is the most that a longer route's middle may correct.
+	maxDetour = 10e-3
+	// routeBlocks are enough to place both floors of a new route.
+	routeBlocks = 4
+)
+
+// A corridor is the range of offsets that two floors leave, at a time.
+type corridor struct{ t, middle, width float64 }
+
+func corridorOf(t float64, floors [2]float64) corridor {
+	return corridor{t, (floors[up] - floors[down]) / 2, floors[up] + floors[down]}
+}
+
+func (c corridor) at(t, drift float64) corridor {
+	return corridor{t, c.middle + drift*(t-c.t), c.width}
+}
+
+// rises returns how far each floor of another corridor, at the same time, lies above this one's.
+func (c corridor) rises(other corridor) [2]float64 {
+	shift, lift := other.middle-c.middle, (other.width-c.width)/2
+	return [2]float64{up: lift + shift, down: lift - shift}
+}
+
+// routes remembers the narrowest corridor ever seen, which outlives the window and so any queue.
+type routes struct {
+	best      corridor
+	roundTrip float64 // the least, leaking
+	strayed   float64 // the deviation that coasting has added to best.middle
+	detour    float64 // what longer routes say that it is off by
+	// former is what best was until one floor alone fell far, at the time fell; 0 if not within the window.
+	former corridor
+	fell   float64
+}
+
+// pin moves the best corridor on to the window's old end, where hindsight has the drift right.
+func (r *routes) pin(t float64, f *fit) {
+	elapsed := max(t-r.best.t, 0)
+	r.roundTrip += roundTripLeak * elapsed
+	r.strayed += f.spread * elapsed
+	// A longer route may stay for hours, and coasting must not leave it out of reach.
+	settled := math.Copysign(min(math.Abs(r.detour), roundTripLeak*elapsed), r.detour)
+	r.best.middle, r.detour = r.best.middle+settled, r.detour-settled
+	if r.best = r.best.at(t, f.drift); r.fell < t {
+		r.fell = 0
+	}
+}
+
+// offset is the middle of the window's corridor, unless a better one has been seen.
+func (r *routes) offset(current corridor, f *fit) float64 {
+	best := r.best.at(current.t, f.drift)
+	shift := current.middle - best.middle
+	if current.width <= r.roundTrip+rounding {
+		if math.Abs(shift) > 2*maxStray && f.t > 2*blockLength && r.fell == 0 {
+			r.former, r.fell = r.best, current.t
+		}
+		// With both floors below the former ones, there is nothing left to doubt.
+		if rises := r.former.at(current.t, f.drift).rises(current); rises[up] < -f.tolerance(up) && rises[down] < -f.tolerance(down) {
+			r.fell = 0
+		}
+		r.best, r.strayed, r.detour = current.at(r.best.t, f.drift), 0, 0
+		return current.middle
+	}
+	// A queue or a longer route has lifted a floor for longer than the window, so coast on the drift.
+	rises := best.rises(current)
+	for d, rise := range rises {
+		if rise < min(maxStray, cleanShare*rises[1-d]) && !f.restless { // this floor has not moved, so follow it
+			r.best.middle += sign[d] * rise
+			r.strayed, r.detour = 0, 0
+			return best.middle + sign[d]*rise
+		}
+	}
+	// Routes tend to be alike both ways, so a middle that coasting could have missed is news.
+	if math.Abs(shift) < min(3*(r.strayed+f.spread*(current.t-r.best.t)), maxDetour) {
+		r.detour = shift
+	}
+	return best.middle + r.detour
+}
+
+// lifted reports whether both floors of a corridor are clearly above the best one's.
+func (r *routes) lifted(recent corridor, f *fit) bool {
+	rises := r.best.at(recent.t, f.drift).rises(recent)
+	// Not by the tolerance, which a noisy queue inflates.
+	return min(rises[up], rises[down]) > maxStray && recent.width > r.roundTrip+2*maxStray
+}
+
+// outvote undoes the fall of one floor, and reports it, if a third route has the former
+// one's middle. Then that fall was no queue draining, but a route that is lopsided.
+func (r *routes) outvote(recent corridor, f *fit) bool {
+	former, best := r.former.at(recent.t, f.drift), r.best.at(recent.t, f.drift)
+	rises := former.rises(recent)
+	if r.fell == 0 || min(rises[up]-f.tolerance(up)/2, rises[down]-f.tolerance(down)/2) < 0 ||
+		math.Abs(recent.middle-former.middle) > min(maxStray, math.Abs(best.middle-former.middle)/4) {
+		return false
+	}
+	r.best, r.roundTrip, r.fell = r.former, r.former.width, 0
+	return true
+}
