@@ -205,7 +205,9 @@ func TestAdjustStepsSetsTheReferenceClocksPace(t *testing.T) {
 		}
 		w.play(5 * time.Minute)
 		for _, p := range clients {
-			wantNear(w, "error", w.errorOf(p), 0, 2*ms)
+			// Each of the 1170 pongs since has closed its share, with no overshoot.
+			left := math.Pow(1-1/float64(p.Config().AdjustSteps), 1170)
+			wantNear(w, "error", w.errorOf(p), time.Duration(left*float64(10*ms)), 100*time.Microsecond)
 		}
 	})
 }

@@ -65,7 +65,7 @@ type row struct {
 
 func newReader(text string, separator rune) *csv.Reader {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.ReuseRecord = separator, '#', -1, true
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
 	reader.TrimLeadingSpace = separator != '\t'
 	return reader
 }
@@ -84,7 +84,7 @@ func readRows(head header, body string) (rows []row, err error) {
 		for filled > 0 && strings.TrimSpace(record[filled-1]) == "" {
 			filled--
 		}
-		if filled == 0 {
+		if filled == 0 || strings.HasPrefix(record[0], "# ") { // not "#VALUE!"
 			continue
 		}
 		for i, c := range head.columns {
@@ -130,6 +130,11 @@ func newTrace(rows []row, head header, mark byte) (*Trace, error) {
 	}
 	if rounded(previous-first) == 0 {
 		return nil, traceError(head.line, "the header must be followed by at least two rows with different times")
+	}
+	for direction, c := range head.columns[1:] {
+		if !slices.ContainsFunc(t.probes, func(p probe) bool { return p.delay[direction] != lost }) {
+			return nil, traceError(head.line, "the column "+c.name+" has no values")
+		}
 	}
 	last := t.probes[len(rows)-1].at
 	t.length = last + last/time.Duration(len(rows)-1)

@@ -14,7 +14,7 @@ func driftChanged(w *window, old *fit) (blocks int) {
 		return 0
 	}
 	recent := w.newest(blocks)
-	fresh := fitWindow(&recent, belief{old.drift, ignorance.spread}).drift
+	fresh := weigh(&recent, weigh(&recent, belief{old.drift, usualDrift}).belief).drift
 	var gains [2]float64
 	for d := range gains {
 		var f floor

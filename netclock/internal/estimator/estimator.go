@@ -65,6 +65,8 @@ func (e *Estimator) take(s Sample) {
 	now := points[down].t
 	if e.window.full(now) {
 		e.closeBlock()
+	} else if e.window.open.count == 1 { // not on the sample that pays for closing a block
+		e.lookForNewDrift()
 	}
 	e.window.add(points, e.fit.drift)
 	e.routes.roundTrip = min(e.routes.roundTrip, (s.Received - s.Sent).Seconds())
@@ -86,12 +88,18 @@ func (e *Estimator) take(s Sample) {
 	}
 }
 
+func (e *Estimator) lookForNewDrift() {
+	if blocks := driftChanged(&e.window, &e.fit); blocks > 0 {
+		e.window = e.window.newest(blocks)
+		e.routes.pin(e.window.start(), &e.fit)
+		e.fit = fitWindow(&e.window, belief{e.fit.drift, ignorance.spread})
+	}
+}
+
 func (e *Estimator) closeBlock() {
 	w, guess := &e.window, e.fit.belief
 	w.close(guess)
-	if blocks := driftChanged(w, &e.fit); blocks > 0 {
-		*w, guess.spread = w.newest(blocks), ignorance.spread
-	} else if w.count > routeBlocks && e.routes.outvote(w.corridor(routeBlocks, guess.drift), &e.fit) {
+	if w.count > routeBlocks && e.routes.outvote(w.corridor(routeBlocks, guess.drift), &e.fit) {
 		*w = w.newest(routeBlocks)
 		w.before = guess
 	}

@@ -158,19 +158,21 @@ func TestASampleAllocatesNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkAdd reports the mean sample, and the mean of those that close a block, as shares of a 60 Hz frame.
+// BenchmarkAdd reports the mean sample, and the mean of the dearest kind, as shares of a 60 Hz frame.
 func BenchmarkAdd(b *testing.B) {
 	w := newWorld(6)
 	w.run(100)
-	var closing time.Duration
-	blocks := w.window.closed
+	var seconds, counts [8]float64 // by the sample's place in its block
 	for b.Loop() {
 		w.now += 0.25
-		s, before, start := w.ping(), w.window.closed, time.Now()
-		if w.Add(s); w.window.closed != before {
-			closing += time.Since(start)
-		}
+		s, start := w.ping(), time.Now()
+		w.Add(s)
+		seconds[w.window.open.count] += time.Since(start).Seconds()
+		counts[w.window.open.count]++
+	}
+	for i := range seconds {
+		seconds[i] /= max(counts[i], 1)
 	}
 	b.ReportMetric(100*60*b.Elapsed().Seconds()/float64(b.N), "%frame")
-	b.ReportMetric(100*60*closing.Seconds()/float64(w.window.closed-blocks), "%frame-closing")
+	b.ReportMetric(100*60*slices.Max(seconds[:]), "%frame-dearest")
 }

@@ -17,10 +17,11 @@ const (
 	moveSize   = 20e-3
 )
 
-// logGamma holds ln Γ(n + noiseWeight).
-var logGamma = func() (table [windowBlocks]float64) {
-	for n := range table {
-		table[n], _ = math.Lgamma(float64(n + noiseWeight))
+// lengthTerm[n-1] is the part of a stretch's log-likelihood that depends on its length n alone.
+var lengthTerm = func() (table [windowBlocks]float64) {
+	for i := range table {
+		logGamma, _ := math.Lgamma(float64(i + noiseWeight))
+		table[i] = logGamma - math.Log(float64(i+1))
 	}
 	return table
 }()
@@ -62,16 +63,18 @@ func robustMean(values []float64) (mean float64) {
 // cut finds the likeliest stretches, by dynamic programming.
 func (f *floor) cut(slope float64) {
 	prior := noiseWeight * f.noise
-	perStretch := math.Log(moveChance/moveSize) + noiseWeight*math.Log(prior) - logGamma[0]
+	perStretch := math.Log(moveChance/moveSize) + noiseWeight*math.Log(prior) - lengthTerm[0]
 	var score [windowBlocks + 1]float64
 	for end := 1; end <= f.count; end++ {
 		score[end] = math.Inf(-1)
 		lowest, sum := math.Inf(1), 0.0
 		for first := end - 1; first >= 0; first-- {
 			y, n := f.points[first].at(f.points[0].t, slope), end-first
-			lowest, sum = min(lowest, y), sum+y
-			excess := max(sum-float64(n)*lowest, 0)
-			s := score[first] + perStretch + logGamma[n-1] - math.Log(float64(n)) - float64(n-1+noiseWeight)*math.Log(prior+excess)
+			if sum += y; y < lowest {
+				lowest = y
+			}
+			excess := math.Abs(sum - float64(n)*lowest)
+			s := score[first] + perStretch + lengthTerm[n-1] - float64(n-1+noiseWeight)*math.Log(prior+excess)
 			if s > score[end] {
 				score[end], f.first[end] = s, first
 			}
@@ -103,7 +106,9 @@ func (f *floor) judge(slope, t float64) (likelihood, lowest float64) {
 		level, sum, n := math.Inf(1), 0.0, float64(end-f.first[end])
 		for _, p := range f.points[f.first[end]:end] {
 			y := p.at(t, slope)
-			level, sum = min(level, y), sum+y
+			if sum += y; y < level { // the hot loop: min minds NaN, at three times the cost
+				level = y
+			}
 		}
 		excess := noiseWeight*f.noise + max(sum-n*level, 0)
 		likelihood -= (n - 1 + noiseWeight) * math.Log(excess)

@@ -20,6 +20,8 @@ const (
 	minSamples = 3
 	// A lock that could be a whole panic off waits for better samples, but only this long.
 	maxLockWait = 5 * time.Second
+	// Config.AdjustSteps applies in full from this many samples on.
+	matureSamples = 224
 	// lossGrace is how much later than usual a pong may be before it counts as lost.
 	lossGrace = 250 * time.Millisecond
 )
@@ -194,7 +196,7 @@ func (t *Tracker) nudge(now time.Duration) {
 	reference := t.View.Reference.At(now)
 	offset := estimate.At(now) - reference
 	// A young estimate improves faster than a slow reference could follow.
-	steps := min(t.config.AdjustSteps, 1+t.source.samples/32)
+	steps := 1 + (t.config.AdjustSteps-1)*min(t.source.samples, matureSamples)/matureSamples
 	if offset.Abs() > t.config.PanicThreshold {
 		t.View.Panics++
 		t.View.PanicOffset, steps = offset, 1
