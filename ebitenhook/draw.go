@@ -18,22 +18,33 @@ type Frame struct {
 	Factor float64 // in [0, 1]
 	// Time is the same instant in simulation time, for whatever is a function of time alone.
 	Time time.Duration
+
+	// Predicted is the instant shown of the predicted timeline, and Interpolated the one
+	// to sample snapshots at. On a host, and without Options.Prediction, both are Tick and Factor.
+	Predicted, Interpolated netclock.Position
 }
 
 // BeginDraw returns the frame to draw. Call it once, at the top of Draw.
 func (h *Hook) BeginDraw() Frame {
 	busy := h.frames.beginDraw()
 	if !h.clock.Ticking() {
-		return Frame{Tick: h.clock.Tick(), Factor: 1, Time: h.clock.Time()}
+		still := netclock.Position{Tick: h.clock.Tick(), Fraction: 1}
+		return Frame{still.Tick, 1, h.clock.Time(), still, still}
 	}
 	rate, now := h.clock.Rate(), h.clock.Time()
+	var back time.Duration // 0 stands for the instant of the last Update
 	if tps := ebiten.TPS(); tps > 0 {
 		// The last Update is at most this old, with Ebitengine's tolerance. Going back by
 		// the time spent in Update, too, keeps the ticks' own work out of the motion.
 		update := time.Second / time.Duration(tps)
-		now = h.clock.TimeIn(-update - update/16 - busy)
+		back = update + update/16 + busy
+		now = h.clock.TimeIn(-back)
 	}
 	at := h.ticks.draw(now-rate.TickLength(), rate)
 	position := rate.Position(at)
-	return Frame{Tick: position.Tick, Factor: position.Fraction, Time: at}
+	f := Frame{position.Tick, position.Fraction, at, position, position}
+	if h.prediction != nil && h.clock.Link().ID() != netclock.HostID {
+		f.Predicted, f.Interpolated = h.drawPrediction(back, busy)
+	}
+	return f
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
 // Options are the settings of a Hook. nil means the defaults.
@@ -28,6 +29,9 @@ type Options struct {
 	// tick, with a rare 0 or 2 to follow the host. A client that adjusts to its
 	// host's rate sets the TPS.
 	SyncToPhysics bool
+	// Prediction puts the loop's two timelines into each Frame, and has a Value that is
+	// set in its steps drawn on the predicted one. Make the hook before adding step handlers.
+	Prediction *predict.Loop
 }
 
 // A Hook joins a Clock to a game's Update and Draw.
@@ -40,6 +44,10 @@ type Hook struct {
 	ticks   track
 	buttons []*Button
 	err     error
+
+	prediction   *predict.Loop
+	predicted    track
+	interpolated time.Duration // as last drawn
 }
 
 // New returns a hook for a clock, started or not. From then on, leave Advance to the hook.
@@ -52,7 +60,10 @@ func New(clock *netclock.Clock, options *Options) *Hook {
 	}
 	clock.OnMatchStarted(h.ticks.restart)
 	clock.OnJump(func(netclock.Jump) { h.ticks.restart() })
-	clock.OnBeforeTick(func(s netclock.Step) { h.ticks.step(float64(s.Tick-1), float64(s.Tick)) })
+	clock.OnBeforeTick(func(s netclock.Step) { h.ticks.step(float64(s.Tick)-float64(s.Batch), float64(s.Tick)) })
+	if options != nil && options.Prediction != nil {
+		h.followPrediction(options.Prediction)
+	}
 	return h
 }
 
@@ -74,7 +85,7 @@ func (h *Hook) update(pace func(owed float64) int) error {
 		h.physics.beginUpdate(first)
 	}
 	h.clock.AdvanceWith(netclock.Pacing{SameFrame: !first, Ticks: pace})
-	h.ticks.stepping = false
+	h.ticks.stepping, h.predicted.stepping = false, false
 	h.frames.endUpdate(start, h.now())
 	return h.err
 }

@@ -14,9 +14,10 @@ type span struct{ start, end float64 }
 
 // A track follows one timeline's steps, for the Values set in them and the Draws that read those.
 type track struct {
-	epoch    int  // rises at each break in the timeline, across which nothing blends
-	steps    int  // in this epoch
-	latest   span // the step that is running, or ran last
+	epoch    int     // rises at each break in the timeline, across which nothing blends
+	steps    int     // in this epoch
+	origin   float64 // where the first of them began
+	latest   span    // the step that is running, or ran last
 	stepping bool
 	drawn    time.Duration
 	// needed is the oldest position that a later Draw can ask for.
@@ -26,8 +27,10 @@ type track struct {
 func (t *track) restart() { *t = track{epoch: t.epoch + 1} }
 
 func (t *track) step(start, end float64) {
+	if t.steps++; t.steps == 1 {
+		t.origin = start
+	}
 	t.latest, t.stepping = span{start, end}, true
-	t.steps++
 	t.needed = max(t.needed, end-maxHistory)
 }
 

@@ -12,6 +12,7 @@ type Value[T any] struct {
 	blend   func(from, to T, factor float64) T
 	current T
 
+	track  *track // of the steps that set it
 	epoch  int
 	before T // the value ahead of all moves
 	moves  []move[T]
@@ -22,11 +23,12 @@ type move[T any] struct {
 	span
 	from, to T
 	still    bool // from is to, and needs no blending
+	step     int  // the track's count: a replay covers the same span again
 }
 
 // NewValue returns a Value of any type. blend returns from at factor 0 and to at 1.
 func NewValue[T any](hook *Hook, initial T, blend func(from, to T, factor float64) T) *Value[T] {
-	return &Value[T]{hook: hook, blend: blend, current: initial, before: initial, epoch: hook.ticks.epoch}
+	return &Value[T]{hook: hook, blend: blend, current: initial, before: initial, track: &hook.ticks, epoch: hook.ticks.epoch}
 }
 
 // NewNumber returns a Value that moves in a straight line.
@@ -55,7 +57,7 @@ func lerp[T ~float32 | ~float64](from, to T, factor float64) T { return from + (
 // Get returns what was last set.
 func (v *Value[T]) Get() T { return v.current }
 
-// Set gives the value at the end of the running tick, or of the next if none is running.
+// Set gives the value at the end of the running tick or predicted step, or else of the next tick.
 func (v *Value[T]) Set(value T) {
 	if m := v.move(); m != nil {
 		m.to, m.still = value, false
@@ -67,7 +69,7 @@ func (v *Value[T]) Set(value T) {
 
 // Teleport is Set with nothing drawn in between. Outside a tick it shows at once.
 func (v *Value[T]) Teleport(value T) {
-	if m := v.move(); m != nil && v.hook.ticks.stepping {
+	if m := v.move(); m != nil && v.track.stepping {
 		m.from, m.to, m.still = value, value, true
 	} else {
 		v.reset(value)
@@ -82,35 +84,48 @@ func (v *Value[T]) reset(value T) {
 // move returns the move that a Set now belongs to, or nil if there is nothing to blend from.
 func (v *Value[T]) move() *move[T] {
 	t, clock := &v.hook.ticks, v.hook.clock
-	if v.epoch != t.epoch {
-		v.epoch = t.epoch
+	if v.hook.predicted.stepping {
+		t = &v.hook.predicted
+	}
+	if v.track != t || v.epoch != t.epoch {
+		v.track, v.epoch = t, t.epoch
 		v.reset(v.current)
 	}
 	step, number := t.latest, t.steps
 	// A handler added before the hook runs before the hook has heard of the tick.
-	if !t.stepping || float64(clock.Tick()) != step.end {
+	if !t.stepping || (t == &v.hook.ticks && float64(clock.Tick()) != step.end) {
 		step, number = span{step.end, step.end + 1}, number+1
 	}
-	if number <= 1 || !clock.Ticking() {
+	if t.steps == 0 || step.start <= t.origin || !clock.Ticking() {
 		return nil
 	}
-	if n := len(v.moves); n > 0 && v.moves[n-1].span == step {
+	n := len(v.moves)
+	if n > 0 && v.moves[n-1].step == number {
+		v.moves[n-1].span = step
 		return &v.moves[n-1]
 	}
+	from := v.current
+	for ; n > 0 && v.moves[n-1].end > step.start; n-- { // a replay, or the end of a partial tick
+		from = v.moves[n-1].from
+	}
+	v.moves = slices.Delete(v.moves, n, len(v.moves))
 	for len(v.moves) > 0 && v.moves[0].end <= t.needed {
 		v.before = v.moves[0].to
 		v.moves = slices.Delete(v.moves, 0, 1)
 	}
-	v.moves = append(v.moves, move[T]{span: step, from: v.current, to: v.current})
+	v.moves = append(v.moves, move[T]{span: step, from: from, to: from, step: number})
 	return &v.moves[len(v.moves)-1]
 }
 
 // At returns the value to draw in a frame.
 func (v *Value[T]) At(f Frame) T {
-	if v.epoch != v.hook.ticks.epoch || !v.hook.clock.Ticking() {
+	if v.epoch != v.track.epoch || !v.hook.clock.Ticking() {
 		return v.current
 	}
 	at, resting := float64(f.Tick-1)+f.Factor, &v.before
+	if v.track == &v.hook.predicted {
+		at = f.Predicted.Float()
+	}
 	for i := range v.moves {
 		m := &v.moves[i]
 		if at <= m.start {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/loop"
 	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
 	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
 )
@@ -191,17 +192,22 @@ func (s *session) runTicks(pacing Pacing) {
 		limit := rate.Ticks(s.timeline.At(s.hostTime+maxEarly*rate.TickLength())) - s.next + 1
 		count = min(Tick(pacing.Ticks(s.owed(rate))), limit)
 	}
-	count = min(count, Tick(c.config.MaxTicksPerFrame-s.steps))
-	if count <= 0 || s.matchOver() {
+	more := func() bool { return count > 0 && s.steps < c.config.MaxTicksPerFrame && !s.matchOver() }
+	if !more() {
 		return
 	}
 	c.on.beforeLoop.Emit(&s.stopped)
-	for ; count > 0 && !s.matchOver(); count-- {
-		step := Step{Tick: s.next, Delta: rate.TickLength(), Physics: c.Physics(), First: s.next > s.newest}
-		s.tick, s.newest = step.Tick, max(s.newest, step.Tick)
-		s.next++
-		s.localTick++
+	for more() {
+		batch := loop.BatchSize(int64(count), c.config.MaxTicksPerFrame-s.steps, c.config.MaxBatch)
+		count -= Tick(batch)
+		s.next += Tick(batch)
+		s.localTick += Tick(batch)
 		s.steps++
+		step := Step{
+			Tick: s.next - 1, Delta: time.Duration(batch) * rate.TickLength(), Physics: PhysicsFactor(batch) * c.Physics(),
+			First: s.next-1 > s.newest, Batch: batch, CatchUp: batch > 1 || more(),
+		}
+		s.tick, s.newest = step.Tick, max(s.newest, step.Tick)
 		c.on.beforeTick.Emit(&s.stopped, step)
 		c.on.tick.Emit(&s.stopped, step)
 		c.on.afterTick.Emit(&s.stopped, step)

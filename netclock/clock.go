@@ -22,6 +22,7 @@ type Clock struct {
 
 	ownRate, rate atomic.Int32 // as configured, and as adjusted to the host
 	session       atomic.Pointer[session]
+	predictor     atomic.Pointer[func(PeerID, []byte)]
 }
 
 // New returns a stopped clock, or an ErrConfig that names each field out of range.
@@ -102,6 +103,16 @@ func (c *Clock) Link() Link {
 		return s.end.link
 	}
 	return nil
+}
+
+// AttachPredict has the clock pass on the datagrams of [PredictChannel], as
+// [Link.Attach] does and on the link's goroutines. Package predict calls it; a
+// game has no need to. A second call before detach fails with ErrLinkInUse.
+func (c *Clock) AttachPredict(receive func(from PeerID, data []byte)) (detach func(), err error) {
+	if !c.predictor.CompareAndSwap(nil, &receive) {
+		return nil, fmt.Errorf("%w: the prediction channel is taken", ErrLinkInUse)
+	}
+	return func() { c.predictor.CompareAndSwap(&receive, nil) }, nil
 }
 
 // Synced reports whether the clock shares its host's time: on a host from

@@ -3,10 +3,10 @@ package netclock
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
 )
 
@@ -23,6 +23,9 @@ type Config struct {
 	// MaxTicksPerFrame keeps a slow frame from making the next one slower still.
 	// Ticks beyond it stay owed. 1 to 10000, default 8.
 	MaxTicksPerFrame int
+	// MaxBatch lets one step cover up to this many ticks, when more are owed than
+	// MaxTicksPerFrame steps can run singly. 1 to 1000, default 1: no batches.
+	MaxBatch int
 	// StallThreshold is the longest gap between frames, and the longest backlog,
 	// that is repaid rather than skipped. 10 ms to 1 h, default 1 s.
 	StallThreshold time.Duration
@@ -86,28 +89,21 @@ func (c Config) filled() (Config, error) {
 		c.Now = time.Now
 	}
 	err := errors.Join(
-		fill("TickRate", &c.TickRate, 30, 1, timeline.MaxRate),
-		fill("Mismatch", &c.Mismatch, MismatchAdjust, MismatchAdjust, MismatchSignal),
-		fill("PhysicsTPS", &c.PhysicsTPS, 60, 1, 10000),
-		fill("MaxTicksPerFrame", &c.MaxTicksPerFrame, 8, 1, 10000),
-		fill("StallThreshold", &c.StallThreshold, time.Second, shortest, longest),
-		fill("MaxStretch", &c.MaxStretch, 1.25, 1.001, 4),
-		fill("RecalibrateThreshold", &c.RecalibrateThreshold, 500*time.Millisecond, shortest, longest),
-		fill("PingInterval", &c.PingInterval, 250*time.Millisecond, 100*time.Millisecond, time.Minute),
-		fill("Samples", &c.Samples, 8, 1, 1024),
-		fill("AdjustSteps", &c.AdjustSteps, 8, 1, 1024),
-		fill("PanicThreshold", &c.PanicThreshold, 500*time.Millisecond, shortest, longest),
+		setting.Fill("TickRate", &c.TickRate, 30, 1, timeline.MaxRate),
+		setting.Fill("Mismatch", &c.Mismatch, MismatchAdjust, MismatchAdjust, MismatchSignal),
+		setting.Fill("PhysicsTPS", &c.PhysicsTPS, 60, 1, 10000),
+		setting.Fill("MaxTicksPerFrame", &c.MaxTicksPerFrame, 8, 1, 10000),
+		setting.Fill("MaxBatch", &c.MaxBatch, 1, 1, 1000),
+		setting.Fill("StallThreshold", &c.StallThreshold, time.Second, shortest, longest),
+		setting.Fill("MaxStretch", &c.MaxStretch, 1.25, 1.001, 4),
+		setting.Fill("RecalibrateThreshold", &c.RecalibrateThreshold, 500*time.Millisecond, shortest, longest),
+		setting.Fill("PingInterval", &c.PingInterval, 250*time.Millisecond, 100*time.Millisecond, time.Minute),
+		setting.Fill("Samples", &c.Samples, 8, 1, 1024),
+		setting.Fill("AdjustSteps", &c.AdjustSteps, 8, 1, 1024),
+		setting.Fill("PanicThreshold", &c.PanicThreshold, 500*time.Millisecond, shortest, longest),
 	)
 	if err == nil {
-		err = fill("Timeout", &c.Timeout, max(10*time.Second, 4*c.PingInterval), 2*c.PingInterval, 24*time.Hour)
+		err = setting.Fill("Timeout", &c.Timeout, max(10*time.Second, 4*c.PingInterval), 2*c.PingInterval, 24*time.Hour)
 	}
 	return c, err
-}
-
-func fill[T cmp.Ordered](name string, field *T, fallback, lowest, highest T) error {
-	*field = cmp.Or(*field, fallback)
-	if lowest <= *field && *field <= highest { // false for NaN
-		return nil
-	}
-	return fmt.Errorf("%w: %s is %v, want %v to %v", ErrConfig, name, *field, lowest, highest)
 }

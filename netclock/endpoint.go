@@ -91,6 +91,9 @@ func (e *endpoint) publish(view tracker.View) {
 }
 
 func (e *endpoint) receive(from PeerID, channel Channel, data []byte) {
+	if predictor := e.session.clock.predictor.Load(); channel == PredictChannel && predictor != nil {
+		(*predictor)(from, data)
+	}
 	if channel != ClockChannel || !e.attached.Load() {
 		return
 	}

@@ -1,10 +1,14 @@
 package netclock
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+)
 
 // Errors from calling a Clock. Test for them with [errors.Is].
 var (
-	ErrConfig     = errors.New("netclock: bad setting")
+	ErrConfig     = setting.ErrBad
 	ErrStarted    = errors.New("netclock: the clock is already started")
 	ErrNotStarted = errors.New("netclock: the clock is not started")
 	ErrNoLink     = errors.New("netclock: no link")

@@ -9,12 +9,16 @@ import (
 
 // A Step is one call of the game's simulation.
 type Step struct {
-	Tick    Tick
+	Tick    Tick          // the last that it covers
 	Delta   time.Duration // the simulation time that it covers, whatever the stretch
 	Physics PhysicsFactor // Delta, in Updates
 	// First is false for a tick that has run before, which only a jump back
 	// can cause. Sounds and effects hang on it.
 	First bool
+	// Batch is the number of ticks that it covers: 1, unless Config.MaxBatch allows more.
+	Batch int
+	// CatchUp is set if it is batched, or if another follows in this Advance. Sending a snapshot can then wait.
+	CatchUp bool
 }
 
 // A Jump is a break in the sequence of ticks. Nothing else skips or repeats one within a match.

@@ -153,6 +153,25 @@ func TestTheLoopsEventsComeInOrder(t *testing.T) {
 	wantNear(t, "tick factor", clock.TickFactor(), 0.25, 1e-9)
 }
 
+func TestCatchingUpInBatches(t *testing.T) {
+	clock := newManual(t, netclock.Config{TickRate: 100, MaxTicksPerFrame: 4, MaxBatch: 4})
+	var steps []string
+	clock.OnTick(func(s netclock.Step) {
+		steps = append(steps, fmt.Sprint(s.Tick, "/", s.Batch, map[bool]string{true: "C"}[s.CatchUp]))
+		want(t, "delta", s.Delta, time.Duration(s.Batch)*10*ms)
+		want(t, "physics factor", s.Physics, netclock.PhysicsFactor(s.Batch)*clock.Physics())
+		want(t, "local tick", clock.LocalTick(), s.Tick)
+	})
+	for _, row := range []struct {
+		ticks time.Duration
+		steps string
+	}{{4, "1/1C 2/1C 3/1C 4/1"}, {10, "7/3C 10/3C 12/2C 14/2C"}, {20, "18/4C 22/4C 26/4C 30/4C"}, {1, "32/2C 33/1C 34/1C 35/1"}} {
+		steps = nil
+		clock.after(row.ticks * 10 * ms)
+		want(t, "steps", strings.Join(steps, " "), row.steps)
+	}
+}
+
 func TestNeverSkipRunsEveryTick(t *testing.T) {
 	inWorld(t, netclock.Config{NeverSkip: true, MaxTicksPerFrame: 5}, func(w *world) {
 		w.freeze(w.host, 5*time.Second)

@@ -181,17 +181,17 @@ func wantNear[T ~int | ~int64 | ~float64](t testing.TB, what string, got, wanted
 // A manual clock is offline, and its time moves only when told.
 type manual struct {
 	*netclock.Clock
-	now time.Time
+	now linktest.ManualTime
 }
 
 func newManual(t testing.TB, config netclock.Config) *manual {
-	m := &manual{now: time.Unix(1e9, 0)}
-	config.Now, config.SuppressOfflineWarning = func() time.Time { return m.now }, true
+	m := &manual{}
+	config.Now, config.SuppressOfflineWarning = m.now.Now, true
 	m.Clock = linktest.Start(t, config, netclock.Offline())
 	return m
 }
 
 func (m *manual) after(d time.Duration) {
-	m.now = m.now.Add(d)
+	m.now.Add(d)
 	m.Advance()
 }

@@ -1,6 +1,7 @@
 // Command clockbench measures the library beside its baselines, and exits 1 if it misses a target.
 //
 //	clockbench accuracy [flags] [trace.csv ...]
+//	clockbench lead [flags] [trace.csv ...]
 //
 // Each command lists its flags with -h.
 package main
@@ -26,6 +27,7 @@ type bench struct {
 
 var commands = map[string]func(b bench, args []string) error{
 	"accuracy": accuracy,
+	"lead":     lead,
 }
 
 var errMissed = errors.New("missed")

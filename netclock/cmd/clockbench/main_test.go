@@ -25,6 +25,10 @@ func TestTheAccuracyTargetsHold(t *testing.T) {
 	clockbench(t, 0, "accuracy", "-stress", "-seeds", "1", "-links", "broadband,mobile")
 }
 
+func TestTheLeadTargetsHold(t *testing.T) {
+	clockbench(t, 0, "lead", "-seeds", "2", "-links", "wifi,awful,bloat")
+}
+
 func TestTheSameSeedGivesTheSameOutput(t *testing.T) {
 	run := func(seed string) string {
 		out, _ := clockbench(t, 0, "accuracy", "-links", "awful", "-seeds", "2", "-seed", seed)

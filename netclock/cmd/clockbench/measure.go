@@ -123,5 +123,5 @@ func overQUIC(path *netsim.Path) (pair, error) {
 	if err != nil {
 		return pair{}, errors.Join(err, socket.Close(), host.Close())
 	}
-	return pair{host, client, path, []func() error{socket.Close}}, nil
+	return pair{host: host, client: client, path: path, closers: []func() error{socket.Close}}, nil
 }

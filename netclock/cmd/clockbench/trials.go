@@ -120,6 +120,7 @@ type pair struct {
 	host, client netclock.Conn
 	path         *netsim.Path
 	closers      []func() error // beyond the two ends'
+	seed         uint64
 }
 
 func inMemory(path *netsim.Path) (pair, error) {
@@ -136,6 +137,7 @@ func onPair[R any](t trial, connect func(*netsim.Path) (pair, error), run func(p
 	if err != nil {
 		return result, err
 	}
+	p.seed = t.seed
 	p.path.Set(t.profile)
 	result, err = run(p)
 	for _, closer := range slices.Concat([]func() error{p.client.Close, p.host.Close}, p.closers) {

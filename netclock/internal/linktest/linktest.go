@@ -3,6 +3,7 @@ package linktest
 
 import (
 	"io"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,3 +71,12 @@ func Play(d time.Duration, each func(), clocks ...*netclock.Clock) {
 		}
 	}
 }
+
+// ManualTime is a time source that moves only when told. Any goroutine may use it.
+type ManualTime struct{ elapsed atomic.Int64 }
+
+// Now reads it.
+func (m *ManualTime) Now() time.Time { return time.Unix(1e9, m.elapsed.Load()) }
+
+// Add moves it on.
+func (m *ManualTime) Add(d time.Duration) { m.elapsed.Add(int64(d)) }

@@ -1,0 +1,212 @@
+// Package budget keeps a client from running fast, on a host that steps each
+// client by that client's own input frames.
+//
+// The host's clock grants time, and a frame runs only if its duration fits what
+// remains. Frames may have gaps; time has none.
+package budget
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+)
+
+// Errors for what a client sends, and for a call out of turn. Test for them with [errors.Is].
+var (
+	ErrFrame    = errors.New("budget: frame out of range")
+	ErrDuration = errors.New("budget: duration out of range")
+)
+
+// A Config holds a Budget's limits. A zero field means its default.
+type Config struct {
+	// MaxBank is the most time that a client can save up, and so ever gain. Make it
+	// longer than a delay spike, or the spike's frames stay queued. MaxFrame to 1 min, default 500 ms.
+	MaxBank time.Duration
+	// MinFrame and MaxFrame bound a frame's duration. 1 µs to 1 s; default 1 ms and 100 ms.
+	MinFrame, MaxFrame time.Duration
+	// MaxWait is how much time is granted with no frame run before a missing one is given
+	// up for a later one. 1 ms to 1 min, default 250 ms.
+	MaxWait time.Duration
+	// Window is how many frames may wait, and how many past ones are remembered. 1 to 65536, default 256.
+	Window int
+}
+
+// A FrameNumber counts a client's frames from 0.
+type FrameNumber int64
+
+// A Frame is one of a client's steps.
+type Frame[T any] struct {
+	Number   FrameNumber
+	Duration time.Duration
+	Input    T
+}
+
+type slot[T any] struct {
+	Frame[T]
+	arrived bool
+	start   time.Duration // the processed time before it
+}
+
+// A Budget is one client's account of frames and time, in constant memory. It is for one goroutine.
+type Budget[T any] struct {
+	config Config
+	slots  []slot[T]
+
+	pending, highest, ceiling FrameNumber
+	allowed, processed        time.Duration
+	// The furthest that pending and processed have been, which a rollback does not undo.
+	reached FrameNumber
+	spent   time.Duration
+	waited  time.Duration
+
+	givenUp  int64
+	updating bool
+}
+
+// New returns a budget at frame 0 with no time, or a netclock.ErrConfig that names a field out of range.
+func New[T any](config Config) (*Budget[T], error) {
+	err := errors.Join(
+		setting.Fill("MinFrame", &config.MinFrame, time.Millisecond, time.Microsecond, time.Second),
+		setting.Fill("MaxFrame", &config.MaxFrame, 100*time.Millisecond, config.MinFrame, time.Second),
+		setting.Fill("MaxBank", &config.MaxBank, 500*time.Millisecond, config.MaxFrame, time.Minute),
+		setting.Fill("MaxWait", &config.MaxWait, 250*time.Millisecond, time.Millisecond, time.Minute),
+		setting.Fill("Window", &config.Window, 256, 1, 1<<16),
+	)
+	if err != nil {
+		return nil, err
+	}
+	b := &Budget[T]{config: config, slots: make([]slot[T], 2*config.Window+1), highest: -1, ceiling: math.MaxInt64}
+	b.stamp()
+	return b, nil
+}
+
+// slot returns a frame's slot, which it takes over from whichever frame had it.
+func (b *Budget[T]) slot(n FrameNumber) *slot[T] {
+	s := &b.slots[n%FrameNumber(len(b.slots))]
+	if s.Number != n {
+		*s = slot[T]{Frame: Frame[T]{Number: n}}
+	}
+	return s
+}
+
+// stamp records the processed time as that of the pending frame.
+func (b *Budget[T]) stamp() {
+	s := b.slot(b.pending)
+	s.start = b.processed
+	b.reached, b.spent = max(b.reached, b.pending), max(b.spent, b.processed)
+}
+
+// Grant allows d more time: in OnTick, s.Delta. What exceeds Config.MaxBank is dropped.
+func (b *Budget[T]) Grant(d time.Duration) {
+	d = min(max(d, 0), b.config.MaxBank)
+	b.allowed, b.waited = min(b.allowed+d, b.spent+b.config.MaxBank), b.waited+d
+}
+
+// Add takes a frame from the client. One that it has had before is ignored, so a client can
+// resend all from PendingFrame on. It fails with ErrFrame or ErrDuration, and stores nothing.
+func (b *Budget[T]) Add(f Frame[T]) error {
+	if last := b.reached + FrameNumber(b.config.Window) - 1; f.Number < 0 || f.Number > last {
+		return fmt.Errorf("%w: %d, want 0 to %d", ErrFrame, f.Number, last)
+	}
+	if f.Duration < b.config.MinFrame || f.Duration > b.config.MaxFrame {
+		return fmt.Errorf("%w: %v, want %v to %v", ErrDuration, f.Duration, b.config.MinFrame, b.config.MaxFrame)
+	}
+	if f.Number >= b.reached && !b.slot(f.Number).arrived {
+		s := b.slot(f.Number)
+		s.Frame, s.arrived, b.highest = f, true, max(b.highest, f.Number)
+	}
+	return nil
+}
+
+// Run calls step for each frame that may run now, in order. In step, the budget
+// stands after that frame; step may call any method but Run.
+func (b *Budget[T]) Run(step func(Frame[T])) {
+	if b.updating {
+		panic("budget: Run called from a step")
+	}
+	b.updating = true
+	defer func() { b.updating = false }()
+	for b.pending <= b.MaxAllowedFrame() {
+		s := *b.slot(b.pending)
+		switch {
+		case s.arrived && s.Duration <= b.Remaining():
+			b.pending, b.processed, b.waited = b.pending+1, b.processed+s.Duration, 0
+			b.stamp()
+			step(s.Frame)
+		case !s.arrived && b.pending < b.reached: // given up before the rollback
+			b.pending++
+			b.stamp()
+		case !s.arrived && b.waited >= b.config.MaxWait:
+			b.pending++
+			b.givenUp++
+			b.stamp()
+		default:
+			return
+		}
+	}
+}
+
+// PendingFrame returns the next frame to run. Send it to the client as the acknowledgement.
+func (b *Budget[T]) PendingFrame() FrameNumber { return b.pending }
+
+// MaxAllowedFrame returns the highest frame that may run: the highest that has
+// arrived, unless SetMaxAllowedFrame holds it lower. It is -1 at first.
+func (b *Budget[T]) MaxAllowedFrame() FrameNumber { return min(b.highest, b.ceiling) }
+
+// SetMaxAllowedFrame holds back the frames after n, until it is called again.
+func (b *Budget[T]) SetMaxAllowedFrame(n FrameNumber) { b.ceiling = n }
+
+// Allowed returns all the time granted, less what could not be banked.
+func (b *Budget[T]) Allowed() time.Duration { return b.allowed }
+
+// Processed returns the simulation time: the sum of the frames that have run.
+func (b *Budget[T]) Processed() time.Duration { return b.processed }
+
+// Remaining returns Allowed less Processed.
+func (b *Budget[T]) Remaining() time.Duration { return b.allowed - b.processed }
+
+// Updating reports whether Run is in progress.
+func (b *Budget[T]) Updating() bool { return b.updating }
+
+// GivenUp returns the number of frames that never came in time.
+func (b *Budget[T]) GivenUp() int64 { return b.givenUp }
+
+// TimeAt returns the simulation time at which a frame began. It is false for a
+// frame after the pending one, or more than Config.Window before the furthest.
+func (b *Budget[T]) TimeAt(n FrameNumber) (time.Duration, bool) {
+	if n < b.oldest() || n > b.pending {
+		return 0, false
+	}
+	return b.slot(n).start, true
+}
+
+func (b *Budget[T]) oldest() FrameNumber { return max(b.reached-FrameNumber(b.config.Window), 0) }
+
+// IncrementProcessed charges d for the pending frame and moves on, for a frame that the host
+// has stepped by itself. It fails with ErrDuration if d is negative or more than remains.
+func (b *Budget[T]) IncrementProcessed(d time.Duration) error {
+	if d < 0 || d > b.Remaining() {
+		return fmt.Errorf("%w: %v, want 0 to %v", ErrDuration, d, b.Remaining())
+	}
+	b.pending, b.processed, b.waited = b.pending+1, b.processed+d, 0
+	b.stamp()
+	return nil
+}
+
+// SetProcessed rolls back: frame n is pending again, at simulation time t, which is usually
+// TimeAt(n). It fails with ErrFrame where TimeAt is false, and with ErrDuration if t is
+// negative or past Allowed.
+func (b *Budget[T]) SetProcessed(t time.Duration, n FrameNumber) error {
+	if _, ok := b.TimeAt(n); !ok {
+		return fmt.Errorf("%w: %d, want %d to %d", ErrFrame, n, b.oldest(), b.pending)
+	}
+	if t < 0 || t > b.allowed {
+		return fmt.Errorf("%w: %v, want 0 to %v", ErrDuration, t, b.allowed)
+	}
+	b.pending, b.processed = n, t
+	b.stamp()
+	return nil
+}

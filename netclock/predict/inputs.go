@@ -1,0 +1,189 @@
+package predict
+
+import (
+	"bytes"
+	"encoding"
+	"fmt"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// An Input is what one player did in one tick.
+type Input[T any] struct {
+	Value T
+	// Missing says that the input was late, lost or malformed. Value then repeats the player's
+	// last one, which suits a held direction: clear whatever in it must happen only once.
+	Missing bool
+	// View is where the player's interpolated timeline stood when they acted, for lag
+	// compensation. It is never past the tick, nor more than Options.MaxRewind before it.
+	View netclock.Position
+}
+
+// Inputs carries each player's input to the host, one for every tick.
+// Every peer makes one, with the same T. It is also what the loop's lead adapts by.
+type Inputs[T encoding.BinaryAppender] struct {
+	loop   *Loop
+	read   func(consume bool) T
+	decode func(*T, []byte) error
+
+	sender   sender
+	own      ring[Input[T]]
+	last     T // of own
+	ownTick  netclock.Tick
+	receiver receiver
+	players  map[netclock.PeerID]*player[T]
+}
+
+// A player is the host's side of one client's inputs.
+type player[T any] struct {
+	tick    netclock.Tick
+	input   Input[T]
+	decoded T
+}
+
+// NewInputs returns the inputs of a loop. A clock can have only one: a second is a netclock.ErrLinkInUse.
+//
+// read gives this player's input now. It is called with consume set once for each new tick, and
+// otherwise only to peek for a partial step. It is nil on a dedicated server. A T must encode to at
+// most MaxInputSize bytes without fail. Its UnmarshalBinary is where the host rejects a cheat's values.
+func NewInputs[T encoding.BinaryAppender, P interface {
+	*T
+	encoding.BinaryUnmarshaler
+}](loop *Loop, read func(consume bool) T) (*Inputs[T], error) {
+	in := &Inputs[T]{loop: loop, read: read, players: map[netclock.PeerID]*player[T]{}}
+	in.decode = func(value *T, data []byte) error { return P(value).UnmarshalBinary(data) }
+	in.sender.loop, in.receiver.loop = loop, loop
+	if _, err := loop.clock.AttachPredict(in.receive); err != nil {
+		return nil, err
+	}
+	loop.inputs = in
+	in.restart()
+	loop.OnRestart(in.restart)
+	loop.clock.OnPeerLeft(func(d netclock.Departure) {
+		delete(in.players, d.Peer)
+		in.receiver.forget(d.Peer)
+	})
+	return in, nil
+}
+
+func (in *Inputs[T]) restart() {
+	size := in.loop.depth() + netclock.Tick(in.loop.options.InputDelay) + reportTicks
+	in.own.reset(size)
+	in.sender.restart(size)
+	in.receiver.restart(in.loop.hosting())
+	in.ownTick = 0
+	clear(in.players)
+}
+
+func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
+	switch kind, first, items := readHeader(data); kind {
+	case kindInputs:
+		in.receiver.receive(from, first, items)
+	case kindReport:
+		in.sender.receive(data)
+	}
+}
+
+// Own returns this player's input for a tick: in a step, for s.Tick. A tick that was
+// predicted in full always gets the input that was sent for it; a later one gets a peek.
+func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {
+	if in.loop.hosting() {
+		in.readOnHost(tick)
+	}
+	if stored := in.own.get(tick); stored != nil {
+		return *stored
+	}
+	if tick > in.ownTick && in.read != nil {
+		return Input[T]{Value: in.read(false), View: in.loop.state.Interpolated}
+	}
+	return Input[T]{Value: in.last, Missing: true, View: whole(tick)}
+}
+
+// readOnHost reads for the running tick. The host's player sees the world a tick late, as Draw does.
+func (in *Inputs[T]) readOnHost(tick netclock.Tick) {
+	if in.read != nil && tick == in.loop.clock.Tick() && tick > in.ownTick {
+		in.ownTick, in.last = tick, in.read(true)
+		*in.own.put(tick) = Input[T]{Value: in.last, View: whole(tick - 1)}
+	}
+}
+
+// From returns a player's input for a tick, on the host: in OnTick, for s.Tick. A batched
+// step can ask for each of its ticks in turn. For netclock.HostID it is Own.
+func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
+	if peer == netclock.HostID {
+		return in.Own(tick)
+	}
+	e, arrived, known := in.receiver.take(peer, tick)
+	if !known {
+		return Input[T]{Missing: true, View: whole(tick)}
+	}
+	p := in.players[peer]
+	if p == nil {
+		p = &player[T]{}
+		in.players[peer] = p
+	} else if p.tick == tick { // the answer stands, even if the input has come since
+		return p.input
+	}
+	var zero T
+	p.tick, p.decoded = tick, zero
+	p.input.Missing, p.input.View = true, whole(tick)
+	if arrived && in.decode(&p.decoded, e.data) == nil {
+		p.input = Input[T]{Value: p.decoded, View: in.view(tick, e.back)}
+	}
+	return p.input
+}
+
+func (in *Inputs[T]) view(tick netclock.Tick, back uint16) netclock.Position {
+	rate := in.loop.clock.Rate()
+	return rate.Position(rate.Duration(tick) - min(rate.Duration(netclock.Tick(back))/(1/viewUnit), in.loop.options.MaxRewind))
+}
+
+func (in *Inputs[T]) exchange(full netclock.Tick) {
+	if in.loop.hosting() {
+		in.receiver.report()
+		return
+	}
+	if in.read == nil {
+		return
+	}
+	l := in.loop
+	newest := full + netclock.Tick(l.options.InputDelay)
+	first := max(in.ownTick, newest-l.depth()) + 1
+	if in.ownTick == 0 {
+		first = newest
+	}
+	// After a hitch, some ticks are beyond reach. A press must not be spent on one of those.
+	reachable := first
+	if newest > first {
+		reachable = min(l.clock.Rate().Ticks(l.clock.TimeIn(in.sender.usualTransit()))+1, newest)
+	}
+	for tick := first; tick <= newest; tick++ {
+		if in.ownTick = tick; tick < reachable {
+			*in.own.put(tick) = Input[T]{Value: in.last, Missing: true, View: whole(tick)}
+		} else {
+			in.readAndQueue(tick)
+		}
+	}
+	in.sender.flush()
+}
+
+func (in *Inputs[T]) readAndQueue(tick netclock.Tick) {
+	e := in.sender.queue(tick)
+	e.back = uint16(min(max((float64(tick)-in.loop.state.Interpolated.Float())/viewUnit+0.5, 0), 1<<16-1))
+	var err error
+	e.data, err = in.read(true).AppendBinary(e.data[:0])
+	// The prediction gets what the host will, should the encoding round.
+	var zero T
+	if in.last = zero; err == nil {
+		err = in.decode(&in.last, e.data)
+	}
+	if err != nil || len(e.data) > MaxInputSize {
+		panic(fmt.Sprintf("predict: an input must encode to at most %d bytes and decode again; got %d bytes, error %v", MaxInputSize, len(e.data), err))
+	}
+	*in.own.put(tick) = Input[T]{Value: in.last, View: in.view(tick, e.back)}
+}
+
+func (in *Inputs[T]) alike(a, b netclock.Tick) bool {
+	x, y := in.sender.sent.get(a), in.sender.sent.get(b)
+	return x != nil && y != nil && bytes.Equal(x.data, y.data)
+}

@@ -1,0 +1,199 @@
+// Package predict gives a client two timelines beside the shared clock. The predicted one
+// runs ahead, so that the input for a tick reaches the host just in time. The interpolated
+// one runs behind, so that there is always a snapshot to draw.
+//
+// A [Loop] steps the game through the predicted timeline. [Inputs], [History] and
+// [Snapshots] are the usual pieces around it. The game keeps its own state and encoding.
+//
+// All of the package belongs to the game's goroutine. It reads the clock and never steers it.
+package predict
+
+import (
+	"math"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/event"
+)
+
+// A Loop runs a client's prediction, at the end of each Advance of its clock.
+// On a host it runs no steps, and both timelines are the tick.
+type Loop struct {
+	clock   *netclock.Clock
+	options Options
+	now     func() time.Time
+
+	onStep    event.List[State]
+	onRestart event.Signal
+	inputs    inputHooks // nil without Inputs
+
+	state   State
+	stepper stepper
+	pacer   pacer
+	started bool // the timelines have a position
+	halted  bool // a handler has stopped the clock
+	// ahead and behind are the two timelines as of the last frame.
+	ahead, behind time.Duration
+	lastFrame     time.Time
+}
+
+// inputHooks is what the loop needs of Inputs, whatever their type.
+type inputHooks interface {
+	// exchange reads and sends the inputs up to a tick on a client, and sends the reports on a host.
+	exchange(full netclock.Tick)
+	alike(a, b netclock.Tick) bool
+}
+
+// New returns the loop of a clock, or a netclock.ErrConfig that names an option out of range.
+// Make it before the clock's first Advance; it serves every Start from then on.
+func New(clock *netclock.Clock, options *Options) (*Loop, error) {
+	filled, err := options.filled()
+	if err != nil {
+		return nil, err
+	}
+	l := &Loop{clock: clock, options: filled, now: clock.Config().Now}
+	l.pacer.options = &l.options
+	clock.OnSynced(l.pacer.forget)
+	clock.OnMatchStarted(func() {
+		l.stepper = stepper{}
+		l.restart()
+	})
+	clock.OnJump(func(netclock.Jump) {
+		if !l.hosting() {
+			l.restart()
+		}
+	})
+	clock.OnBeforeTick(func(s netclock.Step) {
+		if l.hosting() {
+			l.state = State{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
+		}
+	})
+	clock.OnAdvance(l.frame)
+	return l, nil
+}
+
+// Options returns the loop's settings, with the defaults filled in.
+func (l *Loop) Options() Options { return l.options }
+
+// OnStep adds a handler for each step: the replay, the new ticks and the partial tick.
+// It should start from the game's state at the end of s.From.
+func (l *Loop) OnStep(handler func(s State)) (remove func()) {
+	return l.onStep.Add(func(s State) {
+		handler(s)
+		l.halted = !l.clock.Ticking()
+	})
+}
+
+// OnRestart adds a handler for when the timelines break: at a new match, and at a client's jump.
+// The next step may then be from a tick that was never predicted.
+func (l *Loop) OnRestart(handler func()) (remove func()) { return l.onRestart.Add(handler) }
+
+// State returns the timing: in a step, the step's.
+func (l *Loop) State() State {
+	if !l.clock.Ticking() {
+		return State{}
+	}
+	return l.state
+}
+
+// Restore says that a snapshot has set the state at the end of a tick. The next frame
+// replays from the oldest such tick. [History.Restore] calls it for you.
+//
+// It returns false, and prediction goes on as it was, for a tick more than
+// Options.MaxRollback from the predicted one, on a host, and before the first frame.
+func (l *Loop) Restore(tick netclock.Tick) bool {
+	if !l.plausible(tick) {
+		return false
+	}
+	l.stepper.restore(tick)
+	return true
+}
+
+func (l *Loop) plausible(tick netclock.Tick) bool {
+	return l.started && l.clock.Ticking() && l.stepper.full-l.depth() <= tick && tick <= l.stepper.full+l.depth()
+}
+
+// Times returns both timelines in simulation time, unrounded, as of the last Advance.
+func (l *Loop) Times() (predicted, interpolated time.Duration) {
+	if !l.started || !l.clock.Ticking() {
+		return l.clock.Time(), l.clock.Time()
+	}
+	return l.ahead, l.behind
+}
+
+// TimesIn is Times for d of real time from this instant, as [netclock.Clock.TimeIn] is.
+func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) {
+	if !l.started || !l.clock.Ticking() {
+		return l.clock.TimeIn(d), l.clock.TimeIn(d)
+	}
+	elapsed := l.now().Sub(l.lastFrame) + d
+	predicted = l.clock.TimeIn(d + l.pacer.lead.in(elapsed))
+	// Rounding can take the predicted tick back a little, and the interpolated one must stay below it.
+	apart := time.Duration((1 + 2*rounding) * float64(l.clock.Rate().TickLength()))
+	return predicted, min(l.clock.TimeIn(d-l.pacer.delay.in(elapsed)), predicted-apart)
+}
+
+func (l *Loop) hosting() bool {
+	link := l.clock.Link()
+	return link != nil && link.ID() == netclock.HostID
+}
+
+// depth is MaxRollback in ticks.
+func (l *Loop) depth() netclock.Tick { return l.clock.Rate().Ticks(l.options.MaxRollback) + 1 }
+
+func (l *Loop) restart() {
+	l.started, l.state, l.pacer.hasSnapshot = false, State{}, false
+	l.onRestart.Emit(new(bool))
+}
+
+func (l *Loop) frame() {
+	switch {
+	case !l.clock.Ticking():
+	case !l.hosting():
+		l.predict()
+	case l.inputs != nil:
+		l.inputs.exchange(l.clock.Tick())
+	}
+}
+
+func (l *Loop) predict() {
+	now, fresh := l.now(), !l.started
+	l.pacer.frame(l.clock, now.Sub(l.lastFrame), fresh)
+	if l.lastFrame, l.started = now, true; fresh {
+		l.ahead, l.behind = math.MinInt64, math.MinInt64
+	}
+	ahead, behind := l.TimesIn(0)
+	l.ahead, l.behind = max(l.ahead, ahead), max(l.behind, behind)
+
+	rate := l.clock.Rate()
+	position := rounded(rate.Position(l.ahead))
+	full := lastFull(position)
+	if fresh || full-l.stepper.full > l.depth() {
+		l.stepper.begin(full)
+	}
+	l.state = State{
+		Position: position, Interpolated: rate.Position(l.behind), Lead: l.pacer.lead.value, Delay: l.pacer.delay.value,
+		Partial: position.Fraction < 1, Batch: int(max(full-l.stepper.full, 1)),
+	}
+	if l.inputs != nil {
+		l.inputs.exchange(full)
+	}
+	l.runSteps()
+}
+
+func (l *Loop) runSteps() {
+	between, target := l.state, l.state.Position
+	if l.options.NoPartialTicks {
+		target = whole(lastFull(target))
+	}
+	l.halted = false
+	for step := range l.stepper.steps(target, l.options.MaxBatch, l.inputs) {
+		size := step.Float() - float64(step.From)
+		step.Delta = time.Duration(size * float64(l.clock.Rate().TickLength()))
+		step.Physics = netclock.PhysicsFactor(size) * l.clock.Physics()
+		step.Interpolated, step.Lead, step.Delay = between.Interpolated, between.Lead, between.Delay
+		l.state, between.Index = step, step.Index
+		l.onStep.Emit(&l.halted, step)
+	}
+	l.state = between
+}

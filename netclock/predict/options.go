@@ -1,0 +1,53 @@
+package predict
+
+import (
+	"errors"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+)
+
+// Options are the settings of a Loop. nil, and a zero field, mean the default.
+type Options struct {
+	// LateShare is the share of inputs that may reach the host too late, and of frames
+	// that may have no snapshot to draw. The lead and the delay are the least that keep
+	// to it. 0.001 to 0.5, default 0.01.
+	LateShare float64
+	// Slack, if set, replaces that rule for the lead: inputs then arrive this many
+	// ticks early on average. Unity's default is 2. Up to 100.
+	Slack float64
+	// InputDelay makes an input count this many ticks after it is read. The lead
+	// shrinks by as much, and with it the mispredictions. Up to 30.
+	InputDelay int
+	// Redundancy is the number of datagrams that carry each input. 1 to 16, default 4.
+	Redundancy int
+
+	// NoPartialTicks leaves out the partial step, for a game that must be deterministic in all it draws.
+	NoPartialTicks bool
+	// MaxBatch lets one step replay up to this many ticks whose inputs are alike. 1 to 1000, default 1.
+	MaxBatch int
+	// MaxRollback is how far back a snapshot may restore; see [Loop.Restore]. The lead and
+	// the delay are each at most half of it. 100 ms to 10 s, default 2 s.
+	MaxRollback time.Duration
+	// MaxRewind is how far back a host believes that a client saw the world; see
+	// [Input.View]. 1 ms to MaxRollback, default a quarter of that.
+	MaxRewind time.Duration
+}
+
+func (o *Options) filled() (f Options, err error) {
+	if o != nil {
+		f = *o
+	}
+	err = errors.Join(
+		setting.Fill("LateShare", &f.LateShare, 0.01, 0.001, 0.5),
+		setting.Fill("Slack", &f.Slack, 0, 0, 100),
+		setting.Fill("InputDelay", &f.InputDelay, 0, 0, 30),
+		setting.Fill("Redundancy", &f.Redundancy, 4, 1, 16),
+		setting.Fill("MaxBatch", &f.MaxBatch, 1, 1, 1000),
+		setting.Fill("MaxRollback", &f.MaxRollback, 2*time.Second, 100*time.Millisecond, 10*time.Second),
+	)
+	if err == nil {
+		err = setting.Fill("MaxRewind", &f.MaxRewind, f.MaxRollback/4, time.Millisecond, f.MaxRollback)
+	}
+	return f, err
+}

@@ -1,0 +1,111 @@
+package predict
+
+import (
+	"sync"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// maxReports is how many of the host's reports wait for the next frame. They overlap, so older ones are dropped.
+const maxReports = 8
+
+// A sender is a client's end of the inputs: it sends them, and learns from the reports how they fared.
+type sender struct {
+	loop *Loop
+	sent ring[outgoing]
+	// newest is the last tick queued, and flushed the last that has been sent.
+	newest, flushed netclock.Tick
+	buffer          []byte
+
+	mu      sync.Mutex
+	reports [maxReports][]byte
+	waiting int
+}
+
+type outgoing struct {
+	encoded
+	at      time.Duration // simulation time of its first sending
+	copies  int
+	settled bool // the host has said how it fared
+}
+
+func (s *sender) restart(size netclock.Tick) {
+	s.sent.reset(size)
+	s.newest, s.flushed = 0, 0
+}
+
+func (s *sender) usualTransit() time.Duration {
+	if transit := &s.loop.pacer.transit; transit.ready() {
+		return transit.quantile(0.5)
+	}
+	return s.loop.clock.Stats().RTT / 2
+}
+
+func (s *sender) queue(tick netclock.Tick) *encoded {
+	o := s.sent.put(tick)
+	s.newest, o.at, o.copies, o.settled = tick, s.loop.clock.TimeIn(0), 0, false
+	return &o.encoded
+}
+
+// flush sends, if there is a new input, each that has not had its share of datagrams.
+func (s *sender) flush() {
+	s.readReports()
+	if s.newest == s.flushed {
+		return
+	}
+	s.flushed = s.newest
+	first := s.newest
+	for first > s.newest-s.loop.depth() {
+		if o := s.sent.get(first - 1); o == nil || o.copies >= s.loop.options.Redundancy {
+			break
+		}
+		first--
+	}
+	for tick := first; tick <= s.newest; {
+		s.buffer = appendHeader(s.buffer[:0], kindInputs, tick)
+		for ; tick <= s.newest && len(s.buffer)+inputHeaderSize+MaxInputSize <= netclock.MaxDatagramSize; tick++ {
+			o := s.sent.get(tick)
+			s.buffer = o.append(s.buffer)
+			o.copies++
+		}
+		if link := s.loop.clock.Link(); link != nil {
+			_ = link.SendDatagram(netclock.HostID, netclock.PredictChannel, s.buffer) // the clock reports a lost host
+		}
+	}
+}
+
+// receive runs on the link's goroutines.
+func (s *sender) receive(report []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	slot := &s.reports[s.waiting%maxReports]
+	*slot = append((*slot)[:0], report[:min(len(report), headerSize+2*reportTicks)]...)
+	s.waiting++
+}
+
+func (s *sender) readReports() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := max(s.waiting-maxReports, 0); i < s.waiting; i++ {
+		_, first, items := readHeader(s.reports[i%maxReports])
+		for tick := first; len(items.Rest()) >= 2; tick++ {
+			s.settle(tick, int16(items.Uint16()), tick < first+reportTicks/4)
+		}
+	}
+	s.waiting = 0
+}
+
+// settle takes the host's word on one input. One that is still absent when it is old is lost.
+func (s *sender) settle(tick netclock.Tick, early int16, old bool) {
+	o, rate := s.sent.get(tick), s.loop.clock.Rate()
+	switch {
+	case o == nil || o.settled:
+	case early != notArrived:
+		o.settled = true
+		s.loop.pacer.noteArrival(rate.Duration(tick)-time.Duration(early)*reportUnit-o.at, rate)
+	case old:
+		o.settled = true
+		s.loop.pacer.noteLoss()
+	}
+}

@@ -1,0 +1,47 @@
+package predict
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// A quantile hops as rare samples come and go. Such errors are closed at
+	// calmSpeed at most, which no player can see.
+	calmSpeed = 0.005
+	calmTime  = 500 * time.Millisecond
+	// An error beyond farOff is no hop, and is closed briskly until it is within nearEnough.
+	farOff, nearEnough = 100 * time.Millisecond, 4 * time.Millisecond
+	// Too short an offset costs inputs or frames, and too long a one only latency.
+	growTime, shrinkTime = 80 * time.Millisecond, 700 * time.Millisecond
+)
+
+// A slew is an offset from the clock that moves to its target by stretching time, never by a step.
+type slew struct {
+	value, target    time.Duration
+	speed, lastSpeed float64 // signed
+	brisk            bool
+}
+
+// in returns the value after some time, which may be negative.
+func (s *slew) in(elapsed time.Duration) time.Duration {
+	if elapsed < 0 {
+		return s.value + time.Duration(s.lastSpeed*float64(elapsed))
+	}
+	limit := (s.target - s.value).Abs()
+	return s.value + min(max(time.Duration(s.speed*float64(elapsed)), -limit), limit)
+}
+
+// steer moves on by elapsed, and sets a new target. Below urgent, the offset fails too often to be calm about.
+func (s *slew) steer(elapsed, target, urgent time.Duration, maxSpeed float64) {
+	s.value, s.target, s.lastSpeed = s.in(elapsed), target, s.speed
+	size, within := (target - s.value).Abs(), shrinkTime
+	if target > s.value {
+		within = growTime
+	}
+	speed := min(float64(size)/float64(calmTime), calmSpeed)
+	if s.brisk = size > nearEnough && (s.brisk || size > farOff || s.value < min(urgent, target)); s.brisk {
+		speed += float64(size-nearEnough) / float64(within)
+	}
+	s.speed = math.Copysign(min(speed, maxSpeed), float64(target-s.value))
+}
