@@ -10,6 +10,7 @@ const (
 	// calmSpeed at most, which no player can see.
 	calmSpeed = 0.005
 	calmTime  = 500 * time.Millisecond
+	easeTime  = 50 * time.Millisecond
 	// An error beyond farOff is no hop, and is closed briskly until it is within nearEnough.
 	farOff, nearEnough = 100 * time.Millisecond, 4 * time.Millisecond
 	// Too short an offset costs inputs or frames, and too long a one only latency.
@@ -34,14 +35,19 @@ func (s *slew) in(elapsed time.Duration) time.Duration {
 
 // steer moves on by elapsed, and sets a new target. Below urgent, the offset fails too often to be calm about.
 func (s *slew) steer(elapsed, target, urgent time.Duration, maxSpeed float64) {
-	s.value, s.target, s.lastSpeed = s.in(elapsed), target, s.speed
+	moved := s.in(elapsed) - s.value
+	s.value, s.target = s.value+moved, target
+	if elapsed > 0 {
+		s.lastSpeed = float64(moved) / float64(elapsed)
+	}
 	size, within := (target - s.value).Abs(), shrinkTime
 	if target > s.value {
 		within = growTime
 	}
 	speed := min(float64(size)/float64(calmTime), calmSpeed)
+	ease := min(float64(elapsed)/float64(easeTime), 1)
 	if s.brisk = size > nearEnough && (s.brisk || size > farOff || s.value < min(urgent, target)); s.brisk {
-		speed += float64(size-nearEnough) / float64(within)
+		speed, ease = speed+float64(size-nearEnough)/float64(within), 1
 	}
-	s.speed = math.Copysign(min(speed, maxSpeed), float64(target-s.value))
+	s.speed += ease * (math.Copysign(min(speed, maxSpeed), float64(target-s.value)) - s.speed)
 }

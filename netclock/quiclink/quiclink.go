@@ -20,6 +20,8 @@ var (
 	ErrAddress = address.ErrInvalid
 	// ErrUntrusted is a host with the wrong fingerprint, or with a certificate that does not verify.
 	ErrUntrusted = quicnet.ErrUntrusted
+	// ErrIdentity is an Options.IdentityFile that cannot be made, read or understood.
+	ErrIdentity = quicnet.ErrIdentity
 )
 
 // Options are the settings of a host or a client. nil means the defaults.
@@ -32,6 +34,9 @@ type Options struct {
 	TLS *tls.Config
 	// Insecure makes a client without a fingerprint accept any host, and so anyone in between.
 	Insecure bool
+	// IdentityFile keeps a host's key, so that its fingerprint survives a restart. The
+	// file is made if it is missing, and never overwritten. Keep it secret.
+	IdentityFile string
 
 	// Timeout is how long a connection survives with nothing getting through:
 	// 1 s to 24 h, default 10 s. The shorter of the two ends' counts.

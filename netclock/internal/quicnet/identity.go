@@ -2,7 +2,6 @@ package quicnet
 
 import (
 	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
@@ -13,8 +12,6 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/address"
 )
 
-func newKey() (*ecdsa.PrivateKey, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
-
 // selfSigned wraps a key for TLS. Clients check the key alone, so the dates do not matter.
 func selfSigned(key *ecdsa.PrivateKey) (tls.Certificate, error) {
 	template := &x509.Certificate{NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
@@ -23,10 +20,13 @@ func selfSigned(key *ecdsa.PrivateKey) (tls.Certificate, error) {
 }
 
 // hostTLS returns the user's configuration, or a self-signed one, ready to listen with.
-func hostTLS(user *tls.Config) (*tls.Config, error) {
-	config := user.Clone()
+func hostTLS(options Options) (*tls.Config, error) {
+	config := options.TLS.Clone()
+	if config != nil && options.IdentityFile != "" {
+		return nil, fmt.Errorf("%w: TLS and IdentityFile are both set", netclock.ErrConfig)
+	}
 	if config == nil {
-		key, err := newKey()
+		key, err := hostKey(options.IdentityFile)
 		if err != nil {
 			return nil, err
 		}

@@ -17,11 +17,12 @@ import (
 
 // Options holds the fields of the same names in quiclink.Options.
 type Options struct {
-	Fingerprint string
-	TLS         *tls.Config
-	Insecure    bool
-	Timeout     time.Duration
-	PacketConn  net.PacketConn
+	Fingerprint  string
+	TLS          *tls.Config
+	Insecure     bool
+	IdentityFile string
+	Timeout      time.Duration
+	PacketConn   net.PacketConn
 }
 
 // A Listener is a peers.Host that takes its sessions from a UDP socket.
@@ -42,7 +43,7 @@ func Listen(addr string, options Options) (*Listener, error) {
 		return nil, err
 	}
 	config.MaxIncomingStreams = 1
-	tlsConfig, err := hostTLS(options.TLS)
+	tlsConfig, err := hostTLS(options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/ebitempo/ebitempo/demo/internal/ui"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+)
+
+const ms = time.Millisecond
+
+func action(key ebiten.Key, label string, do func()) ui.Button {
+	return ui.Button{Key: key, Label: func() string { return label }, Do: do}
+}
+
+// toggle is lit while the field has the value on.
+func toggle(key ebiten.Key, label string, field *bool, on bool) ui.Button {
+	return ui.Button{
+		Key: key, Lit: func() bool { return *field == on }, Do: func() { *field = !*field },
+		Label: func() string { return label + map[bool]string{true: ": on", false: ": off"}[*field == on] },
+	}
+}
+
+// after returns the first step above a value, or else the lowest.
+func after[T cmp.Ordered](value T, steps ...T) T {
+	return steps[max(slices.IndexFunc(steps, func(step T) bool { return step > value }), 0)]
+}
+
+// dial returns a button that changes both directions of a connection's link.
+func dial(key ebiten.Key, c *connection, label func(netsim.Direction) string, turn func(*netsim.Direction)) ui.Button {
+	return ui.Button{Key: key, Label: func() string { return label(c.link.Up) }, Do: func() {
+		direction := netsim.Direction{Delay: c.link.Up.Delay, Jitter: c.link.Up.Jitter, Loss: c.link.Up.Loss}
+		turn(&direction)
+		c.setLink(netsim.Profile{Name: "custom", Up: direction, Down: direction})
+	}}
+}
+
+func linkButtons(c *connection) []ui.Button {
+	return []ui.Button{
+		{Key: ebiten.Key1, Label: func() string { return "Link: " + cmp.Or(c.link.Name, "real") }, Do: func() {
+			links := append(netsim.Profiles(), netsim.Profile{})
+			c.setLink(links[(slices.IndexFunc(links, func(p netsim.Profile) bool { return p.Name == c.link.Name })+1)%len(links)])
+		}},
+		dial(ebiten.Key2, c, func(d netsim.Direction) string { return fmt.Sprintf("One way: %v", d.Delay) },
+			func(d *netsim.Direction) { d.Delay = after(d.Delay, 0, 20*ms, 50*ms, 100*ms, 200*ms) }),
+		dial(ebiten.Key3, c, func(d netsim.Direction) string { return fmt.Sprintf("Jitter: %v", d.Jitter) },
+			func(d *netsim.Direction) { d.Jitter = after(d.Jitter, 0, 5*ms, 20*ms, 50*ms) }),
+		dial(ebiten.Key4, c, func(d netsim.Direction) string { return fmt.Sprintf("Loss: %.3g%%", 100*d.Loss) },
+			func(d *netsim.Direction) { d.Loss = after(d.Loss, 0, 0.02, 0.1, 0.3) }),
+		action(ebiten.Key5, "Cut link 3 s", func() { c.path.Cut(3 * time.Second) }),
+		action(ebiten.Key6, "Cut link 15 s", func() { c.path.Cut(15 * time.Second) }),
+	}
+}
+
+// newPanel returns the play-testing panel. Faults go to the first player, so that a second shows the match undisturbed.
+func (g *game) newPanel() ui.Panel {
+	p := g.players[0]
+	freeze := func(d time.Duration) func() { return func() { p.frozenUntil = time.Now().Add(d) } }
+	panel := ui.Panel{Title: "Play-testing: press a key, or click", Buttons: append(linkButtons(&p.connection),
+		action(ebiten.Key7, "Freeze 0.5 s", freeze(500*ms)),
+		action(ebiten.Key8, "Freeze 3 s", freeze(3*time.Second)),
+		action(ebiten.Key9, "Step clock +0.2 s", func() { p.crystal.Step(200 * ms) }),
+		action(ebiten.Key0, "Step clock −2 s", func() { p.crystal.Step(-2 * time.Second) }),
+		toggle(ebiten.KeyI, "Interpolation", &g.view.noInterpolation, false),
+		toggle(ebiten.KeyP, "Prediction", &g.view.noPrediction, false),
+		toggle(ebiten.KeyG, "Host's ghosts", &g.view.ghosts, true),
+		toggle(ebiten.KeyO, "Overlay", &g.view.overlay, true),
+		action(ebiten.KeyR, "Rejoin", func() {
+			for _, other := range g.players {
+				if other == p || other.client.Err != nil {
+					other.client.Err = other.rejoin()
+				}
+			}
+		}),
+	)}
+	if len(g.players) > 1 {
+		panel.Title += ". The numbered faults go to the left player."
+	}
+	return panel
+}
