@@ -1,8 +1,10 @@
 package main
 
 import (
+	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,10 +14,10 @@ import (
 // Both processes stamp their ticks with the machine's clock, which the library never reads.
 func TestTwoWindowsAgreeOnTheTick(t *testing.T) {
 	display, program := stage.NewDisplay(t), stage.Build(t, ".")
-	host := display.Run(program)
+	host := display.Run(program, "-host", "127.0.0.1:0", "-verbose")
 	join := host.Expect(`-join (\S+)`)[0]
 	host.Expect(`^tick 60 `) // a client that counted from its own start would be far behind
-	client := display.Run(program, "-join", join)
+	client := display.Run(program, "-join", join, "-verbose")
 
 	// A busy machine makes a tick late, never early: so each one's earliest shows its clock.
 	origin := func(p *stage.Process) time.Duration {
@@ -31,6 +33,54 @@ func TestTwoWindowsAgreeOnTheTick(t *testing.T) {
 	apart := origin(client) - origin(host)
 	if t.Log("apart by", apart); apart.Abs() > time.Second/30 {
 		t.Error("that is more than a tick")
+	}
+}
+
+func TestRealKeysMoveAShipThatAnotherProcessSees(t *testing.T) {
+	program := stage.Build(t, ".")
+	watcher := stage.NewDisplay(t).Run(program, "-host", "127.0.0.1:0", "-bots", "0", "-verbose")
+	display := stage.NewDisplay(t)
+	display.Run(program, "-join", ` "`+watcher.Expect(`-join (\S+)`)[0]+`" `, "-name", "Keys\x1b\n")
+	watcher.Expect(`^ship "Keys" x 595 y 235 shots 0`) // at home in the second seat
+	display.Do("mousemove", "640", "360", "sleep", "1", "key", "space", "keydown", "s")
+	watcher.Expect(`^ship "Keys" x 595 y (4\d\d|[23][4-9]\d) shots 1`)
+}
+
+func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
+	display := stage.NewDisplay(t)
+	game := display.Run(stage.Build(t, "."), "-verbose")
+	game.Expect(`^ship "(Left|Right)"`)
+	display.Do("mousemove", "640", "360", "key", "--delay", "150", "o", "g", "i", "p", "1", "2", "3", "7", "9", "r")
+	game.Expect(`INFO left .*name=Left`)
+	game.Expect(`INFO joined .*name=Left`)
+	_ = game.Process.Kill()
+
+	hello := stage.Build(t, "./examples/hello")
+	display.Run(hello, display.Run(hello).Expect(`^(\S+@\S+)`)[0]).Expect("synced")
+	display.Run(stage.Build(t, "./examples/predict")).Expect("synced")
+}
+
+func TestWithNoDisplayTheMessagePointsToTheServer(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can lack a display")
+	}
+	stage.Run(t, []string{"DISPLAY=", "WAYLAND_DISPLAY="}, stage.Build(t, ".")).Expect(`^demo: cannot open a window .*go run ./demo/server$`)
+}
+
+func TestAMistakeGetsOneClearLine(t *testing.T) {
+	for want, args := range map[string][]string{
+		"not defined: -joint; -h lists": {"-joint", "x"},
+		`"oops" belongs to no flag`:     {"oops"},
+		"not both":                      {"-host", "a", "-join", "b"},
+		"-bots is 9":                    {"-bots", "9"},
+		"-tps is -1":                    {"-tps", "-1"},
+		"there are lan, broadband":      {"-link", "wlan"},
+		"was it copied whole":           {"-join", "abc@127.0.0.1:1"},
+		"is not host:port":              {"-host", "4433"},
+	} {
+		if err := run(args); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%v: got %v, want %s", args, err, want)
+		}
 	}
 }
 

@@ -118,13 +118,12 @@ func (o *Overlay) sample() (r report) {
 }
 
 func (o *Overlay) record(now column) {
-	passed := o.now().Sub(o.since).Abs() / columnTime
-	for range min(passed, columns) {
+	at := o.now()
+	elapsed := max(at.Sub(o.since), 0)
+	o.since = at.Add(-elapsed % columnTime)
+	for range min(elapsed/columnTime, columns) {
 		o.newest = (o.newest + 1) % columns
 		o.history[o.newest] = column{}
-	}
-	if passed > 0 {
-		o.since = o.now().Add(-o.now().Sub(o.since).Abs() % columnTime)
 	}
 	c := &o.history[o.newest]
 	c.jumped, c.panicked, o.pending = c.jumped || now.jumped, c.panicked || now.panicked, column{}

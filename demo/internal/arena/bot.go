@@ -10,7 +10,7 @@ func (w *World) Autopilot(seat int, ship Ship, t float64) Input {
 			goal = gem
 		}
 	}
-	way := Polar(0.7, goal.Minus(ship.At).angle()+0.5*math.Sin(t*1.7+float64(seat)))
+	way := Polar(0.5, goal.Minus(ship.At).angle()+0.5*math.Sin(t*1.7+float64(seat)))
 	if away, gap := HazardsAt(t + 0.25).away(ship.At.Plus(ship.Velocity.Times(12))); gap < 42 {
 		way = way.Plus(Polar((42-gap)/14, away.angle()))
 	}

@@ -12,7 +12,7 @@ import (
 // The rules of a round.
 const (
 	MaxPlayers   = 8
-	WinningScore = 15
+	WinningScore = 25
 	RoundTime    = time.Minute
 	BreakTime    = 4 * time.Second
 

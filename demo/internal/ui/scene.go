@@ -152,8 +152,8 @@ func (s *Scene) drawScores(c Canvas) {
 		if seat.Wins > 0 {
 			label += fmt.Sprintf(" (%d won)", seat.Wins)
 		}
-		c.text(fmt.Sprint(seat.Score), at.Plus(vec{X: each - 10}), 14, text.AlignEnd, ink)
-		c.text(label, at, min(12, 12*(each-30)/c.width(cmp.Or(label, " "), 12)), text.AlignStart, seatColors[i])
+		c.text(fmt.Sprint(seat.Score), at, 14, text.AlignStart, ink)
+		c.text(label, at.Plus(vec{X: 21}), min(12, 12*(each-30)/c.width(cmp.Or(label, " "), 12)), text.AlignStart, seatColors[i])
 		c.rect(at.Plus(vec{Y: 10}), vec{X: each - 10, Y: 3}, grid)
 		c.rect(at.Plus(vec{Y: 10}), vec{X: (each - 10) * min(float64(seat.Score)/arena.WinningScore, 1), Y: 3}, seatColors[i])
 	}

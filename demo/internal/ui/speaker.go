@@ -2,6 +2,8 @@ package ui
 
 import (
 	"bytes"
+	"os"
+	"runtime"
 	"slices"
 
 	"github.com/ebitengine/oto/v3"
@@ -21,11 +23,20 @@ type Speaker struct {
 
 // NewSpeaker returns nil, which is silent, if there can be no sound.
 func NewSpeaker() *Speaker {
+	if runtime.GOOS == "linux" && !linuxHasAudio() { // ALSA would say so in sixteen lines
+		return nil
+	}
 	context, ready, err := oto.NewContext(&oto.NewContextOptions{SampleRate: assets.SampleRate, ChannelCount: 1, Format: oto.FormatSignedInt16LE})
 	if err != nil {
 		return nil
 	}
 	return &Speaker{context: context, ready: ready}
+}
+
+func linuxHasAudio() bool {
+	_, noCard := os.Stat("/dev/snd")
+	_, noServer := os.Stat(os.Getenv("XDG_RUNTIME_DIR") + "/pulse")
+	return noCard == nil || noServer == nil || os.Getenv("PULSE_SERVER") != ""
 }
 
 func (s *Speaker) play(name string) {

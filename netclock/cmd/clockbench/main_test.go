@@ -21,11 +21,17 @@ func clockbench(t *testing.T, wantCode int, args ...string) (out, progress strin
 }
 
 func TestTheAccuracyTargetsHold(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes minutes under the race detector")
+	}
 	clockbench(t, 0, "accuracy", "-seeds", "2")
 	clockbench(t, 0, "accuracy", "-stress", "-seeds", "1", "-links", "broadband,mobile")
 }
 
 func TestTheLeadTargetsHold(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes minutes under the race detector")
+	}
 	clockbench(t, 0, "lead", "-seeds", "2", "-links", "wifi,awful,bloat")
 }
 
