@@ -73,7 +73,7 @@ type MismatchAction int
 const (
 	// MismatchAdjust makes a client take the host's rate before its first tick. A host does nothing.
 	MismatchAdjust MismatchAction = iota
-	// MismatchWarn logs a warning. A client shares the host's time but keeps its own rate.
+	// MismatchWarn logs a warning, at most one in 10 s. A client shares the host's time but keeps its own rate.
 	MismatchWarn
 	// MismatchDisconnect ends the connection with ErrTickRate. A host never lets such a client sync.
 	MismatchDisconnect

@@ -33,4 +33,7 @@ var (
 	ErrTickRate = errors.New("tick rates differ")
 	ErrVersion  = errors.New("protocol versions differ")
 	ErrProtocol = errors.New("protocol violation")
+	ErrLimit    = errors.New("over the host's limit")
+	// ErrGaveUp wraps the reason why a link that reconnects by itself has stopped trying.
+	ErrGaveUp = errors.New("gave up reconnecting")
 )

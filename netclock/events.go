@@ -112,7 +112,8 @@ func (c *Clock) OnJump(handler func(Jump)) (remove func()) { return c.on.jump.Ad
 func (c *Clock) OnSynced(handler func()) (remove func()) { return c.on.synced.Add(handler) }
 
 // OnDisconnected adds a handler for when a client loses its host, or fails to
-// reach it. Ticks go on by the last estimate until the game calls Stop.
+// reach it. Ticks go on by the last estimate until the game calls Stop. On a link
+// that reconnects, OnSynced follows, or a second call with ErrGaveUp.
 func (c *Clock) OnDisconnected(handler func(error)) (remove func()) {
 	return c.on.disconnected.Add(handler)
 }

@@ -81,7 +81,7 @@ type Conn interface {
 
 // A LinkEvent is something that happened on a Link. A peer's messages come
 // after its PeerJoined and before its PeerLeft. A client that fails to connect
-// reports one PeerLeft for the host, and nothing else.
+// reports one PeerLeft for the host, and nothing else; so does one that gives up reconnecting.
 type LinkEvent struct {
 	Kind     LinkEventKind
 	Peer     PeerID

@@ -1,6 +1,7 @@
 package netclock
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,9 @@ import (
 
 // maxEventsPerAdvance keeps a link that never runs dry from holding up a frame.
 const maxEventsPerAdvance = 1 << 16
+
+// warningGap keeps peers from flooding the log.
+const warningGap = 10 * time.Second
 
 // A session is all that a clock knows between one Start and the next Stop.
 type session struct {
@@ -33,11 +37,12 @@ type session struct {
 	timeline   *timeline.Timeline // the one being ticked
 	seen       *tracker.View
 	hostJoined bool
-	lost       bool   // OnDisconnected has run, and OnSynced not since
-	lostAt     uint64 // the count of pongs then
-	hostRate   Rate   // as last checked against our own
-	refused    bool   // for that rate
-	syncedNow  bool   // OnSynced is due, once the time has been set
+	lost       bool          // OnDisconnected has run, and OnSynced not since
+	lostAt     uint64        // the count of pongs then
+	hostRate   Rate          // as last checked against our own
+	refused    bool          // for that rate
+	quietUntil time.Duration // local time of the next warning
+	syncedNow  bool          // OnSynced is due, once the time has been set
 }
 
 // pollLink hands the link's events to the game.
@@ -85,7 +90,7 @@ func (s *session) peerLeft(d Departure) {
 func (s *session) disconnect(reason error) {
 	s.synced.Store(false)
 	s.lostAt = s.view.Load().Pongs
-	if !s.lost {
+	if !s.lost || errors.Is(reason, ErrGaveUp) {
 		s.lost = true
 		s.clock.on.disconnected.Emit(&s.stopped, reason)
 	}
@@ -157,7 +162,10 @@ func (s *session) mismatch(peer PeerID, rate Rate) {
 	switch c.config.Mismatch {
 	case MismatchAdjust:
 	case MismatchWarn:
-		c.config.Logger.Warn("netclock: a peer has another tick rate", "peer", peer, "theirs", rate, "ours", c.Rate())
+		if now := c.now(); now >= s.quietUntil {
+			s.quietUntil = now + warningGap
+			c.config.Logger.Warn("netclock: a peer has another tick rate", "peer", peer, "theirs", rate, "ours", c.Rate())
+		}
 	case MismatchSignal:
 		c.on.mismatch.Emit(&s.stopped, Mismatch{Peer: peer, Rate: rate})
 	case MismatchDisconnect:

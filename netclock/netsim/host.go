@@ -22,7 +22,7 @@ type Host struct {
 
 // NewHost returns a host with no clients.
 func NewHost() *Host {
-	host := peers.NewHost()
+	host, _ := peers.NewHost(netclock.Limits{}, nil) // the defaults are in range
 	return &Host{Conn: host, peers: host}
 }
 
@@ -35,7 +35,7 @@ func (h *Host) Connect(path *Path) netclock.Conn {
 	timeout := cmp.Or(h.Timeout, 10*time.Second)
 	return peers.Connect(func(context.Context) (peers.Session, error) {
 		client, host := newSessions(path, timeout)
-		h.peers.Serve(host)
+		h.peers.Serve(host, nil, func() {})
 		return client, nil
-	})
+	}, peers.ClientOptions{})
 }

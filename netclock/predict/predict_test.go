@@ -223,13 +223,13 @@ func TestAbsurdInputsAreRefusedInConstantMemory(t *testing.T) {
 		m.play(time.Second, nil)
 		send := func(data []byte) {
 			must(m, cheat.SendDatagram(netclock.HostID, netclock.PredictChannel, data))
-			time.Sleep(time.Microsecond)
+			time.Sleep(ms / 2) // within the link's rate
 		}
 		next := int64(m.host.Tick()) + 1
 		send(inputDatagram(next, 0, 0, 1, 2, 0, 0, 1, 100)) // a move, and one that is too fast
 		before := heap()
 		for n := range int64(20_000) {
-			send(inputDatagram(n*1000+1000, 0, 0, 1, 1))
+			send(inputDatagram(n*1000+1e6, 0, 0, 1, 1))
 			send(inputDatagram(math.MaxInt64-n, 0, 0, 1, 1, 0, 0, 1, 1))
 		}
 		if grown := int64(heap() - before); grown > 200<<10 {

@@ -17,12 +17,18 @@ type Host struct {
 // Listen starts to take clients on a UDP address: "127.0.0.1:0" for this
 // machine alone and any free port, ":4433" for the network.
 func Listen(addr string, options *Options) (*Host, error) {
-	listener, err := quicnet.Listen(addr, options.internal())
+	listener, err := quicnet.Listen(addr, options.internal(), nil)
 	if err != nil {
 		return nil, fmt.Errorf("quiclink: %w", err)
 	}
 	return &Host{listener, listener}, nil
 }
+
+// Counters returns a snapshot of the host's counters, and of each client's.
+func (h *Host) Counters() netclock.Counters { return h.listener.Counters() }
+
+// CloseWithReason is Close with a text, of at most 256 bytes, that each client gets in its netclock.ErrClosed.
+func (h *Host) CloseWithReason(reason string) error { return h.listener.CloseWithReason(reason) }
 
 // Addr returns the address that the host listens on.
 func (h *Host) Addr() net.Addr { return h.listener.Addr() }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
 )
@@ -38,6 +39,18 @@ type Options struct {
 	// file is made if it is missing, and never overwritten. Keep it secret.
 	IdentityFile string
 
+	// JoinData is what a client presents to the host's Admit: at most netclock.MaxJoinDataSize bytes.
+	JoinData []byte
+	// Admit, if set, decides who joins a host. The text of its error goes to the client, in a
+	// netclock.ErrRefused. It runs off the game's goroutine, for several clients at once, and Close waits for it.
+	Admit func(netclock.JoinRequest) error
+	// Limits protect a host from its clients.
+	Limits netclock.Limits
+
+	// Reconnect is how long a client keeps trying to get back to a host that has stopped
+	// answering; 0 for not at all. The same host gives it the same ID. Reliable messages
+	// that were on their way when the peer's left event came are not sent again.
+	Reconnect time.Duration
 	// Timeout is how long a connection survives with nothing getting through:
 	// 1 s to 24 h, default 10 s. The shorter of the two ends' counts.
 	Timeout time.Duration

@@ -2,6 +2,7 @@
 //
 //	clockbench accuracy [flags] [trace.csv ...]
 //	clockbench lead [flags] [trace.csv ...]
+//	clockbench load [flags]
 //
 // Each command lists its flags with -h.
 package main
@@ -28,6 +29,7 @@ type bench struct {
 var commands = map[string]func(b bench, args []string) error{
 	"accuracy": accuracy,
 	"lead":     lead,
+	"load":     load,
 }
 
 var errMissed = errors.New("missed")
@@ -62,6 +64,7 @@ func (b bench) parse(flags *flag.FlagSet, args []string) (others []string, err e
 }
 
 func main() {
+	runChild()
 	args := os.Args[1:]
 	os.Args = os.Args[:1] // testing.Main would take the rest for its own flags
 	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{

@@ -5,11 +5,31 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
 )
+
+func TestMain(m *testing.M) {
+	runChild()
+	os.Exit(m.Run())
+}
+
+// The figures of so short a run mean nothing, so only its working is checked.
+func TestLoadMeasuresBothHosts(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs getrusage")
+	}
+	for _, kind := range []string{ourHost, echoHost} {
+		u, err := measureLoad(kind, 20, 600*time.Millisecond)
+		if err != nil || u.CPU <= 0 || u.KBPerClient <= 0 || u.Answered <= 0 {
+			t.Errorf("%s: %+v, %v", kind, u, err)
+		}
+	}
+}
 
 func clockbench(t *testing.T, wantCode int, args ...string) (out, progress string) {
 	t.Helper()

@@ -2,32 +2,57 @@ package peers
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 )
 
-// joinWait bounds one attempt to connect and be admitted.
-const joinWait = 10 * time.Second
+const (
+	// joinWait bounds one attempt to connect and be admitted.
+	joinWait = 10 * time.Second
+	// The wait between attempts to reconnect doubles from the one to the other.
+	firstBackoff, lastBackoff = 250 * time.Millisecond, 4 * time.Second
+)
 
 // A Dialer opens a session to the host. ctx bounds the dial, not the session.
 type Dialer func(ctx context.Context) (Session, error)
 
+// ClientOptions holds the fields of the same names in quiclink.Options.
+type ClientOptions struct {
+	JoinData  []byte
+	Reconnect time.Duration
+}
+
+// Validate returns a netclock.ErrConfig for a field out of range.
+func (o ClientOptions) Validate() error {
+	return errors.Join(
+		setting.Fill("the size of JoinData", new(len(o.JoinData)), 0, 0, netclock.MaxJoinDataSize),
+		setting.Fill("Reconnect", &o.Reconnect, 0, 0, 365*24*time.Hour),
+	)
+}
+
 // A Client is the netclock.Conn of a client.
 type Client struct {
 	node
-	dial   Dialer
-	cancel context.CancelFunc
+	dial      Dialer
+	reconnect time.Duration
+	hello     greeting
+	cancel    context.CancelFunc
 
 	settled chan struct{} // closed when the first attempt has ended, with its outcome in err
 	err     error
 }
 
-// Connect returns a client at once, and joins in the background.
-func Connect(dial Dialer) *Client {
+// Connect returns a client at once, and joins in the background. The options must be valid.
+func Connect(dial Dialer, options ClientOptions) *Client {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &Client{dial: dial, cancel: cancel, settled: make(chan struct{})}
+	c := &Client{dial: dial, reconnect: options.Reconnect, cancel: cancel, settled: make(chan struct{})}
+	c.hello.data = slices.Clone(options.JoinData)
 	c.init()
 	c.running.Go(func() { c.run(ctx) })
 	return c
@@ -45,15 +70,35 @@ func (c *Client) Wait(ctx context.Context) error {
 
 func (c *Client) run(ctx context.Context) {
 	p, err := c.join(ctx)
-	c.err = err
-	if err != nil {
+	if c.err = err; err != nil {
 		c.inbox.left(netclock.HostID, err)
 	}
 	close(c.settled)
-	if err == nil {
+	for err == nil {
 		p.read()
 		c.release(p)
+		if c.reconnect == 0 || ctx.Err() != nil {
+			return
+		}
+		if p, err = c.rejoin(ctx, p.reason); err != nil && ctx.Err() == nil {
+			c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err))
+		}
 	}
+}
+
+// rejoin tries for as long as the only trouble is that nobody answers.
+func (c *Client) rejoin(ctx context.Context, err error) (p *peer, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
+	defer cancel()
+	for backoff := firstBackoff; errors.Is(err, netclock.ErrTimeout) || errors.Is(err, ErrUnreachable); backoff = min(2*backoff, lastBackoff) {
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(backoff/2 + rand.N(backoff/2)): // so that a restarted host's clients do not all come at once
+		}
+		p, err = c.join(ctx)
+	}
+	return p, err
 }
 
 func (c *Client) join(ctx context.Context) (*peer, error) {
@@ -70,7 +115,7 @@ func (c *Client) join(ctx context.Context) (*peer, error) {
 		return nil, netclock.ErrClosed
 	}
 	stop := context.AfterFunc(ctx, func() { session.Close(ReasonFor(context.Cause(ctx), CodeClosed)) })
-	err = c.hello(p)
+	err = c.introduce(p)
 	stop()
 	if err != nil {
 		p.finish(err)
@@ -80,19 +125,22 @@ func (c *Client) join(ctx context.Context) (*peer, error) {
 	return p, nil
 }
 
-func (c *Client) hello(p *peer) error {
-	if err := p.out.frame(frameHello, greeting{}.encode()); err != nil {
+func (c *Client) introduce(p *peer) error {
+	if err := p.out.frame(frameHello, c.hello.encode()); err != nil {
 		return err
 	}
 	welcome, err := readGreeting(p.session, frameWelcome)
 	if err != nil {
 		return err
 	}
-	c.id.Store(uint32(welcome.id))
-	if !c.admit(p) {
-		return netclock.ErrClosed
-	}
-	return nil
+	return c.admit(p, func() error {
+		if c.inbox.departures() >= minBacklog { // only a host that keeps dropping a client whose game has stopped
+			return NewReason(CodeClosed, "the game no longer reads its events")
+		}
+		c.hello.id, c.hello.token = welcome.id, welcome.token
+		c.id.Store(uint32(welcome.id))
+		return nil
+	})
 }
 
 // Close implements netclock.Conn.

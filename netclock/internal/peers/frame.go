@@ -35,7 +35,7 @@ func readFrame(r io.Reader, limit int) (frameKind, []byte, error) {
 	}
 	size := binary.BigEndian.Uint32(header[1:])
 	if size > uint32(limit) {
-		return 0, nil, NewReason(CodeProtocol, fmt.Sprintf("a message of %d bytes, limit %d", size, limit))
+		return 0, nil, NewReason(CodeLimit, fmt.Sprintf("a message of %d bytes, limit %d", size, limit))
 	}
 	// The buffer grows with what arrives, not with what was announced.
 	var payload []byte
@@ -81,7 +81,7 @@ func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 	}
 	g := greeting{id: netclock.PeerID(r.Uint32()), token: r.Bytes(int(r.Uint8())), data: r.Bytes(int(r.Uint16()))}
 	badID := want == frameWelcome && (g.id <= netclock.HostID || g.id == netclock.Everyone)
-	if kind != want || r.Short() || badID {
+	if kind != want || r.Short() || badID || len(g.data) > netclock.MaxJoinDataSize {
 		return greeting{}, NewReason(CodeProtocol, "a malformed greeting")
 	}
 	return g, nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -24,7 +25,7 @@ func TestGoldenFrames(t *testing.T) {
 	}
 	for code, want := range map[Code]error{
 		0: netclock.ErrClosed, 2: netclock.ErrTimeout, 3: netclock.ErrRemoved, 4: netclock.ErrRefused,
-		5: netclock.ErrTickRate, 6: netclock.ErrVersion, 7: netclock.ErrProtocol, 200: netclock.ErrClosed,
+		5: netclock.ErrTickRate, 6: netclock.ErrVersion, 7: netclock.ErrProtocol, 8: netclock.ErrLimit, 200: netclock.ErrClosed,
 	} {
 		if got := decodeBye([]byte{byte(code)}); !errors.Is(got, want) {
 			t.Errorf("code %d is %v, want %v", code, got, want)
@@ -42,4 +43,21 @@ func TestAnotherVersionIsNamedBesideOurs(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func FuzzStream(f *testing.F) {
+	f.Add(appendFrame(nil, frameHello, greeting{7, []byte{1}, []byte("pw")}.encode()))
+	f.Add(appendFrame(nil, frameWelcome, greeting{id: 2}.encode()))
+	f.Add(appendFrame(nil, frameBye, []byte("\x04no\x1b[2J\xff")))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, kind := range []frameKind{frameHello, frameWelcome} {
+			g, err := readGreeting(bytes.NewReader(data), kind)
+			if err == nil && !bytes.HasPrefix(data[frameHeader:], g.encode()) {
+				t.Fatalf("%x was read as %+v", data, g)
+			}
+			if err != nil && (len(err.Error()) > 2*maxDetail || strings.ContainsFunc(err.Error(), unicode.IsControl)) {
+				t.Fatalf("%q is not short, plain text", err)
+			}
+		}
+	})
 }

@@ -1,70 +1,151 @@
 package peers
 
 import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
+	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 )
 
-// helloWait is how long a new session may take to say hello.
-const helloWait = 5 * time.Second
+const (
+	// helloWait is how long a new session may take to say hello.
+	helloWait = 5 * time.Second
+	// minBacklog is how many departures may always wait for a game that is not polling.
+	minBacklog = 64
+	tokenSize  = 16
+)
 
 // A Host is the netclock.Conn of a host, over any number of sessions.
 type Host struct {
 	node
-	lastID atomic.Uint64
+	Limits netclock.Limits
+
+	judge    func(netclock.JoinRequest) error
+	tokenKey [32]byte
+	lastID   netclock.PeerID // under the node's lock
+	// Joining and Retried are kept by the transport, which sees a join before it is a session.
+	Joining                    atomic.Int64
+	Retried, Refused, admitted atomic.Uint64
 }
 
-// NewHost returns a host with no peers. It starts no goroutine.
-func NewHost() *Host {
-	h := &Host{}
+// NewHost returns a host with no peers, which admits whoever judge, if set, does not refuse. It starts no goroutine.
+func NewHost(limits netclock.Limits, judge func(netclock.JoinRequest) error) (*Host, error) {
+	err := errors.Join(
+		setting.Fill("MaxPeers", &limits.MaxPeers, 4096, 1, 1_000_000),
+		setting.Fill("MaxJoining", &limits.MaxJoining, 512, 4, 100_000),
+		setting.Fill("MessageRate", &limits.MessageRate, 4000, 200, 1_000_000),
+	)
+	h := &Host{Limits: limits, judge: judge, lastID: netclock.HostID}
 	h.init()
 	h.id.Store(uint32(netclock.HostID))
-	h.lastID.Store(uint64(netclock.HostID))
-	return h
+	_, _ = rand.Read(h.tokenKey[:]) // never fails
+	return h, err
 }
 
-// Serve takes over a new session and returns at once.
-func (h *Host) Serve(session Session) {
+// Serve takes over a new session and returns at once. It calls admitted if the client gets in.
+func (h *Host) Serve(session Session, from net.Addr, admitted func()) {
 	p := h.newPeer(session)
+	p.addr, p.meter = from, newMeter(h.Limits.MessageRate)
 	if !h.greet(p) {
 		session.Close(Reason{Code: CodeClosed})
 		return
 	}
 	go func() {
-		defer h.release(p)
 		if err := h.welcome(p); err != nil {
+			h.Refused.Add(1)
 			p.dismiss(ReasonFor(err, CodeProtocol))
 			_, err = io.CopyN(io.Discard, session, maxGreeting) // until the client has read why, and closes
 			p.finish(err)
+			h.release(p)
 			return
 		}
-		p.read()
+		h.admitted.Add(1)
+		admitted()
+		go func() { // on a fresh stack: the greeting's has grown, and this one lasts
+			p.read()
+			h.release(p)
+		}()
 	}()
+}
+
+func (h *Host) token(id netclock.PeerID) []byte {
+	mac := hmac.New(sha256.New, h.tokenKey[:])
+	mac.Write(binary.BigEndian.AppendUint32(nil, uint32(id)))
+	return mac.Sum(nil)[:tokenSize]
 }
 
 func (h *Host) welcome(p *peer) error {
 	timer := time.AfterFunc(helloWait, func() { p.session.Close(NewReason(CodeTimeout, "no hello")) })
-	_, err := readGreeting(p.session, frameHello)
+	hello, err := readGreeting(p.session, frameHello)
 	timer.Stop()
 	if err != nil {
 		return err
 	}
-	id := h.lastID.Add(1)
-	if id >= uint64(netclock.Everyone) {
-		return NewReason(CodeRefused, "out of peer IDs")
+	request := netclock.JoinRequest{Data: hello.data, Addr: p.addr}
+	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.token(hello.id)) {
+		request.Resumes = hello.id
 	}
-	p.id = netclock.PeerID(id)
-	if err := p.out.frame(frameWelcome, greeting{id: p.id}.encode()); err != nil {
-		return err
+	if h.judge != nil {
+		if err := h.judge(request); err != nil {
+			return ReasonFor(err, CodeRefused)
+		}
 	}
-	if !h.admit(p) {
-		return netclock.ErrClosed
+	h.mu.RLock()
+	former := h.peers[request.Resumes]
+	h.mu.RUnlock()
+	if former != nil { // the client has noticed the loss before we have
+		former.abort(NewReason(CodeTimeout, "it has reconnected"))
+		<-former.done
 	}
-	return nil
+	return h.admit(p, func() error { return h.seat(p, request.Resumes) })
 }
 
+// seat gives a peer its ID and its welcome, under the node's lock.
+func (h *Host) seat(p *peer, id netclock.PeerID) error {
+	switch {
+	case len(h.peers) >= h.Limits.MaxPeers:
+		return NewReason(CodeRefused, fmt.Sprintf("it is full, with %d players", len(h.peers)))
+	case h.inbox.departures() >= max(h.Limits.MaxPeers, minBacklog):
+		return NewReason(CodeRefused, "it is too busy")
+	case h.peers[id] != nil:
+		return NewReason(CodeRefused, "this player is connected already")
+	case id == netclock.NoPeer && h.lastID+1 == netclock.Everyone:
+		return NewReason(CodeRefused, "it is out of peer IDs")
+	case id == netclock.NoPeer:
+		h.lastID++
+		id = h.lastID
+	}
+	p.id = id
+	return p.out.frame(frameWelcome, greeting{id: id, token: h.token(id)}.encode())
+}
+
+// Counters returns a snapshot.
+func (h *Host) Counters() netclock.Counters {
+	c := netclock.Counters{
+		Joining: int(h.Joining.Load()), Admitted: h.admitted.Load(), Refused: h.Refused.Load(),
+		OverLimit: h.overLimit.Load(), Retried: h.Retried.Load(),
+	}
+	_ = h.each(netclock.Everyone, func(p *peer) error { // a closed host has no peers
+		c.Peers = append(c.Peers, p.counters())
+		return nil
+	})
+	slices.SortFunc(c.Peers, func(a, b netclock.PeerCounters) int { return cmp.Compare(a.ID, b.ID) })
+	return c
+}
+
+// CloseWithReason is Close with a text for the clients.
+func (h *Host) CloseWithReason(reason string) error { return h.shutDown(NewReason(CodeClosed, reason)) }
+
 // Close implements netclock.Conn.
-func (h *Host) Close() error { return h.shutDown(Reason{Code: CodeClosed}) }
+func (h *Host) Close() error { return h.CloseWithReason("") }

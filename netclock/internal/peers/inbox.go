@@ -56,6 +56,12 @@ func (in *inbox) left(peer netclock.PeerID, reason error) {
 	in.push(entry{event: netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: peer, Err: reason}})
 }
 
+func (in *inbox) departures() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.departed
+}
+
 func (in *inbox) unreliable(from netclock.PeerID, box *mailbox, data []byte) {
 	in.mu.Lock()
 	defer in.mu.Unlock()

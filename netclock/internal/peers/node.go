@@ -13,10 +13,11 @@ type receiver = func(netclock.PeerID, netclock.Channel, []byte)
 
 // A node is the part of a netclock.Conn that a host and a client have in common.
 type node struct {
-	id       atomic.Uint32
-	receiver atomic.Pointer[receiver]
-	inbox    inbox
-	running  sync.WaitGroup
+	id        atomic.Uint32
+	receiver  atomic.Pointer[receiver]
+	inbox     inbox
+	running   sync.WaitGroup
+	overLimit atomic.Uint64
 
 	mu       sync.RWMutex
 	closed   bool
@@ -123,16 +124,20 @@ func (n *node) greet(p *peer) bool {
 	return !n.closed
 }
 
-// admit announces a greeted peer; false if Close has been called.
-func (n *node) admit(p *peer) bool {
+// admit announces a greeted peer, unless Close has been called or seat, which runs under the lock, fails.
+func (n *node) admit(p *peer, seat func() error) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !n.closed {
-		delete(n.greeting, p)
-		n.peers[p.id] = p
-		n.inbox.joined(p.id)
+	if n.closed {
+		return netclock.ErrClosed
 	}
-	return !n.closed
+	if err := seat(); err != nil {
+		return err
+	}
+	delete(n.greeting, p)
+	n.peers[p.id] = p
+	n.inbox.joined(p.id)
+	return nil
 }
 
 // release is the end of every greeted peer, admitted or not.
@@ -142,6 +147,9 @@ func (n *node) release(p *peer) {
 	if n.peers[p.id] == p {
 		delete(n.peers, p.id)
 		n.inbox.left(p.id, p.reason)
+		if errors.Is(p.reason, netclock.ErrLimit) {
+			n.overLimit.Add(1)
+		}
 	}
 	n.mu.Unlock()
 	close(p.done)

@@ -36,7 +36,8 @@ type outbox struct {
 	pending, written []byte
 	queued           int // pending, plus what is being written
 	writing          bool
-	sentMessages     bool
+
+	datagramsOut, reliableOut uint64
 }
 
 func (o *outbox) init(session Session, running *sync.WaitGroup) {
@@ -80,6 +81,7 @@ func (o *outbox) nextDatagram(done []byte) []byte {
 	defer o.mu.Unlock()
 	if done != nil {
 		o.spare = append(o.spare, done)
+		o.datagramsOut++
 	}
 	for i := range o.datagrams {
 		if o.datagrams[i].Len() > 0 {
@@ -104,7 +106,9 @@ func (o *outbox) frame(kind frameKind, payload []byte) error {
 	o.pending = appendFrame(o.pending, kind, payload)
 	o.queued += size
 	o.shut = kind == frameBye
-	o.sentMessages = o.sentMessages || kind == frameMessage
+	if kind == frameMessage {
+		o.reliableOut++
+	}
 	if !o.writing {
 		o.writing = true
 		o.running.Add(1)
@@ -143,5 +147,5 @@ func (o *outbox) close() (sentMessages bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.shut = true
-	return o.sentMessages
+	return o.reliableOut > 0
 }

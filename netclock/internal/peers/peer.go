@@ -3,7 +3,9 @@ package peers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,12 +18,15 @@ const farewellWait = 800 * time.Millisecond
 
 // A peer is one session, from its hello to its end.
 type peer struct {
-	node      *node
-	session   Session
-	id        netclock.PeerID
-	out       outbox
-	box       mailbox
-	malformed atomic.Uint64
+	node    *node
+	session Session
+	id      netclock.PeerID
+	out     outbox
+	box     mailbox
+	addr    net.Addr
+	meter   *meter
+
+	datagramsIn, reliableIn, malformed atomic.Uint64
 
 	ending sync.Once
 	over   chan struct{} // closed once reason is set; nothing more is delivered
@@ -56,6 +61,26 @@ func (p *peer) end(reason error) {
 		p.reason = reason
 		close(p.over)
 	})
+}
+
+// abort ends the session at once. The reason travels with the close.
+func (p *peer) abort(reason Reason) {
+	p.end(reason)
+	p.session.Close(reason)
+}
+
+func (p *peer) counters() netclock.PeerCounters {
+	c := netclock.PeerCounters{
+		ID: p.id, Addr: fmt.Sprint(p.addr),
+		DatagramsIn: p.datagramsIn.Load(), ReliableIn: p.reliableIn.Load(), Malformed: p.malformed.Load(),
+	}
+	p.out.mu.Lock()
+	c.DatagramsOut, c.ReliableOut, c.Dropped, c.QueuedOut = p.out.datagramsOut, p.out.reliableOut, p.out.dropped, p.out.queued
+	p.out.mu.Unlock()
+	p.node.inbox.mu.Lock()
+	c.Dropped, c.QueuedIn = c.Dropped+p.box.dropped, p.box.reliableBytes
+	p.node.inbox.mu.Unlock()
+	return c
 }
 
 func (p *peer) isOver() bool {
@@ -99,6 +124,9 @@ func (p *peer) finish(err error) {
 
 func (p *peer) readStream() error {
 	for {
+		if !p.isOver() {
+			p.meter.frame()
+		}
 		kind, payload, err := readFrame(p.session, netclock.MaxReliableSize)
 		switch {
 		case err != nil:
@@ -107,6 +135,7 @@ func (p *peer) readStream() error {
 			p.end(decodeBye(payload))
 			return nil
 		case kind == frameMessage:
+			p.reliableIn.Add(1)
 			// While this waits the stream goes unread, and flow control pushes back on the sender.
 			for !p.isOver() && !p.node.inbox.reliable(p.id, &p.box, payload) {
 				select {
@@ -121,9 +150,14 @@ func (p *peer) readStream() error {
 func (p *peer) readDatagrams() error {
 	for {
 		data, err := p.session.ReceiveDatagram(context.Background())
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		if err := p.meter.datagram(data); err != nil {
+			p.dismiss(ReasonFor(err, CodeLimit))
+		}
+		p.datagramsIn.Add(1)
+		switch {
 		case p.isOver():
 		case len(data) == 0 || len(data) > 1+netclock.MaxDatagramSize || int(data[0]) >= channels:
 			p.malformed.Add(1)

@@ -36,7 +36,11 @@ const (
 	CodeTickRate
 	CodeVersion
 	CodeProtocol
+	CodeLimit
 )
+
+// ErrUnreachable marks a failure to dial that may pass, such as a network that is down.
+var ErrUnreachable = errors.New("cannot reach the host")
 
 var sentinels = [...]error{
 	CodeClosed:   netclock.ErrClosed,
@@ -47,6 +51,7 @@ var sentinels = [...]error{
 	CodeTickRate: netclock.ErrTickRate,
 	CodeVersion:  netclock.ErrVersion,
 	CodeProtocol: netclock.ErrProtocol,
+	CodeLimit:    netclock.ErrLimit,
 }
 
 // maxDetail is the most bytes of text in a Reason.

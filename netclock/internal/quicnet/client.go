@@ -36,6 +36,10 @@ func Connect(addr string, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	joining := peers.ClientOptions{JoinData: options.JoinData, Reconnect: options.Reconnect}
+	if err := joining.Validate(); err != nil {
+		return nil, err
+	}
 	c := &Client{target: target, given: options.PacketConn, tlsConfig: clientTLS(target, options)}
 	if c.quicConfig, err = quicConfig(options.Timeout); err != nil {
 		return nil, err
@@ -45,7 +49,7 @@ func Connect(addr string, options Options) (*Client, error) {
 		c.socket.close()
 		return err
 	})
-	c.Client = peers.Connect(c.dial)
+	c.Client = peers.Connect(c.dial, joining)
 	return c, nil
 }
 
@@ -89,7 +93,7 @@ func clientTLS(target address.Address, options Options) *tls.Config {
 func (c *Client) dial(ctx context.Context) (peers.Session, error) {
 	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", c.target.Host)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", address.ErrInvalid, err)
+		return nil, fmt.Errorf("%w: %w: %w", peers.ErrUnreachable, address.ErrInvalid, err)
 	}
 	// IPv4 first, as Listen resolves a name.
 	ip := ips[max(slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }), 0)].Unmap()

@@ -2,55 +2,66 @@ package quicnet
 
 import (
 	"crypto/ecdsa"
+	"crypto/hkdf"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"time"
 
+	"github.com/quic-go/quic-go"
+
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/address"
 )
 
-// selfSigned wraps a key for TLS. Clients check the key alone, so the dates do not matter.
-func selfSigned(key *ecdsa.PrivateKey) (tls.Certificate, error) {
-	template := &x509.Certificate{NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+// An Identity is who a host is.
+type Identity struct {
+	TLS *tls.Config
+	// Key is nil if the certificates are the user's.
+	Key *ecdsa.PrivateKey
+	// fingerprint is "" unless TLS always presents the same key.
+	fingerprint string
 }
 
-// hostTLS returns the user's configuration, or a self-signed one, ready to listen with.
-func hostTLS(options Options) (*tls.Config, error) {
-	config := options.TLS.Clone()
-	if config != nil && options.IdentityFile != "" {
-		return nil, fmt.Errorf("%w: TLS and IdentityFile are both set", netclock.ErrConfig)
-	}
-	if config == nil {
-		key, err := hostKey(options.IdentityFile)
-		if err != nil {
-			return nil, err
+func newIdentity(options Options) (id Identity, err error) {
+	id.TLS = options.TLS.Clone()
+	switch {
+	case id.TLS == nil:
+		if id.Key, err = hostKey(options.IdentityFile); err != nil {
+			return id, err
 		}
-		certificate, err := selfSigned(key)
+		// Clients check the key alone, so the dates do not matter.
+		template := &x509.Certificate{NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+		der, err := x509.CreateCertificate(rand.Reader, template, template, id.Key.Public(), id.Key)
 		if err != nil {
-			return nil, err
+			return id, err
 		}
-		config = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		id.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: id.Key}}}
+	case options.IdentityFile != "":
+		return id, fmt.Errorf("%w: TLS and IdentityFile are both set", netclock.ErrConfig)
+	case len(id.TLS.Certificates) == 0 && id.TLS.GetCertificate == nil:
+		return id, fmt.Errorf("%w: TLS has neither Certificates nor GetCertificate", netclock.ErrConfig)
 	}
-	if len(config.Certificates) == 0 && config.GetCertificate == nil {
-		return nil, fmt.Errorf("%w: TLS has neither Certificates nor GetCertificate", netclock.ErrConfig)
+	id.TLS.NextProtos = []string{alpn}
+	if all := id.TLS.Certificates; len(all) == 1 && id.TLS.GetCertificate == nil && len(all[0].Certificate) > 0 {
+		leaf, err := x509.ParseCertificate(all[0].Certificate[0])
+		if err != nil {
+			return id, fmt.Errorf("%w: TLS: %w", netclock.ErrConfig, err)
+		}
+		id.fingerprint = address.Fingerprint(leaf.RawSubjectPublicKeyInfo)
 	}
-	config.NextProtos = []string{alpn}
-	return config, nil
+	return id, nil
 }
 
-// fingerprintOf returns "" unless the configuration always presents the same key.
-func fingerprintOf(config *tls.Config) (string, error) {
-	if len(config.Certificates) != 1 || config.GetCertificate != nil || len(config.Certificates[0].Certificate) == 0 {
-		return "", nil
+// resetKey comes from the host's key, so that after a restart it can tell its
+// old clients at once that their connections are gone. It is nil without one.
+func (id Identity) resetKey() *quic.StatelessResetKey {
+	if id.Key == nil {
+		return nil
 	}
-	leaf, err := x509.ParseCertificate(config.Certificates[0].Certificate[0])
-	if err != nil {
-		return "", fmt.Errorf("%w: TLS: %w", netclock.ErrConfig, err)
-	}
-	return address.Fingerprint(leaf.RawSubjectPublicKeyInfo), nil
+	secret, _ := id.Key.Bytes()                                                                            // a P-256 key always encodes
+	key, _ := hkdf.Key(sha256.New, secret, nil, "ebitempo stateless reset", len(quic.StatelessResetKey{})) // the length is legal
+	return (*quic.StatelessResetKey)(key)
 }

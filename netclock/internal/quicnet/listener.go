@@ -3,7 +3,7 @@ package quicnet
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
+	"errors"
 	"net"
 	"net/netip"
 	"sync"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/peers"
 )
@@ -21,8 +22,20 @@ type Options struct {
 	TLS          *tls.Config
 	Insecure     bool
 	IdentityFile string
+	JoinData     []byte
+	Admit        func(netclock.JoinRequest) error
+	Limits       netclock.Limits
+	Reconnect    time.Duration
 	Timeout      time.Duration
 	PacketConn   net.PacketConn
+}
+
+// A Guest is another protocol on the listener's port.
+type Guest interface {
+	// Prepare adds what the protocol needs to the configurations.
+	Prepare(identity Identity, config *quic.Config) error
+	// Serve takes a connection that is not ours, until that ends. It passes the session in it to serve.
+	Serve(conn *quic.Conn, serve func(peers.Session))
 }
 
 // A Listener is a peers.Host that takes its sessions from a UDP socket.
@@ -30,37 +43,70 @@ type Listener struct {
 	*peers.Host
 	Fingerprint string
 
-	socket    socket
-	listener  *quic.Listener
-	accepting sync.WaitGroup
-	close     func() error
+	socket   socket
+	listener *quic.Listener
+	guest    Guest
+	serving  sync.WaitGroup
+	closing  sync.Once
+	closeErr error
 }
 
-// Listen opens addr, unless the options bring a socket.
-func Listen(addr string, options Options) (*Listener, error) {
+// Listen opens addr, unless the options bring a socket. guest may be nil.
+func Listen(addr string, options Options, guest Guest) (*Listener, error) {
 	config, err := quicConfig(options.Timeout)
 	if err != nil {
 		return nil, err
 	}
 	config.MaxIncomingStreams = 1
-	tlsConfig, err := hostTLS(options)
-	if err != nil {
+	l := &Listener{guest: guest}
+	if l.Host, err = peers.NewHost(options.Limits, options.Admit); err != nil {
 		return nil, err
 	}
-	l := &Listener{Host: peers.NewHost()}
-	if l.Fingerprint, err = fingerprintOf(tlsConfig); err != nil {
+	identity, err := newIdentity(options)
+	if err == nil && guest != nil {
+		err = guest.Prepare(identity, config)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if l.socket, err = openSocket(addr, options.PacketConn); err != nil {
 		return nil, err
 	}
-	if l.listener, err = l.socket.Listen(tlsConfig, config); err != nil {
+	l.Fingerprint, l.socket.StatelessResetKey = identity.fingerprint, identity.resetKey()
+	l.socket.VerifySourceAddress, l.socket.ConnContext = l.wantsRetry, l.beginJoin
+	if l.listener, err = l.socket.Listen(identity.TLS, config); err != nil {
 		l.socket.close()
 		return nil, err
 	}
-	l.close = sync.OnceValue(l.shutDown)
-	l.accepting.Go(l.accept)
+	l.serving.Go(l.accept)
 	return l, nil
+}
+
+// wantsRetry keeps forged addresses from taking more than a quarter of the places for joining.
+func (l *Listener) wantsRetry(net.Addr) bool {
+	busy := l.Joining.Load() >= int64(l.Limits.MaxJoining/4)
+	if busy {
+		l.Retried.Add(1)
+	}
+	return busy
+}
+
+// joinKey is the key in a connection's context of the function that gives up its place for joining.
+type joinKey struct{}
+
+func (l *Listener) beginJoin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+	if l.Joining.Add(1) > int64(l.Limits.MaxJoining) {
+		l.Joining.Add(-1)
+		l.Refused.Add(1)
+		return nil, errors.New("too many unfinished joins")
+	}
+	leave := func() { l.Joining.Add(-1) }
+	stop := context.AfterFunc(ctx, leave)
+	return context.WithValue(ctx, joinKey{}, func() {
+		if stop() {
+			leave()
+		}
+	}), nil
 }
 
 func (l *Listener) accept() {
@@ -69,7 +115,13 @@ func (l *Listener) accept() {
 		if err != nil {
 			return
 		}
-		l.Serve(newSession(conn, conn.AcceptStream))
+		admitted, _ := conn.Context().Value(joinKey{}).(func())
+		serve := func(session peers.Session) { l.Serve(session, conn.RemoteAddr(), admitted) }
+		if l.guest == nil || conn.ConnectionState().TLS.NegotiatedProtocol == alpn {
+			serve(newSession(conn, conn.AcceptStream))
+		} else {
+			l.serving.Go(func() { l.guest.Serve(conn, serve) })
+		}
 	}
 }
 
@@ -100,46 +152,14 @@ func machineAddress() netip.Addr {
 }
 
 // Close implements netclock.Conn.
-func (l *Listener) Close() error { return l.close() }
+func (l *Listener) Close() error { return l.CloseWithReason("") }
 
-func (l *Listener) shutDown() error {
-	err := l.Host.Close()
-	l.socket.close()
-	l.accepting.Wait()
-	return err
-}
-
-// A socket is a QUIC transport that knows whether its UDP socket is its own to close.
-type socket struct {
-	*quic.Transport
-	owned bool
-}
-
-func openSocket(addr string, given net.PacketConn) (socket, error) {
-	if given != nil {
-		return socket{Transport: &quic.Transport{Conn: given}}, nil
-	}
-	if _, _, err := net.SplitHostPort(addr); err != nil { // "" would listen on every interface
-		return socket{}, fmt.Errorf("%w: %q is not host:port", address.ErrInvalid, addr)
-	}
-	local, err := net.ResolveUDPAddr("udp", addr)
-	if err != nil {
-		return socket{}, fmt.Errorf("%w: %w", address.ErrInvalid, err)
-	}
-	conn, err := net.ListenUDP("udp", local)
-	if err != nil {
-		return socket{}, err
-	}
-	return socket{&quic.Transport{Conn: conn}, true}, nil
-}
-
-// close has no error to give: nothing is left to lose once the connections have ended.
-func (s socket) close() {
-	if s.Transport == nil {
-		return
-	}
-	_ = s.Close()
-	if s.owned {
-		_ = s.Conn.Close()
-	}
+// CloseWithReason is Close with a text for the clients.
+func (l *Listener) CloseWithReason(reason string) error {
+	l.closing.Do(func() {
+		l.closeErr = l.Host.CloseWithReason(reason)
+		l.socket.close()
+		l.serving.Wait()
+	})
+	return l.closeErr
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -29,9 +30,11 @@ func quicConfig(timeout time.Duration) (*quic.Config, error) {
 		MaxIdleTimeout:  timeout,
 		KeepAlivePeriod: timeout / 4,
 		// The default of 1280 bytes dies in VPN tunnels.
-		InitialPacketSize:          1200,
-		MaxIncomingStreams:         -1,
-		MaxIncomingUniStreams:      -1,
+		InitialPacketSize:     1200,
+		MaxIncomingStreams:    -1,
+		MaxIncomingUniStreams: -1,
+		// No new stream takes the place of one that has ended.
+		RequireStreamCreditRelease: true,
 		MaxStreamReceiveWindow:     1 << 20,
 		MaxConnectionReceiveWindow: 1 << 20,
 	}, nil
@@ -100,6 +103,8 @@ func Explain(err error) error {
 		return peers.NewReason(peers.CodeTimeout, "the host no longer knows this connection")
 	case is[*quic.StreamError](err):
 		return peers.NewReason(peers.CodeProtocol, "the stream was reset")
+	case is[*os.SyscallError](err):
+		return peers.NewReason(peers.CodeTimeout, "the network is gone: "+err.Error())
 	}
 	return err
 }

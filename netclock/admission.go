@@ -1,0 +1,49 @@
+package netclock
+
+import "net"
+
+// MaxJoinDataSize is the most bytes that a client can present when it joins.
+const MaxJoinDataSize = 1024
+
+// A JoinRequest is what a host decides by, before a peer is announced or heard.
+type JoinRequest struct {
+	Data []byte // the client's join data, such as a password or a version
+	Addr net.Addr
+	// Resumes is the ID that a reconnecting client has proved to be its own, or NoPeer.
+	Resumes PeerID
+}
+
+// Limits protect a host from its clients. A zero field means its default.
+type Limits struct {
+	// MaxPeers is the most clients at once. 1 to 1,000,000, default 4096.
+	MaxPeers int
+	// MaxJoining is the most connections that are not yet admitted. From a quarter
+	// of it on, a client must first prove its address. 4 to 100,000, default 512.
+	MaxJoining int
+	// MessageRate is how many messages a second one client may send of each kind, with bursts
+	// of twice as many. Reliable ones beyond it wait; unreliable ones beyond it end the
+	// connection with ErrLimit. 200 to 1,000,000, default 4000.
+	MessageRate int
+}
+
+// Counters is a snapshot of a host's link.
+type Counters struct {
+	Joining int
+	// Since the host began: clients admitted, turned away, and dropped for passing a limit;
+	// and handshakes that were asked to prove their address.
+	Admitted, Refused, OverLimit, Retried uint64
+	Peers                                 []PeerCounters // by ID
+}
+
+// PeerCounters describes one connection.
+type PeerCounters struct {
+	ID   PeerID
+	Addr string // as it was on joining
+
+	DatagramsIn, DatagramsOut uint64
+	ReliableIn, ReliableOut   uint64
+	// Dropped counts unreliable messages lost to a full queue, either way. Malformed counts datagrams.
+	Dropped, Malformed uint64
+	// QueuedIn and QueuedOut are the bytes of reliable messages that are waiting.
+	QueuedIn, QueuedOut int
+}

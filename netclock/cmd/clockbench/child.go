@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// jobVariable holds a child process's job, as JSON.
+const jobVariable = "CLOCKBENCH_JOB"
+
+// A job is one side of a load run. The host prints its address, and the clients a line once all
+// are in. At a line on its input, each measures for Window and prints a usage. It ends with its input.
+type job struct {
+	Kind    string
+	Clients int
+	Window  time.Duration
+	Join    string // "" for the host
+}
+
+// runChild does the job and exits, if this process has one.
+func runChild() {
+	var j job
+	if json.Unmarshal([]byte(os.Getenv(jobVariable)), &j) != nil {
+		return
+	}
+	run, cue := hostLoad, make(chan struct{})
+	if j.Join != "" {
+		run = makeLoad
+	}
+	go func() {
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			cue <- struct{}{}
+		}
+		os.Exit(0)
+	}()
+	u, err := run(j, cue)
+	if err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(u)); err != nil {
+		fmt.Fprintln(os.Stderr, "clockbench:", err)
+		os.Exit(1)
+	}
+	select {}
+}
+
+type child struct {
+	*exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+// startChild returns once the child has printed its first line.
+func startChild(ctx context.Context, j job) (c child, line string, err error) {
+	program, err := os.Executable()
+	if err != nil {
+		return c, "", err
+	}
+	encoded, _ := json.Marshal(j) // plain fields
+	c.Cmd = exec.CommandContext(ctx, program)
+	c.Env = append(os.Environ(), jobVariable+"="+string(encoded), "QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING=true")
+	c.Stderr = os.Stderr
+	out, outErr := c.StdoutPipe()
+	c.in, err = c.StdinPipe()
+	if err = errors.Join(outErr, err, c.Start()); err != nil {
+		return c, "", err
+	}
+	c.out = bufio.NewReader(out)
+	if line, err = c.out.ReadString('\n'); err != nil {
+		c.stop()
+	}
+	return c, line, err
+}
+
+func (c child) stop() { _, _ = c.in.Close(), c.Wait() }
+
+func measureLoad(kind string, clients int, window time.Duration) (u usage, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+window)
+	defer cancel()
+	host, join, err := startChild(ctx, job{kind, clients, window, ""})
+	if err != nil {
+		return u, err
+	}
+	defer host.stop()
+	crowd, _, err := startChild(ctx, job{kind, clients, window, join})
+	if err != nil {
+		return u, err
+	}
+	defer crowd.stop()
+	time.Sleep(window / 4) // the handshakes' wake dies down
+	fmt.Fprintln(host.in)
+	fmt.Fprintln(crowd.in)
+	var theirs usage
+	err = errors.Join(json.NewDecoder(host.out).Decode(&u), json.NewDecoder(crowd.out).Decode(&theirs))
+	u.Answered = theirs.Answered
+	return u, err
+}

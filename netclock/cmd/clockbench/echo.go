@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"strings"
+
+	"github.com/quic-go/quic-go"
+)
+
+var echoConfig = &quic.Config{EnableDatagrams: true, InitialPacketSize: 1200}
+
+// listenEcho starts the least that quic-go needs to answer pings, and returns its address.
+func listenEcho() (string, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return "", err
+	}
+	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key)
+	if err != nil {
+		return "", err
+	}
+	certificates := []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}
+	listener, err := quic.ListenAddr("127.0.0.1:0", &tls.Config{Certificates: certificates, NextProtos: []string{echoHost}}, echoConfig)
+	if err != nil {
+		return "", err
+	}
+	go func() {
+		for conn, err := listener.Accept(context.Background()); err == nil; conn, err = listener.Accept(context.Background()) {
+			go receiveAll(conn, func(data []byte) { _ = conn.SendDatagram(data) }) // one more lost
+		}
+	}()
+	return listener.Addr().String(), nil
+}
+
+func receiveAll(conn *quic.Conn, receive func([]byte)) {
+	for data, err := conn.ReceiveDatagram(context.Background()); err == nil; data, err = conn.ReceiveDatagram(context.Background()) {
+		receive(data)
+	}
+}
+
+func dialEcho(addr string, answered func()) (send func([]byte) error, err error) {
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	remote, err := net.ResolveUDPAddr("udp", strings.TrimSpace(addr))
+	if err != nil {
+		return nil, err
+	}
+	conn, err := quic.Dial(context.Background(), socket, remote, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{echoHost}}, echoConfig)
+	if err != nil {
+		return nil, err
+	}
+	go receiveAll(conn, func([]byte) { answered() })
+	return conn.SendDatagram, nil
+}
