@@ -45,7 +45,7 @@ func (g *game) open(s settings) (err error) {
 }
 
 func (g *game) add(s settings, join, name string, link netsim.Profile, controls controls) error {
-	p, err := newPlayer(name, connection{join: join, link: link}, controls)
+	p, err := newPlayer(name, connection{join: join, password: s.Password, link: link}, controls)
 	if err != nil {
 		return err
 	}

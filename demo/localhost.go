@@ -19,7 +19,7 @@ type localHost struct {
 }
 
 func startHost(s settings) (h *localHost, join string, err error) {
-	conn, join, err := listen(cmp.Or(s.host, "127.0.0.1:0"))
+	conn, join, err := listen(cmp.Or(s.host, "127.0.0.1:0"), s)
 	if err != nil {
 		return nil, "", err
 	}

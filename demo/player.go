@@ -98,6 +98,8 @@ func (p *player) update() error {
 
 // narrate prints what this player sees, stamped with the machine's clock, to compare two processes by.
 func (p *player) narrate() {
+	p.clock.OnJump(func(j netclock.Jump) { fmt.Println("jump:", j.Cause) })
+	p.clock.OnDisconnected(func(err error) { fmt.Println("disconnected:", err) })
 	p.clock.OnTick(func(s netclock.Step) {
 		if s.Tick%netclock.Tick(p.clock.Rate()/2) != 0 {
 			return

@@ -71,6 +71,8 @@ func (p *player) notice() (notice, detail string) {
 		return "Refused", err.Error() + offer
 	case err != nil && p.connection.conn.ID() == netclock.NoPeer:
 		return "Could not connect", err.Error() + offer
+	case errors.Is(err, netclock.ErrTimeout) && !errors.Is(err, netclock.ErrGaveUp):
+		return "Connection lost", err.Error() + "\n\nReconnecting…"
 	case err != nil:
 		return "Connection lost", err.Error() + offer
 	case p.connection.conn.ID() == netclock.NoPeer:

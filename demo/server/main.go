@@ -1,3 +1,5 @@
+//go:build !js
+
 // Command server hosts the demo's match with no window.
 package main
 
@@ -6,15 +8,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/ebitempo/ebitempo/demo/internal/cli"
-	"github.com/ebitempo/ebitempo/demo/internal/match"
-	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/quiclink"
+	"github.com/ebitempo/ebitempo/demo/internal/serve"
+	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
 
 func run(args []string) error {
@@ -22,7 +23,10 @@ func run(args []string) error {
 	flags := flag.NewFlagSet("server", flag.ContinueOnError)
 	hosting.Register(flags, 2)
 	listen := flags.String("listen", "127.0.0.1:4433", "the UDP `address` to host on; :4433 is open to the network")
+	public := flags.String("public", "", "the `host:port` for the join string, if it is not the one listened on")
 	identity := flags.String("identity", "", "keep the host's key in this `file`, so that the join string survives a restart")
+	origins := flags.String("origins", "", "the web pages that may join: a `list` with commas, such as https://example.com")
+	status := flags.String("status", "", "serve /healthz, /debug/vars and /join over HTTP on this `address`")
 	duration := flags.Duration("duration", 0, "stop after this long; 0 is never")
 	if err := hosting.Parse(flags, args); err != nil {
 		return err
@@ -37,26 +41,18 @@ func run(args []string) error {
 		defer stop()
 	}
 
-	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
-	link, err := quiclink.Listen(*listen, &quiclink.Options{IdentityFile: *identity})
+	options := weblink.HostOptions{PublicAddr: *public, Link: hosting.LinkOptions()}
+	options.Link.IdentityFile, options.Origins = *identity, strings.FieldsFunc(*origins, func(r rune) bool { return r == ',' })
+	server, err := serve.New(*listen, options, hosting)
 	if err != nil {
 		return err
 	}
-	host, err := match.NewHost(link, match.HostConfig{Clock: netclock.Config{TickRate: hosting.Rate, Logger: log}, Bots: hosting.Bots, Log: log})
-	if err != nil {
-		return errors.Join(err, link.Close())
+	if *status != "" {
+		if err := server.ServeStatus(ctx, *status); err != nil {
+			return errors.Join(err, server.Link.Close())
+		}
 	}
-	host.Clock.OnJump(func(j netclock.Jump) {
-		log.Warn("ticks skipped", "from", j.From, "to", j.To, "cause", j.Cause.String())
-	})
-	log.Info("listening", "addr", link.Addr().String(), "join", link.JoinString())
-
-	_ = host.Clock.Run(ctx) // only ctx ends it
-	host.Clock.Stop()
-	if err := link.Close(); err != nil {
-		log.Warn("not everyone heard the goodbye", "error", err)
-	}
-	log.Info("stopped", "cause", context.Cause(ctx).Error())
+	server.Run(ctx)
 	return nil
 }
 

@@ -1,15 +1,47 @@
+//go:build !js
+
 package main
 
 import (
+	"errors"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
+
+func TestItAsksForThePasswordAndReportsItsHealth(t *testing.T) {
+	server := stage.Run(t, nil, stage.Build(t, "."), "-listen", "127.0.0.1:0", "-status", "127.0.0.1:0", "-password", "sesame")
+	status, join := server.Expect(`"url":"([^"]+)"`)[0], server.Expect(`"join":"([^"]+)"`)[0]
+	if _, err := quiclink.Dial(t.Context(), join, nil); !errors.Is(err, netclock.ErrRefused) {
+		t.Errorf("with no password: %v", err)
+	}
+	conn, err := quiclink.Dial(t.Context(), join, &quiclink.Options{JoinData: []byte("sesame")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SendReliable(netclock.HostID, nil)
+	server.Expect(`"joined"`)
+	for path, want := range map[string]string{"/healthz": "ok", "/join": join, "/debug/vars": `"Admitted":1,"Refused":1`} {
+		response, err := http.Get(status + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		if _ = response.Body.Close(); !strings.Contains(string(body), want) || strings.Contains(string(body), "sesame") {
+			t.Errorf("%s: %.200s", path, body)
+		}
+	}
+}
 
 func TestItKeepsItsIdentityAndStopsCleanly(t *testing.T) {
 	if runtime.GOOS == "windows" {

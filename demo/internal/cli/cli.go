@@ -9,16 +9,19 @@ import (
 	"os"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/netclock"
 )
 
 // Hosting holds the flags of a command that can host a match.
 type Hosting struct {
 	Bots, Rate int
+	Password   string
 }
 
 // Register adds the flags.
 func (h *Hosting) Register(flags *flag.FlagSet, bots int) {
 	flags.IntVar(&h.Bots, "bots", bots, "the number of bots")
+	flags.StringVar(&h.Password, "password", "", "the password that the host asks for")
 	flags.IntVar(&h.Rate, "rate", 30, "the host's ticks per second")
 }
 
@@ -36,6 +39,8 @@ func (h *Hosting) Parse(flags *flag.FlagSet, args []string) error {
 		return fmt.Errorf("%.80q belongs to no flag; -h lists them", flags.Arg(0))
 	case h.Bots < 0 || h.Bots > arena.MaxPlayers:
 		return fmt.Errorf("-bots is %d, want 0 to %d", h.Bots, arena.MaxPlayers)
+	case len(h.Password) > netclock.MaxJoinDataSize:
+		return fmt.Errorf("-password is over %d bytes", netclock.MaxJoinDataSize)
 	case h.Rate < 10 || h.Rate > 240:
 		return fmt.Errorf("-rate is %d, want 10 to 240", h.Rate)
 	}

@@ -1,6 +1,8 @@
 package match
 
 import (
+	"errors"
+
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/predict"
@@ -39,7 +41,11 @@ func NewClient(clock *netclock.Clock, loop *predict.Loop, name string, read func
 		_ = c.conn.SendReliable(netclock.HostID, []byte(CleanName(name))) // OnDisconnected reports a lost host
 	})
 	clock.OnSynced(func() { c.Err = nil })
-	clock.OnDisconnected(func(err error) { c.Err = err })
+	clock.OnDisconnected(func(err error) {
+		if c.Err == nil || errors.Is(c.Err, netclock.ErrTimeout) { // any other reason is the whole story
+			c.Err = err
+		}
+	})
 	clock.OnMessage(c.receive)
 	loop.OnRestart(func() { c.Newest.Tick = 0 }) // after a jump back, lower ticks are the newer ones
 	loop.OnStep(c.step)

@@ -1,10 +1,13 @@
 package match
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+
+	"golang.org/x/time/rate"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/netclock"
@@ -24,14 +27,15 @@ type HostConfig struct {
 type Host struct {
 	Clock *netclock.Clock
 
-	config  HostConfig
-	conn    netclock.Conn
-	inputs  *predict.Inputs[arena.Input]
-	history *predict.History[arena.World]
-	world   arena.World
-	roster  Roster
-	named   map[netclock.PeerID]bool
-	latest  atomic.Pointer[arena.World]
+	config   HostConfig
+	conn     netclock.Conn
+	inputs   *predict.Inputs[arena.Input]
+	history  *predict.History[arena.World]
+	world    arena.World
+	roster   Roster
+	named    map[netclock.PeerID]bool
+	logLimit *rate.Limiter
+	latest   atomic.Pointer[arena.World]
 }
 
 // NewHost starts a match on conn.
@@ -45,6 +49,7 @@ func NewHost(conn netclock.Conn, config HostConfig) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{Clock: clock, config: config, conn: conn, world: arena.NewWorld(clock.Rate()), named: map[netclock.PeerID]bool{}}
+	h.logLimit = rate.NewLimiter(1, 50)
 	h.history = predict.NewHistory(loop, h.world)
 	h.inputs, err = predict.NewInputs[arena.Input](loop, nil)
 	h.seatBots()
@@ -83,17 +88,24 @@ func (h *Host) receive(m netclock.Message) {
 		return
 	}
 	h.roster[seat] = CleanName(string(m.Data))
-	h.config.Log.Info("joined", "peer", m.From, "name", h.roster[seat])
+	h.logPeer("joined", slog.Any("peer", m.From), slog.String("name", h.roster[seat]))
 	h.sendRoster()
 }
 
 func (h *Host) leave(d netclock.Departure) {
 	delete(h.named, d.Peer)
 	if seat := h.world.SeatOf(d.Peer); seat >= 0 {
-		h.config.Log.Info("left", "peer", d.Peer, "name", h.roster[seat], "reason", d.Err)
+		h.logPeer("left", slog.Any("peer", d.Peer), slog.String("name", h.roster[seat]), slog.Any("reason", d.Err))
 		h.world.Seats[seat] = arena.Seat{}
 		h.seatBots()
 		h.sendRoster()
+	}
+}
+
+// logPeer logs what a client has caused, but not so often that one could fill a disk.
+func (h *Host) logPeer(message string, attrs ...slog.Attr) {
+	if h.logLimit.Allow() {
+		h.config.Log.LogAttrs(context.Background(), slog.LevelInfo, message, attrs...)
 	}
 }
 

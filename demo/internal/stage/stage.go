@@ -17,7 +17,7 @@ import (
 const patience = 90 * time.Second
 
 // Need returns the path of a program. Without it the test skips, or fails if CI is set.
-func Need(t *testing.T, program string) string {
+func Need(t testing.TB, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") != "" {
@@ -30,7 +30,7 @@ func Need(t *testing.T, program string) string {
 }
 
 // Build compiles a package and returns the program's path.
-func Build(t *testing.T, pkg string, env ...string) string {
+func Build(t testing.TB, pkg string, env ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program.exe")
 	build := exec.Command("go", "build", "-o", program, pkg)

@@ -42,11 +42,14 @@ func (p *pinger) dial(j job, answered func()) error {
 func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 	const interval = 250 * time.Millisecond
 	var sent, answered atomic.Int64
-	for range j.Clients {
-		p := &pinger{}
-		if err := p.dial(j, func() { answered.Add(1) }); err != nil {
+	pingers := make([]pinger, j.Clients)
+	for i := range pingers {
+		if err := pingers[i].dial(j, func() { answered.Add(1) }); err != nil {
 			return usage{}, err
 		}
+	}
+	for i := range pingers {
+		p := &pingers[i]
 		go func() {
 			time.Sleep(rand.N(interval))
 			for range time.Tick(interval) {

@@ -1,4 +1,4 @@
-// Package address reads and writes join strings: "fingerprint@host:port".
+// Package address reads and writes join strings: "fingerprint@host:port", and for browsers "/hash.hash" after that.
 package address
 
 import (
@@ -18,8 +18,8 @@ var ErrInvalid = errors.New("bad address")
 // Base 32 survives shells, URLs, chat programs and a change of letter case.
 var encoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 
-// maxLength is the longest host name with a fingerprint and a port, and room to spare.
-const maxLength = 512
+// maxLength is the longest host name with a fingerprint, a port and hashes, and room to spare.
+const maxLength = 1024
 
 // Fingerprint returns the name of a public key, given in PKIX form.
 func Fingerprint(publicKey []byte) string {
@@ -32,16 +32,35 @@ type Address struct {
 	Fingerprint string
 	Host        string
 	Port        uint16
+	Hashes      string // as from JoinHashes
+}
+
+// JoinHashes writes the hashes of certificates.
+func JoinHashes(hashes [][]byte) string {
+	texts := make([]string, len(hashes))
+	for i, hash := range hashes {
+		texts[i] = encoding.EncodeToString(hash)
+	}
+	return strings.Join(texts, ".")
+}
+
+// CertificateHashes is the inverse of JoinHashes. It is nil if any is malformed.
+func (a Address) CertificateHashes() (hashes [][]byte) {
+	for text := range strings.SplitSeq(a.Hashes, ".") {
+		hash, err := encoding.DecodeString(text)
+		if err != nil || len(hash) != sha256.Size {
+			return nil
+		}
+		hashes = append(hashes, hash)
+	}
+	return hashes
 }
 
 // HostPort returns "host:port".
 func (a Address) HostPort() string { return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port))) }
 
 func (a Address) String() string {
-	if a.Fingerprint == "" {
-		return a.HostPort()
-	}
-	return a.Fingerprint + "@" + a.HostPort()
+	return strings.TrimSuffix(strings.TrimPrefix(a.Fingerprint+"@"+a.HostPort()+"/"+a.Hashes, "@"), "/")
 }
 
 // Parse reads "host:port" or a join string, whatever spaces and quotes came with it.
@@ -62,15 +81,20 @@ func Parse(text, fingerprint string) (Address, error) {
 		return Address{}, fmt.Errorf("%w: the fingerprint %.60q should be %d letters and digits; was it copied whole?",
 			ErrInvalid, fingerprint, encoding.EncodedLen(sha256.Size))
 	}
-	host, portText, err := net.SplitHostPort(text)
-	if err != nil || host == "" || strings.ContainsFunc(host, notInHost) {
+	hostPort, hashes, _ := strings.Cut(text, "/")
+	host, portText, err := net.SplitHostPort(hostPort)
+	if err != nil || host == "" || strings.HasPrefix(hashes, "/") || strings.ContainsFunc(host, notInHost) {
 		return Address{}, fmt.Errorf("%w: %.80q is not host:port", ErrInvalid, text)
 	}
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil || port == 0 {
 		return Address{}, fmt.Errorf("%w: the port %.20q is not a number from 1 to 65535", ErrInvalid, portText)
 	}
-	return Address{fingerprint, host, uint16(port)}, nil
+	a := Address{fingerprint, host, uint16(port), strings.ToLower(hashes)}
+	if hashes != "" && a.CertificateHashes() == nil {
+		return Address{}, fmt.Errorf("%w: the certificate hashes after the / are malformed; was it copied whole?", ErrInvalid)
+	}
+	return a, nil
 }
 
 func notInHost(r rune) bool {

@@ -90,7 +90,7 @@ func (c *Client) run(ctx context.Context) {
 func (c *Client) rejoin(ctx context.Context, err error) (p *peer, _ error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
 	defer cancel()
-	for backoff := firstBackoff; errors.Is(err, netclock.ErrTimeout) || errors.Is(err, ErrUnreachable); backoff = min(2*backoff, lastBackoff) {
+	for backoff := firstBackoff; mayPass(err); backoff = min(2*backoff, lastBackoff) {
 		select {
 		case <-ctx.Done():
 			return nil, err

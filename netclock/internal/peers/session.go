@@ -39,8 +39,18 @@ const (
 	CodeLimit
 )
 
-// ErrUnreachable marks a failure to dial that may pass, such as a network that is down.
-var ErrUnreachable = errors.New("cannot reach the host")
+// Unreachable marks a failure to dial that may pass, such as a network that is down.
+func Unreachable(err error) error { return unreachableError{err} }
+
+type unreachableError struct{ error }
+
+func (e unreachableError) Unwrap() error { return e.error }
+
+// mayPass reports whether trying again could end otherwise.
+func mayPass(err error) bool {
+	_, unreachable := errors.AsType[unreachableError](err)
+	return unreachable || errors.Is(err, netclock.ErrTimeout)
+}
 
 var sentinels = [...]error{
 	CodeClosed:   netclock.ErrClosed,

@@ -93,7 +93,7 @@ func clientTLS(target address.Address, options Options) *tls.Config {
 func (c *Client) dial(ctx context.Context) (peers.Session, error) {
 	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", c.target.Host)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w: %w", peers.ErrUnreachable, address.ErrInvalid, err)
+		return nil, peers.Unreachable(fmt.Errorf("%w: %w", address.ErrInvalid, err))
 	}
 	// IPv4 first, as Listen resolves a name.
 	ip := ips[max(slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }), 0)].Unmap()

@@ -1,0 +1,76 @@
+//go:build !js
+
+package weblink
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"math/big"
+	"sync"
+	"time"
+)
+
+const (
+	week = 7 * 24 * time.Hour
+	// skew allows for a browser whose date is off. With it a certificate lasts 13 days of the 14 allowed.
+	skew = 3 * 24 * time.Hour
+	// announced is the number of weeks whose certificates a join string names.
+	announced = 3
+)
+
+// certificates makes one certificate for each week, on the host's one key. They are a function
+// of the key and the week alone, so their hashes are known ahead and survive a restart.
+type certificates struct {
+	key *ecdsa.PrivateKey
+	now func() time.Time
+
+	mu      sync.Mutex
+	week    int64
+	current [announced]tls.Certificate
+}
+
+// A steadySigner signs as RFC 6979 has it, with no randomness.
+type steadySigner struct{ *ecdsa.PrivateKey }
+
+func (s steadySigner) Sign(_ io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
+	return s.PrivateKey.Sign(nil, digest, options)
+}
+
+func (c *certificates) upcoming() ([announced]tls.Certificate, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	this := c.now().Unix() / int64(week.Seconds())
+	if this == c.week {
+		return c.current, nil
+	}
+	for i := range c.current {
+		number := this + int64(i)
+		start := time.Unix(number*int64(week.Seconds()), 0)
+		template := &x509.Certificate{SerialNumber: big.NewInt(number), NotBefore: start.Add(-skew), NotAfter: start.Add(week + skew)}
+		der, err := x509.CreateCertificate(nil, template, template, c.key.Public(), steadySigner{c.key})
+		if err != nil {
+			return c.current, err
+		}
+		c.current[i] = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: c.key}
+	}
+	c.week = this
+	return c.current, nil
+}
+
+func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	all, err := c.upcoming()
+	return &all[0], err
+}
+
+func (c *certificates) hashes() (hashes [][]byte) {
+	all, _ := c.upcoming() // Listen has seen it work
+	for _, certificate := range all {
+		sum := sha256.Sum256(certificate.Certificate[0])
+		hashes = append(hashes, sum[:])
+	}
+	return hashes
+}

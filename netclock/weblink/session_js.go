@@ -1,0 +1,122 @@
+package weblink
+
+import (
+	"context"
+	"fmt"
+	"syscall/js"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+)
+
+// A session is a peers.Session on the browser's WebTransport.
+type session struct {
+	transport                      js.Value
+	reader, writer                 js.Value
+	datagramReader, datagramWriter js.Value
+	unread                         []byte
+
+	over context.Context // its cause is why
+	end  context.CancelCauseFunc
+}
+
+func dial(ctx context.Context, target address.Address) (peers.Session, error) {
+	options := object("requireUnreliable", js.ValueOf(true))
+	if target.Hashes != "" {
+		hashes := js.Global().Get("Array").New()
+		for _, hash := range target.CertificateHashes() {
+			entry := object("algorithm", js.ValueOf("sha-256"))
+			entry.Set("value", toJS(hash))
+			hashes.Call("push", entry)
+		}
+		options.Set("serverCertificateHashes", hashes)
+	}
+	transport, err := construct("WebTransport", "https://"+target.HostPort()+"/ebitempo", options)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrAddress, err)
+	}
+	s := &session{transport: transport}
+	s.over, s.end = context.WithCancelCause(context.Background())
+	go s.watch()
+	stream, err := await(ctx, transport.Get("ready"))
+	if err == nil {
+		stream, err = await(ctx, transport.Call("createBidirectionalStream"))
+	}
+	if err != nil {
+		s.Close(peers.Reason{})
+		return nil, peers.Unreachable(ErrNoSession)
+	}
+	datagrams := transport.Get("datagrams")
+	outgoing := datagrams.Get("writable")
+	if !outgoing.Truthy() { // the standard's newer form
+		outgoing = datagrams.Call("createWritable")
+	}
+	datagrams.Set("incomingHighWaterMark", 256) // the default drops what comes during a busy frame
+	s.reader, s.writer = stream.Get("readable").Call("getReader"), stream.Get("writable").Call("getWriter")
+	s.datagramReader, s.datagramWriter = datagrams.Get("readable").Call("getReader"), outgoing.Call("getWriter")
+	return s, nil
+}
+
+func (s *session) watch() {
+	info, err := await(context.Background(), s.transport.Get("closed"))
+	if err != nil || !info.Truthy() {
+		s.end(peers.NewReason(peers.CodeTimeout, "the connection was lost"))
+		return
+	}
+	s.end(peers.NewReason(peers.Code(min(info.Get("closeCode").Float(), 255)), info.Get("reason").String()))
+}
+
+// wait returns a promise's value, or the reason for the session's end. A stream that fails alone ends it.
+func (s *session) wait(promise js.Value) (js.Value, error) {
+	value, err := await(s.over, promise)
+	if err != nil || (value.Truthy() && value.Get("done").Truthy()) {
+		// The browser fails the streams first, and says why just after.
+		grace, cancel := context.WithTimeout(s.over, 200*time.Millisecond)
+		defer cancel()
+		<-grace.Done()
+		s.Close(peers.NewReason(peers.CodeProtocol, "the stream ended"))
+		return value, context.Cause(s.over)
+	}
+	return value, nil
+}
+
+func (s *session) next(reader js.Value) ([]byte, error) {
+	result, err := s.wait(reader.Call("read"))
+	if err != nil {
+		return nil, err
+	}
+	return fromJS(result.Get("value")), nil
+}
+
+func (s *session) Read(buffer []byte) (n int, err error) {
+	for len(s.unread) == 0 && err == nil {
+		s.unread, err = s.next(s.reader)
+	}
+	n = copy(buffer, s.unread)
+	s.unread = s.unread[n:]
+	return n, err
+}
+
+func (s *session) Write(data []byte) (int, error) {
+	if _, err := s.wait(s.writer.Call("write", toJS(data))); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
+func (s *session) SendDatagram(data []byte) error {
+	_, err := s.wait(s.datagramWriter.Call("write", toJS(data)))
+	return err
+}
+
+func (s *session) ReceiveDatagram(context.Context) ([]byte, error) { return s.next(s.datagramReader) }
+
+func (s *session) Close(reason peers.Reason) {
+	if s.over.Err() == nil {
+		s.end(reason)
+		info := object("closeCode", js.ValueOf(int(reason.Code)))
+		info.Set("reason", reason.Detail)
+		s.transport.Call("close", info)
+	}
+}

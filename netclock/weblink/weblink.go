@@ -1,0 +1,30 @@
+// Package weblink lets a game in a browser join a match, over WebTransport.
+//
+// [Listen] starts a host that takes browsers and native players on one UDP port. [Connect]
+// joins one from either platform, so a game's source is the same for both. Messages,
+// admission and limits are those of package quiclink. A js/wasm build links no quic-go.
+package weblink
+
+import (
+	"errors"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/address"
+)
+
+// Errors of this package, for [errors.Is]. Package netclock has those that all links share.
+var (
+	// ErrAddress is a malformed or unknown address or join string. It is quiclink.ErrAddress.
+	ErrAddress = address.ErrInvalid
+	// ErrUnsupported is a browser without WebTransport, or a page that is on neither https nor localhost.
+	ErrUnsupported = errors.New("this browser has no WebTransport, or the page is not on https")
+	// ErrNoSession is all that a browser tells of a failure to connect.
+	ErrNoSession = errors.New("the browser could not connect: the host is down, does not allow this page, or has another certificate")
+)
+
+// Options are a client's settings. nil means the defaults.
+type Options struct {
+	// JoinData and Reconnect are as in quiclink.Options.
+	JoinData  []byte
+	Reconnect time.Duration
+}
