@@ -14,8 +14,9 @@ import (
 
 // A localHost runs the match on a goroutine of its own, so that it goes on while a player freezes.
 type localHost struct {
-	match *match.Host
-	close func()
+	match  *match.Host
+	close  func()
+	orders chan func(netclock.Host) // for its goroutine
 }
 
 func startHost(s settings) (h *localHost, join string, err error) {
@@ -27,15 +28,29 @@ func startHost(s settings) (h *localHost, join string, err error) {
 	if err != nil {
 		return nil, "", errors.Join(err, conn.Close())
 	}
+	orders := make(chan func(netclock.Host), 16)
+	host.Clock.OnAdvance(func() {
+		for len(orders) > 0 {
+			(<-orders)(host.Clock.Host())
+		}
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = host.Clock.Run(ctx) }) // only ctx ends it
-	return &localHost{match: host, close: func() {
+	return &localHost{match: host, orders: orders, close: func() {
 		cancel()
 		running.Wait()
 		host.Clock.Stop()
 		_ = conn.Close() // whoever misses the goodbye times out
 	}}, join, nil
+}
+
+// order has the host's goroutine use its controls. A key pressed faster than it can follow is dropped.
+func (h *localHost) order(use func(netclock.Host)) {
+	select {
+	case h.orders <- use:
+	default:
+	}
 }
 
 // world returns the true state, or nil if this process is not the host.

@@ -53,6 +53,13 @@ func newPlayer(name string, connection connection, controls controls) (*player, 
 		return nil, err
 	}
 	loop.OnStep(p.afterStep)
+	p.clock.OnMessage(func(netclock.Message) {
+		// On the shared clock, so that it sounds on every screen at once.
+		if w := &p.client.Newest; !w.Playing && w.Start != p.shown.start && w.Tick > 0 {
+			p.shown.start = w.Start
+			p.clock.Schedule(w.Start, func(netclock.Tick) { p.effects.Round(p.clock.Time().Seconds()) })
+		}
+	})
 	return p, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
@@ -60,6 +61,28 @@ func linkButtons(c *connection) []ui.Button {
 	}
 }
 
+// tempoButtons ignore the host's errors: a match is always on, and a key pressed too fast may be dropped.
+func tempoButtons(host *localHost) []ui.Button {
+	var paused, slow bool
+	pause, slowMotion := toggle(ebiten.KeyZ, "Pause all", &paused, true), toggle(ebiten.KeyC, "Slow motion", &slow, true)
+	pause.Do = func() {
+		if paused = !paused; paused {
+			host.order(func(h netclock.Host) { _, _ = h.Pause() })
+		} else {
+			host.order(func(h netclock.Host) { _ = h.Resume() })
+		}
+	}
+	slowMotion.Do = func() {
+		slow = !slow
+		scale := map[bool]float64{true: 0.25, false: 1}[slow]
+		host.order(func(h netclock.Host) { _ = h.SetScale(scale) })
+	}
+	return []ui.Button{pause, action(ebiten.KeyX, "Step one tick", func() {
+		paused = true
+		host.order(func(h netclock.Host) { _, _ = h.Step() })
+	}), slowMotion}
+}
+
 // newPanel returns the play-testing panel. Faults go to the first player, so that a second shows the match undisturbed.
 func (g *game) newPanel() ui.Panel {
 	p := g.players[0]
@@ -81,6 +104,9 @@ func (g *game) newPanel() ui.Panel {
 			}
 		}),
 	)}
+	if g.host != nil {
+		panel.Buttons = append(panel.Buttons, tempoButtons(g.host)...)
+	}
 	if len(g.players) > 1 {
 		panel.Title += ". The numbered faults go to the left player."
 	}

@@ -17,7 +17,7 @@ type view struct{ noInterpolation, noPrediction, ghosts, overlay bool }
 // shown is what a pane has already made a noise about.
 type shown struct {
 	seats      [arena.MaxPlayers]arena.Seat
-	round      uint16
+	start      netclock.Tick // of the round whose fanfare is scheduled
 	predicting bool
 }
 
@@ -56,6 +56,11 @@ func (p *player) compose(v view, truth *arena.World) {
 	}
 	if p.controls.autopilot {
 		p.scene.Hint += "; on autopilot until you do"
+	}
+	if scale := p.clock.Scale(); p.clock.Paused() {
+		p.scene.Tempo = fmt.Sprintf("Paused at tick %d", p.clock.Tick())
+	} else if scale != 1 {
+		p.scene.Tempo = fmt.Sprintf("Speed × %v", scale)
 	}
 	if v.ghosts {
 		p.scene.Ghosts = cmp.Or(truth, &c.Newest)
@@ -104,8 +109,5 @@ func (p *player) showEvents() {
 		seen.Gems = max(seen.Gems, seat.Gems)
 		seen.Ship.Shots, seen.Ship.Crashes = max(seen.Ship.Shots, seat.Ship.Shots), max(seen.Ship.Crashes, seat.Ship.Crashes)
 	}
-	if s.World.Tick > 0 && s.UntilStart <= 0 && s.World.Round != p.shown.round {
-		p.shown.round = s.World.Round
-		p.effects.Round(s.Clock)
-	}
+
 }

@@ -50,7 +50,7 @@ func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
 	display := stage.NewDisplay(t)
 	game := display.Run(stage.Build(t, "."), "-verbose")
 	game.Expect(`^ship "(Left|Right)"`)
-	display.Do("mousemove", "640", "360", "key", "--delay", "150", "o", "g", "i", "p", "1", "2", "3", "7", "9", "r")
+	display.Do("mousemove", "640", "360", "key", "--delay", "150", "o", "g", "i", "p", "1", "2", "3", "7", "9", "c", "z", "x", "z", "r")
 	game.Expect(`INFO left .*name=Left`)
 	game.Expect(`INFO joined .*name=Left`)
 	_ = game.Process.Kill()

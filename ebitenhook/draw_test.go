@@ -197,3 +197,21 @@ func TestAValueShowsAtOnceWhileNothingTicks(t *testing.T) {
 		}
 	})
 }
+
+func TestSlowMotionIsDrawnSmoothlyAndAPauseStandsStill(t *testing.T) {
+	inEveryMode(t, netclock.Config{}, func(e *engine) {
+		x := e.mover(144)
+		must(e, e.clock.Host().SetScale(0.25))
+		e.play(time.Second, 144)
+		drawn := e.record(x)
+		e.play(10*time.Second, 144)
+		e.wantSteps(*drawn, 0.25)
+		last, err := e.clock.Host().Pause()
+		must(e, err)
+		e.play(time.Second, 144)
+		drawn = e.record(x)
+		if e.play(time.Second, 144); slices.Min(*drawn) != slices.Max(*drawn) || e.clock.Tick() != last {
+			e.Errorf("at tick %d of %d, drawn from %v to %v", e.clock.Tick(), last, slices.Min(*drawn), slices.Max(*drawn))
+		}
+	})
+}

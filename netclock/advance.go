@@ -69,12 +69,12 @@ func (c *Clock) AdvanceWith(pacing Pacing) {
 		s.advanced = true
 		s.pollLink()
 	}
-	view := s.view.Load()
+	end, view := s.end, s.view.Load()
 	now := c.now() // after the view, so that nothing in it is from the future
-	if s.end.client != nil {
+	if end.client != nil {
 		s.hear(now, view)
 	}
-	if view.Timeline != nil && !s.refused && !s.stopped {
+	if view.Timeline != nil && s.end == end && !s.refused && !s.stopped {
 		s.follow(now, view)
 		if s.ticking && !s.stopped {
 			s.runTicks(pacing)
@@ -94,6 +94,8 @@ func (s *session) follow(now time.Duration, view *tracker.View) {
 	}
 	s.localTime, s.hosts, s.timeline = now, view.Hosts, line
 
+	// A new timeline is no break if it leaves the last frame on its tick.
+	rewritten := old != nil && old != line && s.clock.Rate().Ticks(line.At(s.hostTime)) != s.clock.Rate().Ticks(s.time)
 	s.hostTime = s.follower.Follow(now, reference, view.Reference.Drift, config.MaxStretch)
 	recalibrated := s.follower.Offset().Abs() > config.RecalibrateThreshold || (newHost && newMatch)
 	if recalibrated {
@@ -107,14 +109,14 @@ func (s *session) follow(now time.Duration, view *tracker.View) {
 		s.clock.on.synced.Emit(&s.stopped)
 	}
 
-	switch rate := s.clock.Rate(); {
+	switch {
 	case newMatch || line.Running != s.ticking:
 		s.changeMatch(line, newHost)
 		if s.ticking && s.end.host != nil {
 			s.skipBacklog(gap)
 		}
 	case !s.ticking:
-	case recalibrated || (old != line && rate.Ticks(old.At(s.hostTime)) != rate.Ticks(s.time)):
+	case recalibrated || rewritten:
 		s.jump(JumpRecalibration)
 	default:
 		s.skipBacklog(gap)
@@ -151,6 +153,7 @@ func (s *session) changeMatch(line *timeline.Timeline, newHost bool) {
 	if s.localTick == 0 {
 		s.localTick = s.next - 1
 	}
+	s.clock.agenda.Begin(line.Match)
 	on.matchStarted.Emit(&s.stopped)
 	if newHost && wasTicking {
 		on.jump.Emit(&s.stopped, Jump{From: last, To: s.next, Cause: JumpRecalibration})
@@ -208,6 +211,7 @@ func (s *session) runTicks(pacing Pacing) {
 			First: s.next-1 > s.newest, Batch: batch, CatchUp: batch > 1 || more(),
 		}
 		s.tick, s.newest = step.Tick, max(s.newest, step.Tick)
+		c.agenda.Run(c.Match, step.Tick-Tick(batch)+1, step.Tick)
 		c.on.beforeTick.Emit(&s.stopped, step)
 		c.on.tick.Emit(&s.stopped, step)
 		c.on.afterTick.Emit(&s.stopped, step)

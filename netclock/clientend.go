@@ -19,13 +19,13 @@ type clientEnd struct {
 	pinged  atomic.Bool
 }
 
-func newClientEnd(e *endpoint) *clientEnd {
+func newClientEnd(e *endpoint, view tracker.View) *clientEnd {
 	config := &e.session.clock.config
 	c := &clientEnd{endpoint: e, id: rand.Uint32()}
 	c.tracker = tracker.New(tracker.Config{
 		PingInterval: config.PingInterval, PanicThreshold: config.PanicThreshold,
 		Samples: config.Samples, AdjustSteps: config.AdjustSteps,
-	}, c.id, tracker.View{})
+	}, c.id, view)
 	e.publish(c.tracker.View)
 	return c
 }

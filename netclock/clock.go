@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"sync/atomic"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/agenda"
 )
 
 // A Clock runs a game's ticks in step with its host.
@@ -12,12 +14,13 @@ import (
 // Handlers run inside Advance, in the order they were added. They may add and
 // remove handlers and call any method but Advance and Run.
 //
-// Stats, Rate and Config are safe from any goroutine, as are the readings of
+// Stats, Rate, Match and Config are safe from any goroutine, as are the readings of
 // the [Synchronizer]. All else belongs to the game's goroutine.
 type Clock struct {
 	config    Config
 	now       func() time.Duration // monotonic local time
 	on        handlers
+	agenda    agenda.Agenda[Tick]
 	advancing bool
 
 	ownRate, rate atomic.Int32 // as configured, and as adjusted to the host

@@ -35,13 +35,17 @@ func (s *session) attach(link Link) error {
 	if e.detach, err = link.Attach(e.receive); err != nil {
 		return err
 	}
+	var view tracker.View
+	if s.end != nil {
+		view = s.inherit()
+	}
 	s.end = e
 	var work func() time.Duration
 	if link.ID() == HostID {
-		e.host = newHostEnd(e)
+		e.host = newHostEnd(e, view.Timeline)
 		work = e.host.work
 	} else {
-		e.client = newClientEnd(e)
+		e.client = newClientEnd(e, view)
 		work = e.client.work
 	}
 	e.attached.Store(true)

@@ -14,6 +14,9 @@ var (
 	ErrNoLink     = errors.New("netclock: no link")
 	ErrLinkInUse  = errors.New("netclock: the link already serves a clock")
 	ErrNotHost    = errors.New("netclock: only a started host may do that")
+	ErrNoMatch    = errors.New("netclock: no match is on")
+	// ErrTooManyChanges means that earlier pauses, steps and scales are still to come. Try again shortly.
+	ErrTooManyChanges = errors.New("netclock: too many changes of tempo are pending")
 )
 
 // Errors from sending on a Conn, and from closing it.

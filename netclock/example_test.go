@@ -45,3 +45,45 @@ func ExamplePhysicsFactor() {
 	fmt.Println(x, vx, y, vy)
 	// Output: 4 0.5 -14.5 -7
 }
+
+func ExampleHost_Pause() {
+	clock, _ := netclock.New(netclock.Config{SuppressOfflineWarning: true, StartInLobby: true})
+	_ = clock.Start(netclock.Offline())
+
+	host := clock.Host()
+	_ = host.StartMatch(900) // a saved game
+	clock.Schedule(903, func(late netclock.Tick) {
+		fmt.Println("round one, late by", late)
+		_ = host.SetScale(0.25)
+		if _, err := host.Pause(); err != nil {
+			log.Print(err)
+		}
+	})
+
+	clock.OnAdvance(func() {
+		if clock.Paused() {
+			fmt.Println("paused")
+			clock.Stop()
+		}
+	})
+	_ = clock.Run(context.Background())
+	// Output:
+	// round one, late by 0
+	// paused
+}
+
+func ExampleClock_Handover() {
+	var clock *netclock.Clock
+	var elected bool                         // by the game's own rule
+	var listen, connect func() netclock.Link // from quiclink
+
+	clock.OnDisconnected(func(error) {
+		open := connect
+		if elected {
+			open = listen
+		}
+		if err := clock.Handover(open()); err != nil {
+			log.Print(err)
+		}
+	})
+}

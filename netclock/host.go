@@ -45,6 +45,7 @@ func (h Host) StartMatch(from Tick) error {
 		return fmt.Errorf("%w: the tick to start from is %d, want 0 to %d", ErrConfig, from, highest)
 	}
 	origin := rate.Duration(from)
+	end.scale = 1
 	end.setTimeline(timeline.Timeline{
 		Match: end.timeline.Match + 1, Rate: int(rate), Origin: origin, Running: true,
 		Segments: []timeline.Segment{{Start: end.time(), Sim: origin, Scale: 1}},

@@ -1,6 +1,7 @@
 package netclock
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -23,8 +24,9 @@ const (
 // Nothing that a client sends can move its time.
 type hostEnd struct {
 	*endpoint
-	id   uint32
-	line estimator.Line // from local time to host time
+	id    uint32
+	line  estimator.Line // from local time to host time
+	scale float64        // to resume at; the game's goroutine alone
 
 	mu       sync.Mutex
 	timeline *timeline.Timeline
@@ -49,16 +51,24 @@ type client struct {
 // clientNews is what the game should hear of a client.
 type clientNews struct{ mismatch, synced bool }
 
-func newHostEnd(e *endpoint) *hostEnd {
-	clock := e.session.clock
-	h := &hostEnd{endpoint: e, id: rand.Uint32(), clients: map[PeerID]*client{}}
+// newHostEnd begins a timeline, unless it has inherited one in a handover.
+func newHostEnd(e *endpoint, inherited *timeline.Timeline) *hostEnd {
+	s, clock := e.session, e.session.clock
+	h := &hostEnd{endpoint: e, id: rand.Uint32(), scale: 1, clients: map[PeerID]*client{}, timeline: &timeline.Timeline{}}
 	h.line = estimator.Line{Local: clock.now()}
-	h.timeline = &timeline.Timeline{}
-	h.setTimeline(timeline.Timeline{
-		Match: rand.Uint64(), Rate: int(clock.Rate()), Running: !clock.config.StartInLobby,
+	first := timeline.Timeline{
+		Match: 1 + rand.Uint64()>>1, Running: !clock.config.StartInLobby,
 		Segments: []timeline.Segment{{Scale: scaleOf(!clock.config.StartInLobby)}},
-	})
-	e.session.synced.Store(true)
+	}
+	if inherited != nil {
+		first, h.line.Host = *inherited, s.follower.At(h.line.Local)
+		h.scale = cmp.Or(first.Segments[len(first.Segments)-1].Scale, 1)
+		s.follower.Reset(h.line.Local, h.line.Host)
+		s.hosts, s.syncedNow = 1, true
+	}
+	first.Rate = int(clock.Rate())
+	h.setTimeline(first)
+	s.synced.Store(true)
 	return h
 }
 

@@ -128,7 +128,7 @@ func (s *session) hear(now time.Duration, view *tracker.View) {
 			on.panicked.Emit(&s.stopped, view.PanicOffset)
 		}
 	}
-	if view.Timeline == nil || s.stopped {
+	if view.Timeline == nil || s.stopped || s.end.client == nil { // a handler may have taken over as the host
 		return
 	}
 	if rate := Rate(view.Timeline.Rate); rate != s.hostRate {
@@ -136,7 +136,7 @@ func (s *session) hear(now time.Duration, view *tracker.View) {
 	}
 	silence := now - view.LastPong
 	switch timeout := s.clock.config.Timeout; {
-	case s.refused || s.stopped:
+	case s.refused || s.stopped || s.end.client == nil:
 	case silence > timeout && !s.lost:
 		s.disconnect(fmt.Errorf("%w: the host has not answered for %v", ErrTimeout, timeout))
 	case silence <= timeout && !s.synced.Load() && view.Pongs > s.lostAt:

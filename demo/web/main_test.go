@@ -111,7 +111,8 @@ func TestTheDemoInABrowser(t *testing.T) {
 	native := display.Run(stage.Build(t, ".."), "-join", join, "-password", "sesame", "-name", "Native", "-verbose")
 	page.until(`printed.includes('ship "Native"')`)
 	native.Expect(`^ship "Browser" x 108 y 83`)
-	_, err := chromedp.Call(page.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Code: "KeyW", Key: "w"})
+	page.must(chromedp.Do(page.ctx, chromedp.MouseClickXY(300, 200)))
+	_, err := chromedp.Call(page.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Code: "KeyW", Key: "w", WindowsVirtualKeyCode: 'W'})
 	page.must(err)
 	native.Expect(`^ship "Browser" x 108 y [1-6]\d `)
 	if lit := page.screenshot("playing"); lit < 0.0005 {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/agenda"
 	"github.com/ebitempo/ebitempo/netclock/internal/event"
 )
 
@@ -25,7 +26,8 @@ type Loop struct {
 
 	onStep    event.List[State]
 	onRestart event.Signal
-	inputs    inputHooks // nil without Inputs
+	inputs    inputHooks                      // nil without Inputs
+	agendas   [2]agenda.Agenda[netclock.Tick] // by Timeline
 
 	state   State
 	stepper stepper
@@ -56,6 +58,8 @@ func New(clock *netclock.Clock, options *Options) (*Loop, error) {
 	clock.OnSynced(l.pacer.forget)
 	clock.OnMatchStarted(func() {
 		l.stepper = stepper{}
+		l.agendas[Predicted].Begin(clock.Match())
+		l.agendas[Interpolated].Begin(clock.Match())
 		l.restart()
 	})
 	clock.OnJump(func(netclock.Jump) {
@@ -65,7 +69,13 @@ func New(clock *netclock.Clock, options *Options) (*Loop, error) {
 	})
 	clock.OnBeforeTick(func(s netclock.Step) {
 		if l.hosting() {
+			if l.started { // it was a client until a handover
+				l.restart()
+			}
 			l.state = State{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
+			for timeline := range l.agendas {
+				l.agendas[timeline].Run(clock.Match, s.Tick-netclock.Tick(s.Batch)+1, s.Tick)
+			}
 		}
 	})
 	clock.OnAdvance(l.frame)
@@ -130,7 +140,9 @@ func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) 
 	predicted = l.clock.TimeIn(d + l.pacer.lead.in(elapsed))
 	// Rounding can take the predicted tick back a little, and the interpolated one must stay below it.
 	apart := time.Duration((1 + 2*rounding) * float64(l.clock.Rate().TickLength()))
-	return predicted, min(l.clock.TimeIn(d-l.pacer.delay.in(elapsed)), predicted-apart)
+	// Transit takes real time and the gap between snapshots simulation time. The longer covers both at any scale.
+	delay := l.pacer.delay.in(elapsed)
+	return predicted, min(l.clock.TimeIn(d-delay), l.clock.TimeIn(d)-delay, predicted-apart)
 }
 
 func (l *Loop) hosting() bool {
@@ -157,7 +169,10 @@ func (l *Loop) frame() {
 }
 
 func (l *Loop) predict() {
-	now, fresh := l.now(), !l.started
+	if ahead, _ := l.TimesIn(0); l.started && ahead < l.ahead-l.clock.Rate().TickLength()/2 {
+		l.restart() // news of a pause came too late for this timeline, if not for the clock
+	}
+	now, fresh, seen := l.now(), !l.started, lastFull(l.state.Interpolated)
 	l.pacer.frame(l.clock, now.Sub(l.lastFrame), fresh)
 	if l.lastFrame, l.started = now, true; fresh {
 		l.ahead, l.behind = math.MinInt64, math.MinInt64
@@ -179,6 +194,11 @@ func (l *Loop) predict() {
 		l.inputs.exchange(full)
 	}
 	l.runSteps()
+	reached := lastFull(l.state.Interpolated)
+	if fresh {
+		seen = reached - 1
+	}
+	l.agendas[Interpolated].Run(l.clock.Match, min(seen+1, reached), reached)
 }
 
 func (l *Loop) runSteps() {
@@ -193,6 +213,10 @@ func (l *Loop) runSteps() {
 		step.Physics = netclock.PhysicsFactor(size) * l.clock.Physics()
 		step.Interpolated, step.Lead, step.Delay = between.Interpolated, between.Lead, between.Delay
 		l.state, between.Index = step, step.Index
+		if !step.Partial {
+			l.agendas[Predicted].Run(l.clock.Match, step.From+1, step.Tick)
+			l.halted = !l.clock.Ticking()
+		}
 		l.onStep.Emit(&l.halted, step)
 	}
 	l.state = between

@@ -85,7 +85,8 @@ func (p *pacer) frame(clock *netclock.Clock, gap time.Duration, fresh bool) {
 	if p.spans == 0 {
 		p.frameGap = time.Second / 60
 	}
-	if age := clock.Time() - rate.Duration(p.newest); p.hasSnapshot && age < limit {
+	// Slower than real time, the delay is more than enough, and ages would only mislead.
+	if age := clock.Time() - rate.Duration(p.newest); p.hasSnapshot && age < limit && clock.Scale() >= 1 {
 		rise := samples(snapshotsRise, p.frameGap)
 		p.age.add(age, runs{rise, rise, samples(bothFall, p.frameGap)})
 	}
@@ -106,6 +107,9 @@ func (p *pacer) frame(clock *netclock.Clock, gap time.Duration, fresh bool) {
 		return
 	}
 	maxSpeed := min(clock.Config().MaxStretch-1, 0.25)
+	if clock.Scale() < 1 { // the delay then counts in simulation time, where any change would loom large
+		delay = p.delay.value
+	}
 	p.delay.steer(gap, delay, urgentDelay, maxSpeed)
 	if lead > p.lead.value { // until the lead is there, the player has no control at all
 		maxSpeed *= 2

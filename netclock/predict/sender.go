@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -12,11 +13,11 @@ const maxReports = 8
 
 // A sender is a client's end of the inputs: it sends them, and learns from the reports how they fared.
 type sender struct {
-	loop *Loop
-	sent ring[outgoing]
-	// newest is the last tick queued, and flushed the last that has been sent.
-	newest, flushed netclock.Tick
-	buffer          []byte
+	loop    *Loop
+	sent    ring[outgoing]
+	newest  netclock.Tick // the last queued
+	flushed time.Time
+	buffer  []byte
 
 	mu      sync.Mutex
 	reports [maxReports][]byte
@@ -26,13 +27,14 @@ type sender struct {
 type outgoing struct {
 	encoded
 	at      time.Duration // simulation time of its first sending
+	scale   float64
 	copies  int
 	settled bool // the host has said how it fared
 }
 
 func (s *sender) restart(size netclock.Tick) {
 	s.sent.reset(size)
-	s.newest, s.flushed = 0, 0
+	s.newest = 0
 }
 
 func (s *sender) usualTransit() time.Duration {
@@ -44,17 +46,24 @@ func (s *sender) usualTransit() time.Duration {
 
 func (s *sender) queue(tick netclock.Tick) *encoded {
 	o := s.sent.put(tick)
-	s.newest, o.at, o.copies, o.settled = tick, s.loop.clock.TimeIn(0), 0, false
+	clock := s.loop.clock
+	s.newest, o.at, o.copies, o.scale = tick, clock.TimeIn(0), 0, clock.Scale()
+	// Across a change of scale, simulation time does not say how long the way took.
+	const horizon = 500 * time.Millisecond
+	o.settled = o.scale == 0 || math.Abs(float64(clock.TimeIn(horizon)-o.at)/float64(horizon)-o.scale) > 0.01*o.scale
 	return &o.encoded
 }
 
-// flush sends, if there is a new input, each that has not had its share of datagrams.
+// flush sends each input that has not had its share of datagrams: along with a new one,
+// or alone where a pause or slow motion holds the next one up.
 func (s *sender) flush() {
 	s.readReports()
-	if s.newest == s.flushed {
+	now, newest := s.loop.lastFrame, s.sent.get(s.newest)
+	if newest == nil || newest.copies >= s.loop.options.Redundancy ||
+		(newest.copies > 0 && (s.loop.clock.Scale() >= 1 || now.Sub(s.flushed) < s.loop.clock.Rate().TickLength())) {
 		return
 	}
-	s.flushed = s.newest
+	s.flushed = now
 	first := s.newest
 	for first > s.newest-s.loop.depth() {
 		if o := s.sent.get(first - 1); o == nil || o.copies >= s.loop.options.Redundancy {
@@ -103,7 +112,7 @@ func (s *sender) settle(tick netclock.Tick, early int16, old bool) {
 	case o == nil || o.settled:
 	case early != notArrived:
 		o.settled = true
-		s.loop.pacer.noteArrival(rate.Duration(tick)-time.Duration(early)*reportUnit-o.at, rate)
+		s.loop.pacer.noteArrival(time.Duration(float64(rate.Duration(tick)-time.Duration(early)*reportUnit-o.at)/o.scale), rate)
 	case old:
 		o.settled = true
 		s.loop.pacer.noteLoss()

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"io"
 	"math/big"
 	"sync"
@@ -50,7 +51,11 @@ func (c *certificates) upcoming() ([announced]tls.Certificate, error) {
 	for i := range c.current {
 		number := this + int64(i)
 		start := time.Unix(number*int64(week.Seconds()), 0)
-		template := &x509.Certificate{SerialNumber: big.NewInt(number), NotBefore: start.Add(-skew), NotAfter: start.Add(week + skew)}
+		template := &x509.Certificate{
+			SerialNumber: big.NewInt(number), NotBefore: start.Add(-skew), NotAfter: start.Add(week + skew),
+			// Chromium refuses a certificate with no name or no extension.
+			Subject: pkix.Name{CommonName: "ebitempo"}, KeyUsage: x509.KeyUsageDigitalSignature,
+		}
 		der, err := x509.CreateCertificate(nil, template, template, c.key.Public(), steadySigner{c.key})
 		if err != nil {
 			return c.current, err

@@ -23,7 +23,8 @@ const (
 	// sessionWait is how long a connection may take to open its session.
 	sessionWait = 5 * time.Second
 	// linger lets the reason for a close reach the browser before the connection goes.
-	linger = 100 * time.Millisecond
+	linger      = 100 * time.Millisecond
+	closeCopies = 3
 )
 
 // A guest serves HTTP/3 on a quicnet.Listener: one WebTransport session to a connection.
@@ -109,9 +110,10 @@ func (s *session) ReceiveDatagram(ctx context.Context) ([]byte, error) {
 
 func (s *session) Close(reason peers.Reason) {
 	s.closing.Do(func() {
-		// First, since the polite close waits on a peer that may be reading nothing.
-		time.AfterFunc(linger, s.hangUp)
-		_ = s.CloseWithError(webtransport.SessionErrorCode(reason.Code), reason.Detail)
+		time.AfterFunc(linger, s.hangUp) // first, since sending may block
+		for range closeCopies {
+			_ = s.SendDatagram(append([]byte{closeMark, byte(reason.Code)}, reason.Detail...)) // it may be gone
+		}
 	})
 	<-s.conn.Context().Done()
 }

@@ -110,7 +110,14 @@ func (s *session) SendDatagram(data []byte) error {
 	return err
 }
 
-func (s *session) ReceiveDatagram(context.Context) ([]byte, error) { return s.next(s.datagramReader) }
+func (s *session) ReceiveDatagram(context.Context) ([]byte, error) {
+	data, err := s.next(s.datagramReader)
+	if len(data) >= 2 && data[0] == closeMark {
+		s.Close(peers.NewReason(peers.Code(data[1]), string(data[2:])))
+		return nil, context.Cause(s.over)
+	}
+	return data, err
+}
 
 func (s *session) Close(reason peers.Reason) {
 	if s.over.Err() == nil {

@@ -12,6 +12,10 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/address"
 )
 
+// closeMark, in a channel's place, opens a datagram that says why the host is closing.
+// Chromium reports webtransport-go's own way of closing as a lost connection, with no reason.
+const closeMark = 0xff
+
 // Errors of this package, for [errors.Is]. Package netclock has those that all links share.
 var (
 	// ErrAddress is a malformed or unknown address or join string. It is quiclink.ErrAddress.

@@ -53,6 +53,7 @@ func NewHost(conn netclock.Conn, config HostConfig) (*Host, error) {
 	h.history = predict.NewHistory(loop, h.world)
 	h.inputs, err = predict.NewInputs[arena.Input](loop, nil)
 	h.seatBots()
+	h.scheduleRound()
 	clock.OnMessage(h.receive)
 	clock.OnPeerLeft(h.leave)
 	clock.OnTick(h.tick)
@@ -61,6 +62,10 @@ func NewHost(conn netclock.Conn, config HostConfig) (*Host, error) {
 
 // World returns the true state as of the last tick, or nil before it. Any goroutine may call it.
 func (h *Host) World() *arena.World { return h.latest.Load() }
+
+func (h *Host) scheduleRound() {
+	h.Clock.Schedule(h.world.Start, func(netclock.Tick) { h.world.StartRound() })
+}
 
 func (h *Host) seatBots() {
 	missing := h.config.Bots
@@ -115,9 +120,7 @@ func (h *Host) sendRoster() {
 
 func (h *Host) tick(s netclock.Step) {
 	w, rate := &h.world, h.Clock.Rate()
-	if w.Tick = s.Tick; !w.Playing && s.Tick >= w.Start {
-		w.StartRound()
-	}
+	w.Tick = s.Tick
 	step := arena.Step{End: Seconds(netclock.Position{Tick: s.Tick, Fraction: 1}, rate), Delta: s.Delta, Physics: s.Physics}
 	for i, seat := range w.Seats {
 		switch {
@@ -132,8 +135,11 @@ func (h *Host) tick(s netclock.Step) {
 			})
 		}
 	}
-	if w.Referee(rate) && w.Winner >= 0 {
-		h.config.Log.Info("round won", "round", w.Round-1, "name", h.roster[w.Winner], "score", w.Seats[w.Winner].Score)
+	if w.Referee(rate) {
+		h.scheduleRound()
+		if w.Winner >= 0 {
+			h.config.Log.Info("round won", "round", w.Round-1, "name", h.roster[w.Winner], "score", w.Seats[w.Winner].Score)
+		}
 	}
 	h.history.Set(s.Tick, *w)
 	h.latest.Store(new(*w))

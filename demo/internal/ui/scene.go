@@ -20,6 +20,7 @@ var PaneSize = vec{X: arena.Width + 2*margin, Y: headerHeight + arena.Height + s
 // A Scene is all that one player's view shows in one frame.
 type Scene struct {
 	Title, Hint string
+	Tempo       string // "" at the usual speed
 	// World has every ship where it is to be drawn. Seat is the player's own, or -1.
 	World  arena.World
 	Seat   int
@@ -48,6 +49,7 @@ func (s *Scene) Draw(pane Canvas, effects *Effects) {
 		s.drawPieces(c)
 		effects.draw(c, s.Clock)
 		s.drawRound(c)
+		c.text(s.Tempo, vec{X: arena.Center.X, Y: arena.Height - 30}, 22, text.AlignCenter, accent)
 		s.drawScores(pane)
 	}
 	if s.Notice != "" {

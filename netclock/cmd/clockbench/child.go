@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"time"
 )
 
@@ -64,8 +63,6 @@ func startChild(ctx context.Context, j job) (c child, line string, err error) {
 	encoded, _ := json.Marshal(j) // plain fields
 	c.Cmd = exec.CommandContext(ctx, program)
 	c.Env = append(os.Environ(), jobVariable+"="+string(encoded), "QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING=true")
-	// Each gets half of the machine, or their idle threads would spin on each other's cores.
-	c.Env = append(c.Env, fmt.Sprint("GOMAXPROCS=", max(runtime.GOMAXPROCS(0)/2, 1)))
 	c.Stderr = os.Stderr
 	out, outErr := c.StdoutPipe()
 	c.in, err = c.StdinPipe()

@@ -1,0 +1,20 @@
+package netclock
+
+// Match returns a number that names the match that is on, the same on every peer; 0 if none is.
+func (c *Clock) Match() uint64 {
+	if s := c.session.Load(); s != nil {
+		if line := s.view.Load().Timeline; line != nil && line.Running {
+			return line.Match
+		}
+	}
+	return 0
+}
+
+// Schedule calls back once, before the handlers of a tick on the shared clock. If a jump passes
+// over that tick, or it has run already, the call comes before the next, and late says by how many.
+//
+// The callback belongs to the match that is on, or else to the next, and is dropped with it.
+// Package predict schedules on its two timelines.
+func (c *Clock) Schedule(tick Tick, callback func(late Tick)) (cancel func()) {
+	return c.agenda.Add(c.Match(), tick, callback)
+}
