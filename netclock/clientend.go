@@ -2,6 +2,7 @@ package netclock
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -9,6 +10,11 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
 	"github.com/ebitempo/ebitempo/netclock/internal/wire"
 )
+
+// A browser sends and receives only between frames. On a busy page every prompt pong would wait
+// out the frame after its ping, which looks like a slow way back. So it has the host hold each pong
+// for a random time up to maxHold, and some then arrive just as a frame ends.
+const maxHold = 64 * time.Millisecond
 
 // A clientEnd pings the host and feeds the tracker.
 type clientEnd struct {
@@ -40,6 +46,9 @@ func (c *clientEnd) work() (wait time.Duration) {
 	ping.Status.Seq, wait = c.tracker.Ping(c.session.clock.now())
 	c.publish(c.tracker.View)
 	c.mu.Unlock()
+	if runtime.GOOS == "js" {
+		ping.Status.Hold = rand.N(maxHold)
+	}
 	c.send(HostID, &ping)
 	return wait
 }

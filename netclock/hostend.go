@@ -116,9 +116,24 @@ func (h *hostEnd) receive(now time.Duration, from PeerID, m *wire.Message) {
 		pong.Timeline = h.timeline
 	}
 	h.mu.Unlock()
-	if welcome && m.Kind == wire.KindPing {
+	switch {
+	case !welcome || m.Kind != wire.KindPing:
+	case m.Status.Hold == 0:
 		h.send(from, &pong)
+	default:
+		h.sendLater(from, pong, now, m.Status.Hold)
 	}
+}
+
+func (h *hostEnd) sendLater(to PeerID, pong wire.Message, came, hold time.Duration) {
+	time.AfterFunc(hold, func() {
+		select {
+		case <-h.quit:
+		default:
+			pong.Pong.Held = max(h.session.clock.now()-came, 0)
+			h.send(to, &pong)
+		}
+	})
 }
 
 func (h *hostEnd) note(now time.Duration, from PeerID, status wire.Status, welcome bool) {

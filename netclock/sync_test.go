@@ -254,6 +254,23 @@ func TestPingsKeepToTheirInterval(t *testing.T) {
 	}
 }
 
+// A holder asks for every pong to be held for 50 ms, as a browser does for a random time.
+type holder struct{ netclock.Conn }
+
+func (h holder) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+	data[len(data)-1] = 50
+	return h.Conn.SendDatagram(to, channel, data)
+}
+
+func TestAHeldPongCountsAsAPromptOne(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		client := w.add(netclock.Config{}, holder{linktest.CloseLater(w, w.link.Connect(netsim.NewPath(rtt(80*ms), 1)))})
+		w.play(5 * time.Second)
+		want(w, "round trip", client.Stats().RTT, 80*ms)
+		wantNear(w, "error", w.errorOf(client), 0, 10*time.Microsecond)
+	})
+}
+
 func TestAMalformedDatagramIsCountedAndHarmless(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		client := w.join(netclock.Config{}, rtt(80*ms))

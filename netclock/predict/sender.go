@@ -60,7 +60,7 @@ func (s *sender) flush() {
 	s.readReports()
 	now, newest := s.loop.lastFrame, s.sent.get(s.newest)
 	if newest == nil || newest.copies >= s.loop.options.Redundancy ||
-		(newest.copies > 0 && (s.loop.clock.Scale() >= 1 || now.Sub(s.flushed) < s.loop.clock.Rate().TickLength())) {
+		(newest.copies > 0 && (s.loop.clock.Scale() >= 1 || now.Sub(s.flushed) < s.loop.clock.Rate().TickLength()*3/4)) {
 		return
 	}
 	s.flushed = now

@@ -52,7 +52,10 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 	if !outgoing.Truthy() { // the standard's newer form
 		outgoing = datagrams.Call("createWritable")
 	}
-	datagrams.Set("incomingHighWaterMark", 256) // the default drops what comes during a busy frame
+	// By default a busy frame loses what comes in, and only one datagram a frame gets out. The standard has renamed both.
+	for _, limit := range []string{"incomingHighWaterMark", "outgoingHighWaterMark", "incomingMaxBufferedDatagrams", "outgoingMaxBufferedDatagrams"} {
+		datagrams.Set(limit, 256)
+	}
 	s.reader, s.writer = stream.Get("readable").Call("getReader"), stream.Get("writable").Call("getWriter")
 	s.datagramReader, s.datagramWriter = datagrams.Get("readable").Call("getReader"), outgoing.Call("getWriter")
 	return s, nil

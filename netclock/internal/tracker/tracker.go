@@ -140,6 +140,8 @@ func (t *Tracker) pong(now time.Duration, m *wire.Message) Outcome {
 	if !ok || now < sent {
 		return Dropped
 	}
+	// As if the host had answered at once.
+	received := max(now-m.Pong.Held, sent)
 	outcome := Taken
 	if newHost {
 		if t.source != nil || m.Pong.Seq-t.burst >= burstSize {
@@ -150,9 +152,9 @@ func (t *Tracker) pong(now time.Duration, m *wire.Message) Outcome {
 	}
 	t.adopt(m.Timeline)
 	t.View.Heard = true
-	t.View.RTT, t.View.Jitter = t.trips.add(now - sent)
+	t.View.RTT, t.View.Jitter = t.trips.add(received - sent)
 
-	stepped := t.estimator.Add(estimator.Sample{Sent: sent, Received: now, Host: m.Pong.Time})
+	stepped := t.estimator.Add(estimator.Sample{Sent: sent, Received: received, Host: m.Pong.Time})
 	if stepped {
 		t.source.samples = 0
 	}

@@ -39,12 +39,14 @@ type Status struct {
 	RTT     time.Duration
 	Host    uint32 // with Version: the newest timeline that the client holds
 	Version uint32
+	Hold    time.Duration // how long the host should keep the pong back: whole ms, up to 255
 }
 
 // A Pong answers a ping.
 type Pong struct {
 	Client, Seq uint32
-	Time        time.Duration // host time
+	Time        time.Duration // host time at which the ping came
+	Held        time.Duration // from then until the pong left: whole µs
 }
 
 // A Message is any datagram. Kind says which fields are set.
@@ -68,10 +70,12 @@ func (m *Message) Append(b []byte) []byte {
 		b = AppendFlag(order.AppendUint16(b, uint16(s.Rate)), s.Synced)
 		b = order.AppendUint16(b, uint16(min(s.RTT.Milliseconds(), math.MaxUint16)))
 		b = order.AppendUint32(order.AppendUint32(b, s.Host), s.Version)
+		b = append(b, byte(s.Hold.Milliseconds()))
 	case KindPong:
 		b = order.AppendUint32(b, m.Host)
 		b = order.AppendUint32(order.AppendUint32(b, m.Pong.Client), m.Pong.Seq)
-		b = AppendFlag(AppendDuration(b, m.Pong.Time), m.Timeline != nil)
+		b = order.AppendUint32(AppendDuration(b, m.Pong.Time), uint32(min(m.Pong.Held.Microseconds(), math.MaxUint32)))
+		b = AppendFlag(b, m.Timeline != nil)
 		if m.Timeline != nil {
 			b = appendTimeline(b, m.Timeline)
 		}
@@ -106,11 +110,12 @@ func Decode(b []byte) (Message, error) {
 		m.Status = Status{
 			Client: r.Uint32(), Seq: r.Uint32(), Rate: int(r.Uint16()), Synced: r.Flag(),
 			RTT: time.Duration(r.Uint16()) * time.Millisecond, Host: r.Uint32(), Version: r.Uint32(),
+			Hold: time.Duration(r.Uint8()) * time.Millisecond,
 		}
 		valid = 1 <= m.Status.Rate && m.Status.Rate <= timeline.MaxRate
 	case KindPong:
 		m.Host = r.Uint32()
-		m.Pong = Pong{Client: r.Uint32(), Seq: r.Uint32(), Time: r.Duration()}
+		m.Pong = Pong{Client: r.Uint32(), Seq: r.Uint32(), Time: r.Duration(), Held: time.Duration(r.Uint32()) * time.Microsecond}
 		valid = timeline.ValidTime(m.Pong.Time)
 		if r.Flag() {
 			m.Timeline = readTimeline(&r)

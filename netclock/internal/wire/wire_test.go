@@ -12,13 +12,13 @@ import (
 )
 
 var (
-	status = Status{Client: 0xc1, Seq: 2, Rate: 30, Synced: true, RTT: 80 * time.Millisecond, Host: 0xa1, Version: 3}
+	status = Status{Client: 0xc1, Seq: 2, Rate: 30, Synced: true, RTT: 80 * time.Millisecond, Host: 0xa1, Version: 3, Hold: 9 * time.Millisecond}
 	line   = &timeline.Timeline{Version: 3, Match: 4, Rate: 60, Origin: 5, Running: true, Segments: []timeline.Segment{{Start: -1, Sim: 6, Scale: 1}}}
 )
 
 const (
-	statusBytes = "000000c1 00000002 001e 01 0050 000000a1 00000003"
-	pongBytes   = "01 03 000000a1 000000c1 00000002 000000003b9aca00"
+	statusBytes = "000000c1 00000002 001e 01 0050 000000a1 00000003 09"
+	pongBytes   = "01 03 000000a1 000000c1 00000002 000000003b9aca00 000003e8"
 	lineBytes   = "00000003 0000000000000004 003c 0000000000000005 01 01 ffffffffffffffff 0000000000000006 3ff0000000000000"
 )
 
@@ -26,8 +26,8 @@ const (
 var golden = map[string]Message{
 	"01 01" + statusBytes:        {Kind: KindPing, Status: status},
 	"01 02" + statusBytes:        {Kind: KindStatus, Status: status},
-	pongBytes + "00":             {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second}},
-	pongBytes + "01" + lineBytes: {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second}, Timeline: line},
+	pongBytes + "00":             {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second, time.Millisecond}},
+	pongBytes + "01" + lineBytes: {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second, time.Millisecond}, Timeline: line},
 	"01 04 000000a1" + lineBytes: {Kind: KindTimeline, Host: 0xa1, Timeline: line},
 }
 
