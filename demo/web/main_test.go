@@ -131,7 +131,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	}
 }
 
-// BenchmarkClockError takes a minute. Half of each of its frames is busy, which holds up the pongs.
+// BenchmarkClockError takes a minute. Each frame spins for 8 ms beside its rendering, which holds up the pongs.
 func BenchmarkClockError(b *testing.B) {
 	folder := b.TempDir()
 	if err := build(b.Context(), folder); err != nil {

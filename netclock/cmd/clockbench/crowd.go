@@ -42,6 +42,8 @@ func (p *pinger) dial(j job, answered func()) error {
 func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 	const interval = 250 * time.Millisecond
 	var sent, answered atomic.Int64
+	var over atomic.Bool
+	defer over.Store(true)
 	pingers := make([]pinger, j.Clients)
 	for i := range pingers {
 		if err := pingers[i].dial(j, func() { answered.Add(1) }); err != nil {
@@ -53,6 +55,9 @@ func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 		go func() {
 			time.Sleep(rand.N(interval))
 			for range time.Tick(interval) {
+				if over.Load() {
+					return
+				}
 				ping := wire.Message{Kind: wire.KindPing, Status: wire.Status{Rate: tickRate, Synced: true, Host: p.host.Load(), Version: 1}}
 				_ = p.send(ping.Append(nil)) // shows as unanswered
 				sent.Add(1)

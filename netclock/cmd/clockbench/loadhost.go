@@ -57,6 +57,8 @@ func hostLoad(j job, cue <-chan struct{}) (u usage, err error) {
 	if j.Kind == ourHost {
 		u.FrameCost = frameCost(clock)
 	}
+	// The pings have stopped. On a machine that they saturate, packets still in the queues would swamp the figure.
+	time.Sleep(j.Window / 4)
 	u.KBPerClient = (memory() - empty) / 1000 / float64(j.Clients)
 	return u, err
 }

@@ -174,7 +174,7 @@ func (n *node) shutDown(reason Reason) error {
 	n.closed = true
 	n.mu.Unlock()
 	for _, p := range strangers {
-		p.session.Close(reason)
+		n.running.Go(func() { p.session.Close(reason) }) // a browser's takes a moment
 	}
 	n.running.Wait()
 	var unconfirmed []netclock.PeerID
