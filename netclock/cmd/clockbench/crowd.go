@@ -2,71 +2,94 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
-	"math/rand/v2"
+	"net"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/quic-go/quic-go"
+
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/wire"
-	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
-// A pinger sends a synced client's pings and estimates nothing, so that both hosts
-// get the same load and share the machine with the same work.
+const (
+	pingInterval     = 250 * time.Millisecond
+	clientsPerSocket = 50
+	emptyHello       = "\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"
+)
+
+// A pinger sends a synced client's pings on bare quic-go, and estimates nothing. So both
+// hosts get the same load, from a crowd that takes as little of the machine as it can.
 type pinger struct {
-	send func([]byte) error
+	conn *quic.Conn
 	host atomic.Uint32 // from its pongs; with it, pings acknowledge the timeline
 }
 
-func (p *pinger) dial(j job, answered func()) error {
-	if j.Kind == echoHost {
-		var err error
-		p.send, err = dialEcho(j.Join, answered)
-		return err
-	}
-	conn, err := quiclink.Dial(context.Background(), j.Join, nil)
+func (p *pinger) dial(transport *quic.Transport, j job, answered *atomic.Int64) error {
+	remote, err := net.ResolveUDPAddr("udp", strings.TrimSpace(j.Join))
 	if err != nil {
 		return err
 	}
-	p.send = func(data []byte) error { return conn.SendDatagram(netclock.HostID, netclock.ClockChannel, data) }
-	_, err = conn.Attach(func(_ netclock.PeerID, _ netclock.Channel, data []byte) {
-		if m, err := wire.Decode(data); err == nil && m.Kind == wire.KindPong {
+	ctx := context.Background()
+	if p.conn, err = transport.Dial(ctx, remote, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{j.Kind}}, echoConfig); err != nil {
+		return err
+	}
+	go receiveAll(p.conn, func(data []byte) {
+		if m, err := wire.Decode(data[1:]); err == nil {
 			p.host.Store(m.Host)
-			answered()
+			answered.Add(1)
 		}
 	})
-	return err
+	if j.Kind == echoHost {
+		return nil
+	}
+	stream, err := p.conn.OpenStream()
+	if err != nil {
+		return err
+	}
+	_, err = stream.Write([]byte(emptyHello))
+	_, welcomeErr := stream.Read(make([]byte, 64))
+	return errors.Join(err, welcomeErr)
+}
+
+func (p *pinger) ping() {
+	ping := wire.Message{Kind: wire.KindPing, Status: wire.Status{Rate: tickRate, Synced: true, Host: p.host.Load(), Version: 1}}
+	_ = p.conn.SendDatagram(ping.Append([]byte{byte(netclock.ClockChannel)})) // shows as unanswered
 }
 
 func makeLoad(j job, cue <-chan struct{}) (usage, error) {
-	const interval = 250 * time.Millisecond
-	var sent, answered atomic.Int64
-	var over atomic.Bool
-	defer over.Store(true)
+	var answered atomic.Int64
+	var transport *quic.Transport
 	pingers := make([]pinger, j.Clients)
 	for i := range pingers {
-		if err := pingers[i].dial(j, func() { answered.Add(1) }); err != nil {
+		if i%clientsPerSocket == 0 {
+			socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+			if err != nil {
+				return usage{}, err
+			}
+			transport = &quic.Transport{Conn: socket}
+		}
+		if err := pingers[i].dial(transport, j, &answered); err != nil {
 			return usage{}, err
 		}
 	}
-	for i := range pingers {
-		p := &pingers[i]
-		go func() {
-			time.Sleep(rand.N(interval))
-			for range time.Tick(interval) {
-				if over.Load() {
-					return
-				}
-				ping := wire.Message{Kind: wire.KindPing, Status: wire.Status{Rate: tickRate, Synced: true, Host: p.host.Load(), Version: 1}}
-				_ = p.send(ping.Append(nil)) // shows as unanswered
-				sent.Add(1)
-			}
-		}()
-	}
+	var over atomic.Bool
+	defer over.Store(true)
+	gap := pingInterval / time.Duration(j.Clients)
+	go func() {
+		for n, start := 0, time.Now(); !over.Load(); n++ {
+			time.Sleep(time.Until(start.Add(time.Duration(n) * gap)))
+			pingers[n%len(pingers)].ping()
+		}
+	}()
 	fmt.Println("all in")
 	<-cue
-	sentBefore, answeredBefore := sent.Load(), answered.Load()
+	before, start := answered.Load(), time.Now()
 	time.Sleep(j.Window)
-	return usage{Answered: 100 * float64(answered.Load()-answeredBefore) / float64(max(sent.Load()-sentBefore, 1))}, nil
+	// Of those that were due, so that a crowd that falls behind shows too.
+	return usage{Answered: 100 * float64(answered.Load()-before) / float64(time.Since(start)/gap)}, nil
 }

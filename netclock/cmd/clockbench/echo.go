@@ -7,8 +7,6 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"net"
-	"strings"
 
 	"github.com/quic-go/quic-go"
 )
@@ -42,21 +40,4 @@ func receiveAll(conn *quic.Conn, receive func([]byte)) {
 	for data, err := conn.ReceiveDatagram(context.Background()); err == nil; data, err = conn.ReceiveDatagram(context.Background()) {
 		receive(data)
 	}
-}
-
-func dialEcho(addr string, answered func()) (send func([]byte) error, err error) {
-	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	remote, err := net.ResolveUDPAddr("udp", strings.TrimSpace(addr))
-	if err != nil {
-		return nil, err
-	}
-	conn, err := quic.Dial(context.Background(), socket, remote, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{echoHost}}, echoConfig)
-	if err != nil {
-		return nil, err
-	}
-	go receiveAll(conn, func([]byte) { answered() })
-	return conn.SendDatagram, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 )
 
+// The kinds of host, which are also their protocols' names in TLS.
 const ourHost, echoHost = "ebitempo", "echo"
 
 // A usage is what a host's process took over one window.

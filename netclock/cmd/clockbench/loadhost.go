@@ -26,7 +26,7 @@ func hostLoad(j job, cue <-chan struct{}) (u usage, err error) {
 	if j.Kind == echoHost {
 		join, err = listenEcho()
 	} else if host, failure := quiclink.Listen("127.0.0.1:0", nil); failure == nil {
-		link, join = host, host.JoinString()
+		link, join = host, host.Addr().String()
 	} else {
 		err = failure
 	}
