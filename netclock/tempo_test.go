@@ -38,6 +38,8 @@ func (w *world) wantAllAt(tick netclock.Tick) {
 
 func TestAllPauseOnOneTickAndResumeTogether(t *testing.T) {
 	inParty(t, func(w *world, link netsim.Profile) {
+		w.join(netclock.Config{}, rtt(400*ms))
+		w.play(2 * time.Second)
 		last, err := w.host.Host().Pause()
 		must(w, err)
 		w.play(1020 * ms)

@@ -235,6 +235,9 @@ func TestAbsurdInputsAreRefusedInConstantMemory(t *testing.T) {
 		if grown := int64(heap() - before); grown > 200<<10 {
 			m.Errorf("the heap grew by %d bytes", grown)
 		}
+		if last := netclock.Tick(19_999*1000 + 1e6); !m.hostInputs.From(cheat.ID(), last).Missing {
+			m.Errorf("tick %d was taken", last)
+		}
 		for tick, want := range []predict.Input[move]{{Value: 2}, {Value: 2, Missing: true}} {
 			if got := m.hostInputs.From(cheat.ID(), netclock.Tick(next)+netclock.Tick(tick)); got.Value != want.Value || got.Missing != want.Missing {
 				m.Errorf("got %+v, want %+v", got, want)

@@ -136,4 +136,7 @@ func (c Canvas) text(s string, at vec, size float64, align text.Align, ink color
 	text.Draw(c.Image, s, c.face(size), &options)
 }
 
-func (c Canvas) width(s string, size float64) float64 { return text.Advance(s, c.face(size)) / c.Scale }
+func (c Canvas) width(s string, size float64) float64 {
+	width, _ := text.Measure(s, c.face(size), 0)
+	return width / c.Scale
+}
