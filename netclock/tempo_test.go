@@ -57,7 +57,7 @@ func TestAllPauseOnOneTickAndResumeTogether(t *testing.T) {
 		want(w, "ticks since joining in the pause", len(late.ticks), 4)
 
 		must(w, w.host.Host().Resume())
-		w.play(1020 * ms)
+		w.play(time.Second + 55*ms) // the notice, a tick and a frame
 		for _, p := range w.players {
 			wantNear(w, "error", w.errorOf(p), 0, 2*ms)
 			want(w, "running", p.Tick() > last && p.Scale() == 1, true)
