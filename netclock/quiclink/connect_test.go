@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"net"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -141,4 +142,25 @@ func TestPlaysThroughAVPNThatDropsLargePackets(t *testing.T) {
 			w.Errorf("synced %v, off by %v", client.Synced(), off)
 		}
 	})
+}
+
+// On real UDP, where quic-go would otherwise discover that larger packets get through.
+func TestAHostsPacketsStaySmallEnoughForAVPNThatComesUpLater(t *testing.T) {
+	host, err := quiclink.Listen("127.0.0.1:0", nil)
+	linktest.Must(t, err)
+	linktest.CloseLater(t, host)
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	linktest.Must(t, err)
+	path := netsim.NewPath(netsim.Profile{}, 1)
+	conn, err := quiclink.Dial(t.Context(), host.JoinString(), &quiclink.Options{PacketConn: linktest.CloseLater(t, path.Wrap(socket))})
+	linktest.Must(t, err)
+	linktest.CloseLater(t, conn)
+	linktest.Next(t, conn, netclock.PeerJoined)
+	for round := range 21 {
+		if round == 20 {
+			path.Set(netsim.Symmetric(netsim.Direction{MTU: 1232}))
+		}
+		linktest.Must(t, host.SendReliable(conn.ID(), make([]byte, 10_000)))
+		linktest.Next(t, conn, netclock.PeerMessage)
+	}
 }

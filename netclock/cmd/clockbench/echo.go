@@ -11,7 +11,7 @@ import (
 	"github.com/quic-go/quic-go"
 )
 
-var echoConfig = &quic.Config{EnableDatagrams: true, InitialPacketSize: 1200}
+var echoConfig = &quic.Config{EnableDatagrams: true, InitialPacketSize: 1200, DisablePathMTUDiscovery: true}
 
 // listenEcho starts the least that quic-go needs to answer pings, and returns its address.
 func listenEcho() (string, error) {

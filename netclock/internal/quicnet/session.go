@@ -29,10 +29,12 @@ func quicConfig(timeout time.Duration) (*quic.Config, error) {
 		EnableDatagrams: true,
 		MaxIdleTimeout:  timeout,
 		KeepAlivePeriod: timeout / 4,
-		// The default of 1280 bytes dies in VPN tunnels.
-		InitialPacketSize:     1200,
-		MaxIncomingStreams:    -1,
-		MaxIncomingUniStreams: -1,
+		// The default of 1280 bytes dies in VPN tunnels. So would any larger size that was
+		// discovered before a tunnel came up, since quic-go never lowers it again.
+		InitialPacketSize:       1200,
+		DisablePathMTUDiscovery: true,
+		MaxIncomingStreams:      -1,
+		MaxIncomingUniStreams:   -1,
 		// No new stream takes the place of one that has ended.
 		RequireStreamCreditRelease: true,
 		MaxStreamReceiveWindow:     1 << 20,
