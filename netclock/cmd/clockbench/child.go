@@ -16,7 +16,7 @@ import (
 const jobVariable = "CLOCKBENCH_JOB"
 
 // A job is one side of a load run. The host prints its address, and the clients a line once all
-// are in. At a line on its input, each measures for Window and prints a usage. It ends with its input.
+// are in and their load is steady. At a line on its input, each measures for Window and prints a usage. It ends with its input.
 type job struct {
 	Kind    string
 	Clients int
@@ -79,7 +79,7 @@ func startChild(ctx context.Context, j job) (c child, line string, err error) {
 func (c child) stop() { _, _ = c.in.Close(), c.Wait() }
 
 func measureLoad(kind string, clients int, window time.Duration) (u usage, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+window)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+5*window)
 	defer cancel()
 	host, join, err := startChild(ctx, job{kind, clients, window, ""})
 	if err != nil {
@@ -91,7 +91,6 @@ func measureLoad(kind string, clients int, window time.Duration) (u usage, err e
 		return u, err
 	}
 	defer crowd.stop()
-	time.Sleep(window / 4) // the handshakes' wake dies down
 	fmt.Fprintln(host.in)
 	fmt.Fprintln(crowd.in)
 	var theirs usage

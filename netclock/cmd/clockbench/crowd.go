@@ -5,7 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +23,8 @@ const (
 	pingInterval     = 250 * time.Millisecond
 	clientsPerSocket = 50
 	emptyHello       = "\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"
+	// The load is steady once this many spells in a row have had all their pings answered and no more.
+	steadySpells, maxSpells = 3, 30
 )
 
 // A pinger sends a synced client's pings on bare quic-go, and estimates nothing. So both
@@ -77,6 +82,9 @@ func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 			return usage{}, err
 		}
 	}
+	// Real clients do not all stop for one collection, and then ping at once.
+	debug.SetGCPercent(400)
+	runtime.GC()
 	var over atomic.Bool
 	defer over.Store(true)
 	gap := pingInterval / time.Duration(j.Clients)
@@ -86,10 +94,21 @@ func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 			pingers[n%len(pingers)].ping()
 		}
 	}()
+	// Counted against those that were due, so that a crowd that falls behind shows too.
+	count := func(d time.Duration) (got, due float64) {
+		before, start := answered.Load(), time.Now()
+		time.Sleep(d)
+		return float64(answered.Load() - before), float64(time.Since(start) / gap)
+	}
+	// The first pings leave a backlog, which must be gone before anything is measured.
+	for steady, tries := 0, 0; steady < steadySpells && tries < maxSpells; tries++ {
+		steady++
+		if got, due := count(j.Window / 10); math.Abs(got-due) > 2+due/100 {
+			steady = 0
+		}
+	}
 	fmt.Println("all in")
 	<-cue
-	before, start := answered.Load(), time.Now()
-	time.Sleep(j.Window)
-	// Of those that were due, so that a crowd that falls behind shows too.
-	return usage{Answered: 100 * float64(answered.Load()-before) / float64(time.Since(start)/gap)}, nil
+	got, due := count(j.Window)
+	return usage{Answered: 100 * got / due}, nil
 }
