@@ -21,6 +21,7 @@ type Clock struct {
 	now       func() time.Duration // monotonic local time
 	on        handlers
 	agenda    agenda.Agenda[Tick]
+	alarm     alarm
 	advancing bool
 
 	ownRate, rate atomic.Int32 // as configured, and as adjusted to the host
@@ -35,7 +36,7 @@ func New(config Config) (*Clock, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Clock{config: filled}
+	c := &Clock{config: filled, alarm: alarm{rung: make(chan struct{}, 1)}}
 	epoch := filled.Now()
 	c.now = func() time.Duration { return filled.Now().Sub(epoch) }
 	if config.Now == nil {

@@ -108,6 +108,7 @@ func (e *endpoint) receive(from PeerID, channel Channel, data []byte) {
 		e.session.dropped.Add(1)
 	case e.host != nil:
 		e.host.receive(now, from, &m)
+		e.session.clock.alarm.ringIfDue(now) // last, since only the last goroutine woken goes next
 	default:
 		e.client.receive(now, &m)
 	}

@@ -182,6 +182,18 @@ func TestNeverSkipRunsEveryTick(t *testing.T) {
 	})
 }
 
+func TestAPingWakesRunForATickThatItsTimerIsLateFor(t *testing.T) {
+	inWorld(t, netclock.Config{TickRate: 1, StallThreshold: time.Minute}, func(w *world) {
+		w.join(netclock.Config{PingInterval: 100 * ms}, rtt(10*ms))
+		w.play(2010 * ms)
+		start := time.Now()
+		w.host.OnTick(func(netclock.Step) { w.host.Stop() })
+		time.AfterFunc(ms, func() { w.host.crystal.Step(time.Second) }) // due now, with the timer a second off
+		must(w, w.host.Run(w.Context()))
+		wantNear(w, "the wait", time.Since(start), 55*ms, 55*ms)
+	})
+}
+
 func TestRunTicksOnTimeAndEndsWithItsContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		clock := linktest.Start(t, netclock.Config{TickRate: 60, SuppressOfflineWarning: true}, netclock.Offline())

@@ -15,18 +15,14 @@ func (c *Clock) Run(ctx context.Context) error {
 	if c.session.Load() == nil {
 		return ErrNotStarted
 	}
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	for ctx.Err() == nil {
 		c.Advance()
 		s := c.session.Load()
 		if s == nil {
 			return nil
 		}
-		timer.Reset(s.untilNextTick())
-		select {
-		case <-ctx.Done():
-		case <-timer.C:
+		if wait := s.untilNextTick(); wait > 0 {
+			c.alarm.sleep(ctx, c.now(), wait)
 		}
 	}
 	return ctx.Err()
