@@ -79,7 +79,7 @@ func tempoButtons(host *localHost) []ui.Button {
 	}
 	return []ui.Button{pause, action(ebiten.KeyX, "Step one tick", func() {
 		paused = true
-		host.order(func(h netclock.Host) { _, _ = h.Step() })
+		host.order(func(h netclock.Host) { _, _ = h.TickOnce() })
 	}), slowMotion}
 }
 
@@ -90,8 +90,8 @@ func (g *game) newPanel() ui.Panel {
 	panel := ui.Panel{Title: "Play-testing: press a key, or click", Buttons: append(linkButtons(&p.connection),
 		action(ebiten.Key7, "Freeze 0.5 s", freeze(500*ms)),
 		action(ebiten.Key8, "Freeze 3 s", freeze(3*time.Second)),
-		action(ebiten.Key9, "Step clock +0.2 s", func() { p.crystal.Step(200 * ms) }),
-		action(ebiten.Key0, "Step clock −2 s", func() { p.crystal.Step(-2 * time.Second) }),
+		action(ebiten.Key9, "Step clock +0.2 s", func() { p.crystal.Shift(200 * ms) }),
+		action(ebiten.Key0, "Step clock −2 s", func() { p.crystal.Shift(-2 * time.Second) }),
 		toggle(ebiten.KeyI, "Interpolation", &g.view.noInterpolation, false),
 		toggle(ebiten.KeyP, "Prediction", &g.view.noPrediction, false),
 		toggle(ebiten.KeyG, "Host's ghosts", &g.view.ghosts, true),

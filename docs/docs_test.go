@@ -28,6 +28,8 @@ func files(t *testing.T, extension string) map[string]string {
 	return texts
 }
 
+var snippet = regexp.MustCompile("(?s)```go\r?\n(.*?)```")
+
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func TestEverySnippetIsCompiledCode(t *testing.T) {
@@ -35,7 +37,6 @@ func TestEverySnippetIsCompiledCode(t *testing.T) {
 	for _, text := range files(t, ".go") {
 		code.WriteString(squeeze(text))
 	}
-	snippet := regexp.MustCompile("(?s)```go\r?\n(.*?)```")
 	for path, text := range files(t, ".md") {
 		for _, match := range snippet.FindAllStringSubmatch(text, -1) {
 			if !strings.Contains(code.String(), squeeze(match[1])) {
@@ -48,7 +49,7 @@ func TestEverySnippetIsCompiledCode(t *testing.T) {
 func TestEveryLinkLeadsToAFile(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]*)?\)`)
 	for path, text := range files(t, ".md") {
-		for _, match := range link.FindAllStringSubmatch(text, -1) {
+		for _, match := range link.FindAllStringSubmatch(snippet.ReplaceAllString(text, ""), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}

@@ -9,7 +9,7 @@ import (
 const maxPresses = 32
 
 // A Button latches presses until a tick takes them, so that one press is one
-// action whether its Update runs no tick or several.
+// action whether its Update runs no tick or several. It belongs to the game's goroutine.
 type Button struct {
 	hook    *Hook
 	sources []Source

@@ -27,7 +27,7 @@ type Frame struct {
 // BeginDraw returns the frame to draw. Call it once, at the top of Draw.
 func (h *Hook) BeginDraw() Frame {
 	busy := h.frames.beginDraw()
-	if !h.clock.Ticking() {
+	if !h.clock.InMatch() {
 		still := netclock.Position{Tick: h.clock.Tick(), Fraction: 1}
 		return Frame{still.Tick, 1, h.clock.Time(), still, still}
 	}

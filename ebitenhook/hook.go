@@ -34,7 +34,7 @@ type Options struct {
 	Prediction *predict.Loop
 }
 
-// A Hook joins a Clock to a game's Update and Draw.
+// A Hook joins a Clock to a game's Update and Draw. It belongs to the game's goroutine.
 type Hook struct {
 	clock   *netclock.Clock
 	now     func() time.Time

@@ -5,8 +5,8 @@ import (
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 )
 
-// A Source reads one control, once in every Update. Write your own for an
-// on-screen button, a stick's direction or a test.
+// A Source reads one control, once in every Update, on the game's goroutine. Write your
+// own for an on-screen button, a stick's direction or a test.
 type Source func() Reading
 
 // A Reading is the state of a control in one Update.

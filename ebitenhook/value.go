@@ -6,7 +6,7 @@ import (
 )
 
 // A Value is a piece of state that ticks set and Draw reads between ticks.
-// It needs no release: the hook does not hold on to it.
+// It needs no release: the hook does not hold on to it. It belongs to the game's goroutine.
 type Value[T any] struct {
 	hook    *Hook
 	blend   func(from, to T, factor float64) T
@@ -96,7 +96,7 @@ func (v *Value[T]) move() *move[T] {
 	if !t.stepping || (t == &v.hook.ticks && float64(clock.Tick()) != step.end) {
 		step, number = span{step.end, step.end + 1}, number+1
 	}
-	if t.steps == 0 || step.start <= t.origin || !clock.Ticking() {
+	if t.steps == 0 || step.start <= t.origin || !clock.InMatch() {
 		return nil
 	}
 	n := len(v.moves)
@@ -119,7 +119,7 @@ func (v *Value[T]) move() *move[T] {
 
 // At returns the value to draw in a frame.
 func (v *Value[T]) At(f Frame) T {
-	if v.epoch != v.track.epoch || !v.hook.clock.Ticking() {
+	if v.epoch != v.track.epoch || !v.hook.clock.InMatch() {
 		return v.current
 	}
 	at, resting := float64(f.Tick-1)+f.Factor, &v.before

@@ -20,7 +20,7 @@ type Clock struct {
 	config    Config
 	now       func() time.Duration // monotonic local time
 	on        handlers
-	agenda    agenda.Agenda[Tick]
+	agenda    agenda.Agenda[MatchID, Tick]
 	alarm     alarm
 	advancing bool
 
@@ -82,8 +82,8 @@ func (c *Clock) Stop() {
 	}
 }
 
-// SetTickRate replaces Config.TickRate. It fails with ErrStarted once Advance
-// has run since Start.
+// SetTickRate replaces Config.TickRate, for an engine whose own rate is known only once it
+// runs. It fails with ErrConfig, or with ErrStarted once Advance has run since Start.
 func (c *Clock) SetTickRate(rate int) error {
 	config, err := Config{TickRate: rate}.filled()
 	if err != nil {
@@ -110,8 +110,8 @@ func (c *Clock) Link() Link {
 }
 
 // AttachPredict has the clock pass on the datagrams of [PredictChannel], as
-// [Link.Attach] does and on the link's goroutines. Package predict calls it; a
-// game has no need to. A second call before detach fails with ErrLinkInUse.
+// [Link.Attach] does and on the link's goroutines. It is for package predict, or a
+// prediction layer of your own in its place. A second call before detach fails with ErrLinkInUse.
 func (c *Clock) AttachPredict(receive func(from PeerID, data []byte)) (detach func(), err error) {
 	if !c.predictor.CompareAndSwap(nil, &receive) {
 		return nil, fmt.Errorf("%w: the prediction channel is taken", ErrLinkInUse)
@@ -126,8 +126,8 @@ func (c *Clock) Synced() bool {
 	return s != nil && s.synced.Load()
 }
 
-// Ticking reports whether a match is on, as of the last Advance.
-func (c *Clock) Ticking() bool { return c.progress().ticking }
+// InMatch reports whether a match is on, paused or not, as of the last Advance.
+func (c *Clock) InMatch() bool { return c.progress().inMatch }
 
 // Rate returns the tick rate in use, which a client may have taken from its host.
 func (c *Clock) Rate() Rate { return Rate(c.rate.Load()) }

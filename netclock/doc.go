@@ -10,4 +10,6 @@
 //
 // Every handler runs inside Advance, on the goroutine that calls it, which
 // these docs call the game's goroutine. Game code needs no locks.
+// Here and in the packages below, a type with methods that change it says which
+// goroutines may call them. The others are plain values, for any goroutine.
 package netclock

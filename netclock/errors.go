@@ -8,6 +8,7 @@ import (
 
 // Errors from calling a Clock. Test for them with [errors.Is].
 var (
+	// ErrConfig is a setting out of range, in any package of this module.
 	ErrConfig     = setting.ErrBad
 	ErrStarted    = errors.New("netclock: the clock is already started")
 	ErrNotStarted = errors.New("netclock: the clock is not started")
@@ -15,7 +16,7 @@ var (
 	ErrLinkInUse  = errors.New("netclock: the link already serves a clock")
 	ErrNotHost    = errors.New("netclock: only a started host may do that")
 	ErrNoMatch    = errors.New("netclock: no match is on")
-	// ErrTooManyChanges means that earlier pauses, steps and scales are still to come. Try again shortly.
+	// ErrTooManyChanges means that earlier pauses, single ticks and scales are still to come. Try again shortly.
 	ErrTooManyChanges = errors.New("netclock: too many changes of tempo are pending")
 )
 

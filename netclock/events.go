@@ -12,9 +12,9 @@ type Step struct {
 	Tick    Tick          // the last that it covers
 	Delta   time.Duration // the simulation time that it covers, whatever the stretch
 	Physics PhysicsFactor // Delta, in Updates
-	// First is false for a tick that has run before, which only a jump back
+	// FirstTime is false for a tick that has run before, which only a jump back
 	// can cause. Sounds and effects hang on it.
-	First bool
+	FirstTime bool
 	// Batch is the number of ticks that it covers: 1, unless Config.MaxBatch allows more.
 	Batch int
 	// CatchUp is set if it is batched, or if another follows in this Advance. Sending a snapshot can then wait.

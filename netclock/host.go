@@ -1,8 +1,7 @@
 package netclock
 
 import (
-	"fmt"
-
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
 )
 
@@ -41,8 +40,8 @@ func (h Host) StartMatch(from Tick) error {
 		return err
 	}
 	rate := h.clock.Rate()
-	if highest := rate.Ticks(timeline.MaxTime / 2); from < 0 || from > highest {
-		return fmt.Errorf("%w: the tick to start from is %d, want 0 to %d", ErrConfig, from, highest)
+	if err := setting.Check(ErrConfig, "the tick to start from", from, 0, rate.Ticks(timeline.MaxTime/2)); err != nil {
+		return err
 	}
 	origin := rate.Duration(from)
 	end.scale = 1

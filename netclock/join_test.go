@@ -160,14 +160,14 @@ func TestJ6EveryClientFollowsIntoEachMatch(t *testing.T) {
 		w.play(time.Second)
 		for _, p := range []*player{steady, deaf} {
 			w.wantEvents(p, "joined initial synced")
-			want(w, "ticking in the lobby", p.Ticking() || len(p.ticks) > 0, false)
+			want(w, "ticking in the lobby", p.InMatch() || len(p.ticks) > 0, false)
 		}
 		must(w, w.host.Host().StartMatch(0))
 		w.play(5 * time.Second)
 		deaf.path.Cut(3 * time.Second)
 		must(w, w.host.Host().EndMatch())
 		w.play(3 * time.Second)
-		want(w, "ticking between matches", steady.Ticking(), false)
+		want(w, "ticking between matches", steady.InMatch(), false)
 		steady.ticks = nil
 		must(w, w.host.Host().StartMatch(0))
 		w.play(150 * ms)

@@ -188,7 +188,7 @@ func TestAPingWakesRunForATickThatItsTimerIsLateFor(t *testing.T) {
 		w.play(2010 * ms)
 		start := time.Now()
 		w.host.OnTick(func(netclock.Step) { w.host.Stop() })
-		time.AfterFunc(ms, func() { w.host.crystal.Step(time.Second) }) // due now, with the timer a second off
+		time.AfterFunc(ms, func() { w.host.crystal.Shift(time.Second) }) // due now, with the timer a second off
 		must(w, w.host.Run(w.Context()))
 		wantNear(w, "the wait", time.Since(start), 55*ms, 55*ms)
 	})

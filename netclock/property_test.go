@@ -43,7 +43,7 @@ func TestAnyFramesGiveAnAccountedSequenceOfTicks(t *testing.T) {
 			next = j.To
 		})
 		clock.OnTick(func(s netclock.Step) {
-			if s.Tick != next || !s.First || clock.Rate().Duration(s.Tick) > elapsed {
+			if s.Tick != next || !s.FirstTime || clock.Rate().Duration(s.Tick) > elapsed {
 				t.Fatalf("seed %d: %+v at %v, want tick %d", seed, s, elapsed, next)
 			}
 			next++

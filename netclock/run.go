@@ -34,7 +34,7 @@ func (s *session) untilNextTick() time.Duration {
 	rate := s.clock.Rate()
 	// Never so long that the sleep itself looks like a stall.
 	longest := min(rate.TickLength()+time.Microsecond, s.clock.config.StallThreshold/2)
-	if !s.ticking {
+	if !s.inMatch {
 		return longest
 	}
 	due, ok := s.timeline.Reaches(rate.Duration(s.next))

@@ -1,10 +1,13 @@
 package netclock
 
-// Match returns a number that names the match that is on, the same on every peer; 0 if none is.
-func (c *Clock) Match() uint64 {
+// A MatchID names a match, and is the same on every peer. Put it in a message to tell one from an earlier match.
+type MatchID uint64
+
+// Match returns the ID of the match that the host last announced, or 0 if none is on.
+func (c *Clock) Match() MatchID {
 	if s := c.session.Load(); s != nil {
 		if line := s.view.Load().Timeline; line != nil && line.Running {
-			return line.Match
+			return MatchID(line.Match)
 		}
 	}
 	return 0

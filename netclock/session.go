@@ -118,7 +118,8 @@ func (s *session) pollHost(host *hostEnd) {
 
 // hear turns the changes in a client's view into events.
 func (s *session) hear(now time.Duration, view *tracker.View) {
-	on, before := &s.clock.on, s.seen
+	on, before, end := &s.clock.on, s.seen, s.end
+	interrupted := func() bool { return s.stopped || s.end != end } // by a handler's Stop or Handover
 	if view != before {
 		s.seen = view
 		if view.Heard && (before == nil || !before.Heard) {
@@ -128,7 +129,7 @@ func (s *session) hear(now time.Duration, view *tracker.View) {
 			on.panicked.Emit(&s.stopped, view.PanicOffset)
 		}
 	}
-	if view.Timeline == nil || s.stopped || s.end.client == nil { // a handler may have taken over as the host
+	if view.Timeline == nil || interrupted() {
 		return
 	}
 	if rate := Rate(view.Timeline.Rate); rate != s.hostRate {
@@ -136,13 +137,13 @@ func (s *session) hear(now time.Duration, view *tracker.View) {
 	}
 	silence := now - view.LastPong
 	switch timeout := s.clock.config.Timeout; {
-	case s.refused || s.stopped || s.end.client == nil:
+	case s.refused || interrupted():
 	case silence > timeout && !s.lost:
 		s.disconnect(fmt.Errorf("%w: the host has not answered for %v", ErrTimeout, timeout))
 	case silence <= timeout && !s.synced.Load() && view.Pongs > s.lostAt:
 		s.lost = false
 		s.synced.Store(true)
-		s.end.client.announceSync(view.RTT)
+		end.client.announceSync(view.RTT)
 		s.syncedNow = true
 	}
 }

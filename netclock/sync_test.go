@@ -18,7 +18,7 @@ func TestN1NoDelayAndCoarseClocks(t *testing.T) {
 			client := w.join(netclock.Config{}, rtt(0))
 			w.host.crystal.SetResolution(resolution)
 			client.crystal.SetResolution(resolution)
-			client.crystal.Step(7 * ms)
+			client.crystal.Shift(7 * ms)
 			client.crystal.SetDrift(40e-6)
 			w.each = func() {
 				s := client.Stats()
@@ -63,7 +63,7 @@ func TestN4ASleepIsOneJump(t *testing.T) {
 			}
 			var newest netclock.Tick
 			client.OnTick(func(s netclock.Step) {
-				want(w, "first", s.First, s.Tick > newest)
+				want(w, "first", s.FirstTime, s.Tick > newest)
 				newest = max(newest, s.Tick)
 			})
 			w.play(10 * time.Second)
@@ -84,7 +84,7 @@ func TestN4ASmallStepIsStretchedAway(t *testing.T) {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(80*ms))
 			w.play(20 * time.Second)
-			w.host.crystal.Step(step)
+			w.host.crystal.Shift(step)
 			var remote, local, stretch float64
 			w.each = func() {
 				s := client.Stats()
@@ -220,7 +220,7 @@ func TestEachThresholdHasItsEffect(t *testing.T) {
 		brittle := w.join(netclock.Config{StallThreshold: 100 * ms}, rtt(80*ms))
 		w.play(5 * time.Second)
 		w.freeze(brittle, 200*ms)
-		w.host.crystal.Step(300 * ms)
+		w.host.crystal.Shift(300 * ms)
 		w.play(3 * time.Second)
 		want(w, "panics", [2]int{len(touchy.panics), len(jumpy.panics)}, [2]int{1, 0})
 		w.wantJumps(touchy)

@@ -1,9 +1,9 @@
 package netclock
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
 )
 
@@ -17,14 +17,14 @@ const (
 
 // Scale returns the speed of the simulation as of the last Advance: 1 as a rule, 0 in a pause or with no match on.
 func (c *Clock) Scale() float64 {
-	if s := c.session.Load(); s != nil && s.ticking {
+	if s := c.session.Load(); s != nil && s.inMatch {
 		return s.timeline.ScaleAt(s.hostTime)
 	}
 	return 0
 }
 
 // Paused reports whether a match is on and paused, as of the last Advance.
-func (c *Clock) Paused() bool { return c.Ticking() && c.Scale() == 0 }
+func (c *Clock) Paused() bool { return c.InMatch() && c.Scale() == 0 }
 
 // A plan is a change to the timeline in the making.
 type plan struct {
@@ -87,7 +87,7 @@ func (p *plan) announce() error {
 
 // Pause stops the simulation on every peer after the tick that it returns. That is at most a
 // second ahead, so that all hear in time, and the next tick if there are no clients.
-// Sync and messages go on. Like the three methods below, it can fail with ErrNoMatch or ErrTooManyChanges.
+// Sync and messages go on. Like Resume, TickOnce and SetScale, it can fail with ErrNoMatch or ErrTooManyChanges.
 func (h Host) Pause() (last Tick, err error) {
 	p, err := h.plan()
 	if err != nil {
@@ -106,8 +106,8 @@ func (h Host) Resume() error {
 	return p.announce()
 }
 
-// Step runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
-func (h Host) Step() (last Tick, err error) {
+// TickOnce runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
+func (h Host) TickOnce() (last Tick, err error) {
 	p, err := h.plan()
 	if err != nil {
 		return 0, err
@@ -128,8 +128,8 @@ func (h Host) SetScale(scale float64) error {
 	if err != nil {
 		return err
 	}
-	if !timeline.ValidScale(scale) {
-		return fmt.Errorf("%w: the scale is %v, want %v to %v", ErrConfig, scale, timeline.MinScale, timeline.MaxScale)
+	if err := setting.Check(ErrConfig, "the scale", scale, timeline.MinScale, timeline.MaxScale); err != nil {
+		return err
 	}
 	if current := p.last().Scale; current != 0 && current != scale {
 		p.add(p.start, p.At(p.start), scale)

@@ -49,7 +49,7 @@ func TestAllPauseOnOneTickAndResumeTogether(t *testing.T) {
 		w.wantAllAt(last)
 
 		for range 3 {
-			last, err = w.host.Host().Step()
+			last, err = w.host.Host().TickOnce()
 			must(w, err)
 		}
 		w.play(1200 * ms)
@@ -116,7 +116,7 @@ func TestOnlyAHostSetsTheTempoAndOnlyWithinRange(t *testing.T) {
 		client, host := w.join(netclock.Config{}, rtt(80*ms)), w.host.Host()
 		w.play(time.Second)
 		_, pause := client.Host().Pause()
-		_, step := client.Host().Step()
+		_, step := client.Host().TickOnce()
 		for _, err := range []error{pause, step, client.Host().Resume(), client.Host().SetScale(2)} {
 			want(w, "on a client", errors.Is(err, netclock.ErrNotHost), true)
 		}
@@ -133,7 +133,7 @@ func TestOnlyAHostSetsTheTempoAndOnlyWithinRange(t *testing.T) {
 		var last, next netclock.Tick
 		for n := 0; n < 100 && err == nil; n++ {
 			last = next
-			next, err = host.Step()
+			next, err = host.TickOnce()
 		}
 		want(w, "a flood of steps", errors.Is(err, netclock.ErrTooManyChanges), true)
 		w.play(3 * time.Second)

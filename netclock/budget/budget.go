@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"math"
 	"time"
-
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 )
 
 // Errors for what a client sends, and for a call out of turn. Test for them with [errors.Is].
@@ -19,20 +17,6 @@ var (
 	ErrFrame    = errors.New("budget: frame out of range")
 	ErrDuration = errors.New("budget: duration out of range")
 )
-
-// A Config holds a Budget's limits. A zero field means its default.
-type Config struct {
-	// MaxBank is the most time that a client can save up, and so ever gain. Make it
-	// longer than a delay spike, or the spike's frames stay queued. MaxFrame to 1 min, default 500 ms.
-	MaxBank time.Duration
-	// MinFrame and MaxFrame bound a frame's duration. 1 µs to 1 s; default 1 ms and 100 ms.
-	MinFrame, MaxFrame time.Duration
-	// MaxWait is how much time is granted with no frame run before a missing one is given
-	// up for a later one. 1 ms to 1 min, default 250 ms.
-	MaxWait time.Duration
-	// Window is how many frames may wait, and how many past ones are remembered. 1 to 65536, default 256.
-	Window int
-}
 
 // A FrameNumber counts a client's frames from 0.
 type FrameNumber int64
@@ -52,8 +36,8 @@ type slot[T any] struct {
 
 // A Budget is one client's account of frames and time, in constant memory. It is for one goroutine.
 type Budget[T any] struct {
-	config Config
-	slots  []slot[T]
+	options Options
+	slots   []slot[T]
 
 	pending, highest, ceiling FrameNumber
 	allowed, processed        time.Duration
@@ -66,19 +50,13 @@ type Budget[T any] struct {
 	updating bool
 }
 
-// New returns a budget at frame 0 with no time, or a netclock.ErrConfig that names a field out of range.
-func New[T any](config Config) (*Budget[T], error) {
-	err := errors.Join(
-		setting.Fill("MinFrame", &config.MinFrame, time.Millisecond, time.Microsecond, time.Second),
-		setting.Fill("MaxFrame", &config.MaxFrame, 100*time.Millisecond, config.MinFrame, time.Second),
-		setting.Fill("MaxBank", &config.MaxBank, 500*time.Millisecond, config.MaxFrame, time.Minute),
-		setting.Fill("MaxWait", &config.MaxWait, 250*time.Millisecond, time.Millisecond, time.Minute),
-		setting.Fill("Window", &config.Window, 256, 1, 1<<16),
-	)
+// New returns a budget at frame 0 with no time, or a netclock.ErrConfig that names an option out of range.
+func New[T any](options *Options) (*Budget[T], error) {
+	filled, err := options.filled()
 	if err != nil {
 		return nil, err
 	}
-	b := &Budget[T]{config: config, slots: make([]slot[T], 2*config.Window+1), highest: -1, ceiling: math.MaxInt64}
+	b := &Budget[T]{options: filled, slots: make([]slot[T], 2*filled.Window+1), highest: -1, ceiling: math.MaxInt64}
 	b.stamp()
 	return b, nil
 }
@@ -99,20 +77,20 @@ func (b *Budget[T]) stamp() {
 	b.reached, b.spent = max(b.reached, b.pending), max(b.spent, b.processed)
 }
 
-// Grant allows d more time: in OnTick, s.Delta. What exceeds Config.MaxBank is dropped.
+// Grant allows d more time: in OnTick, s.Delta. What exceeds Options.MaxBank is dropped.
 func (b *Budget[T]) Grant(d time.Duration) {
-	d = min(max(d, 0), b.config.MaxBank)
-	b.allowed, b.waited = min(b.allowed+d, b.spent+b.config.MaxBank), b.waited+d
+	d = min(max(d, 0), b.options.MaxBank)
+	b.allowed, b.waited = min(b.allowed+d, b.spent+b.options.MaxBank), b.waited+d
 }
 
 // Add takes a frame from the client. One that it has had before is ignored, so a client can
 // resend all from PendingFrame on. It fails with ErrFrame or ErrDuration, and stores nothing.
 func (b *Budget[T]) Add(f Frame[T]) error {
-	if last := b.reached + FrameNumber(b.config.Window) - 1; f.Number < 0 || f.Number > last {
+	if last := b.reached + FrameNumber(b.options.Window) - 1; f.Number < 0 || f.Number > last {
 		return fmt.Errorf("%w: %d, want 0 to %d", ErrFrame, f.Number, last)
 	}
-	if f.Duration < b.config.MinFrame || f.Duration > b.config.MaxFrame {
-		return fmt.Errorf("%w: %v, want %v to %v", ErrDuration, f.Duration, b.config.MinFrame, b.config.MaxFrame)
+	if f.Duration < b.options.MinFrame || f.Duration > b.options.MaxFrame {
+		return fmt.Errorf("%w: %v, want %v to %v", ErrDuration, f.Duration, b.options.MinFrame, b.options.MaxFrame)
 	}
 	if f.Number >= b.reached && !b.slot(f.Number).arrived {
 		s := b.slot(f.Number)
@@ -139,7 +117,7 @@ func (b *Budget[T]) Run(step func(Frame[T])) {
 		case !s.arrived && b.pending < b.reached: // given up before the rollback
 			b.pending++
 			b.stamp()
-		case !s.arrived && b.waited >= b.config.MaxWait:
+		case !s.arrived && b.waited >= b.options.MaxWait:
 			b.pending++
 			b.givenUp++
 			b.stamp()
@@ -175,7 +153,7 @@ func (b *Budget[T]) Updating() bool { return b.updating }
 func (b *Budget[T]) GivenUp() int64 { return b.givenUp }
 
 // TimeAt returns the simulation time at which a frame began. It is false for a
-// frame after the pending one, or more than Config.Window before the furthest.
+// frame after the pending one, or more than Options.Window before the furthest.
 func (b *Budget[T]) TimeAt(n FrameNumber) (time.Duration, bool) {
 	if n < b.oldest() || n > b.pending {
 		return 0, false
@@ -183,7 +161,7 @@ func (b *Budget[T]) TimeAt(n FrameNumber) (time.Duration, bool) {
 	return b.slot(n).start, true
 }
 
-func (b *Budget[T]) oldest() FrameNumber { return max(b.reached-FrameNumber(b.config.Window), 0) }
+func (b *Budget[T]) oldest() FrameNumber { return max(b.reached-FrameNumber(b.options.Window), 0) }
 
 // IncrementProcessed charges d for the pending frame and moves on, for a frame that the host
 // has stepped by itself. It fails with ErrDuration if d is negative or more than remains.

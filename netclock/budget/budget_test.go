@@ -23,8 +23,8 @@ type frame = budget.Frame[string]
 
 var must = linktest.Must
 
-func newBudget(t testing.TB, config budget.Config) *budget.Budget[string] {
-	b, err := budget.New[string](config)
+func newBudget(t testing.TB, options *budget.Options) *budget.Budget[string] {
+	b, err := budget.New[string](options)
 	must(t, err)
 	return b
 }
@@ -55,21 +55,21 @@ func expect(t *testing.T, got, want string) {
 }
 
 func TestStarvedThenABurst(t *testing.T) {
-	b := newBudget(t, budget.Config{})
+	b := newBudget(t, nil)
 	expect(t, turn(t, b, 16, [2]int{0, 16}), "[0] 1 16 0")
 	expect(t, turn(t, b, 16), "[] 1 16 16")
 	expect(t, turn(t, b, 16, [2]int{1, 16}, [2]int{2, 16}), "[1 2] 3 48 0")
 }
 
 func TestAClientThatRunsTooFast(t *testing.T) {
-	b := newBudget(t, budget.Config{})
+	b := newBudget(t, nil)
 	expect(t, turn(t, b, 16, [2]int{0, 16}, [2]int{1, 16}), "[0] 1 16 0")
 	expect(t, turn(t, b, 16, [2]int{2, 16}, [2]int{3, 16}), "[1] 2 32 0")
 }
 
 func TestALostFrameIsWaitedForAndThenGivenUp(t *testing.T) {
 	for wait, want := range map[time.Duration]string{32 * ms: "[2] 3 36 12", 33 * ms: "[] 1 16 32"} {
-		b := newBudget(t, budget.Config{MaxWait: wait})
+		b := newBudget(t, &budget.Options{MaxWait: wait})
 		expect(t, turn(t, b, 16, [2]int{0, 16}), "[0] 1 16 0")
 		expect(t, turn(t, b, 32, [2]int{2, 20}), want)
 		turn(t, b, 2)
@@ -78,7 +78,7 @@ func TestALostFrameIsWaitedForAndThenGivenUp(t *testing.T) {
 }
 
 func TestTheHighestAllowedFrameHoldsFramesBack(t *testing.T) {
-	b := newBudget(t, budget.Config{})
+	b := newBudget(t, nil)
 	b.SetMaxAllowedFrame(0)
 	expect(t, turn(t, b, 50, [2]int{0, 10}, [2]int{1, 10}), "[0] 1 10 40")
 	b.SetMaxAllowedFrame(9)
@@ -86,7 +86,7 @@ func TestTheHighestAllowedFrameHoldsFramesBack(t *testing.T) {
 }
 
 func TestOnlyARollbackRunsAFrameTwice(t *testing.T) {
-	b := newBudget(t, budget.Config{MaxWait: 10 * ms, Window: 5})
+	b := newBudget(t, &budget.Options{MaxWait: 10 * ms, Window: 5})
 	turn(t, b, 30, [2]int{0, 10}, [2]int{1, 20}, [2]int{3, 5})
 	expect(t, turn(t, b, 10), "[3] 4 35 5")
 	must(t, b.IncrementProcessed(4*ms))
@@ -106,7 +106,7 @@ func TestOnlyARollbackRunsAFrameTwice(t *testing.T) {
 }
 
 func TestAbsurdFramesAreRefused(t *testing.T) {
-	b := newBudget(t, budget.Config{})
+	b := newBudget(t, nil)
 	for f, want := range map[frame]error{
 		{Number: -1, Duration: ms}: budget.ErrFrame, {Number: 256, Duration: ms}: budget.ErrFrame,
 		{Number: math.MaxInt64, Duration: ms}: budget.ErrFrame, {Duration: 0}: budget.ErrDuration,
@@ -117,14 +117,14 @@ func TestAbsurdFramesAreRefused(t *testing.T) {
 		}
 	}
 	expect(t, turn(t, b, 1e9), "[] 0 0 500")
-	if _, err := budget.New[string](budget.Config{MaxBank: ms}); !errors.Is(err, netclock.ErrConfig) {
+	if _, err := budget.New[string](&budget.Options{MaxBank: ms}); !errors.Is(err, netclock.ErrConfig) {
 		t.Error(err)
 	}
 }
 
 func TestAClientTwiceAsFastNeverGainsMoreThanTheBank(t *testing.T) {
 	for seed := range uint64(50) {
-		random, b := rand.New(rand.NewPCG(seed, 5)), newBudget(t, budget.Config{})
+		random, b := rand.New(rand.NewPCG(seed, 5)), newBudget(t, nil)
 		var granted, ran, mostBehind time.Duration
 		next, last := budget.FrameNumber(0), budget.FrameNumber(-1)
 		for turn := range 5000 {
@@ -161,7 +161,7 @@ func TestAnHonestClientOnMobileLosesNoFrame(t *testing.T) {
 		link := linktest.CloseLater(t, netsim.NewHost())
 		conn := linktest.CloseLater(t, link.Connect(netsim.NewPath(mobile, 1)))
 		host, client := linktest.Start(t, netclock.Config{}, link), linktest.Start(t, netclock.Config{}, conn)
-		b := newBudget(t, budget.Config{})
+		b := newBudget(t, nil)
 		host.OnMessage(func(m netclock.Message) {
 			for i, length := range m.Data[8:] {
 				number := budget.FrameNumber(binary.BigEndian.Uint64(m.Data)) + budget.FrameNumber(i)
@@ -192,7 +192,7 @@ func TestAnHonestClientOnMobileLosesNoFrame(t *testing.T) {
 }
 
 func BenchmarkFrame(b *testing.B) {
-	account := newBudget(b, budget.Config{})
+	account := newBudget(b, nil)
 	b.ReportAllocs()
 	for b.Loop() {
 		account.Grant(16 * ms)

@@ -10,7 +10,7 @@ import (
 )
 
 func Example() {
-	account, _ := budget.New[string](budget.Config{}) // one for each client
+	account, _ := budget.New[string](nil) // one for each client
 
 	receive := func(f budget.Frame[string]) { // from OnMessage
 		if err := account.Add(f); err != nil {

@@ -51,8 +51,8 @@ func (c *Clock) SetDrift(drift float64) { c.change(func() { c.drift = drift }) }
 // SetResolution makes the clock move in steps, as it does by up to 15.6 ms on Windows.
 func (c *Clock) SetResolution(step time.Duration) { c.change(func() { c.resolution = step }) }
 
-// Step moves the clock by d, either way.
-func (c *Clock) Step(d time.Duration) { c.change(func() { c.base = c.base.Add(d) }) }
+// Shift moves the clock by d, either way.
+func (c *Clock) Shift(d time.Duration) { c.change(func() { c.base = c.base.Add(d) }) }
 
 // Suspend stops the clock for d from now, as a sleeping machine does, and returns
 // at once. For the whole effect, Cut the machine's path and run no frame for as long.

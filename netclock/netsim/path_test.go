@@ -122,7 +122,7 @@ func TestAClockDriftsStepsAndSleeps(t *testing.T) {
 		clock.SetDrift(0)
 		clock.Suspend(time.Minute)
 		after(61*time.Second, 6*time.Second)
-		clock.Step(-time.Second)
+		clock.Shift(-time.Second)
 		clock.SetResolution(10 * ms)
 		after(19*ms, 5010*ms)
 	})

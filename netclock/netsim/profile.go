@@ -1,9 +1,12 @@
 package netsim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 )
 
 // ErrProfile is a Profile with a value out of range, or an unknown name for one.
@@ -84,9 +87,6 @@ func (d Direction) validate(prefix string) error {
 	return err
 }
 
-func within[T ~int | ~int64 | ~float64](name string, value, lowest, highest T) error {
-	if lowest <= value && value <= highest { // false for NaN
-		return nil
-	}
-	return fmt.Errorf("%w: %s is %v, want %v to %v", ErrProfile, name, value, lowest, highest)
+func within[T cmp.Ordered](name string, value, lowest, highest T) error {
+	return setting.Check(ErrProfile, name, value, lowest, highest)
 }

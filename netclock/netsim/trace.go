@@ -16,7 +16,7 @@ const (
 const lost time.Duration = -1
 
 // A Trace is a series of measured delays, from [ReadTrace]. A packet takes the
-// delay of the next probe at or after its send time, and the trace loops. It is immutable.
+// delay of the next probe at or after its send time, and the trace loops. It never changes, so any goroutine may use it.
 type Trace struct {
 	probes []probe // in order of time, from 0
 	length time.Duration

@@ -57,7 +57,7 @@ func newFrames(t testing.TB) (frame func(), steps *int) {
 		now.Add(time.Second / 60)
 		host.Advance()
 		client.Advance()
-		snapshots.At(loop.State().Interpolated)
+		snapshots.Between(loop.State().Interpolated)
 	}
 	for range 1000 {
 		frame()

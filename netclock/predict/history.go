@@ -10,6 +10,7 @@ import (
 // A History keeps a state for each recent tick: on a client to replay from, on a host to
 // rewind to. It reaches back by Options.MaxRollback, and a restart leaves only the newest
 // state. States are copied by assignment, so one that holds slices or maps needs cloning first.
+// It belongs to the game's goroutine.
 type History[T any] struct {
 	loop    *Loop
 	entries []entry[T] // by tick

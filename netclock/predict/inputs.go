@@ -21,6 +21,7 @@ type Input[T any] struct {
 
 // Inputs carries each player's input to the host, one for every tick.
 // Every peer makes one, with the same T. It is also what the loop's lead adapts by.
+// It belongs to the game's goroutine.
 type Inputs[T encoding.BinaryAppender] struct {
 	loop   *Loop
 	read   func(consume bool) T

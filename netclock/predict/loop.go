@@ -18,7 +18,7 @@ import (
 )
 
 // A Loop runs a client's prediction, at the end of each Advance of its clock.
-// On a host it runs no steps, and both timelines are the tick.
+// On a host it runs no steps, and both timelines are the tick. It belongs to the game's goroutine.
 type Loop struct {
 	clock   *netclock.Clock
 	options Options
@@ -26,14 +26,13 @@ type Loop struct {
 
 	onStep    event.List[State]
 	onRestart event.Signal
-	inputs    inputHooks                      // nil without Inputs
-	agendas   [2]agenda.Agenda[netclock.Tick] // by Timeline
+	inputs    inputHooks                                        // nil without Inputs
+	agendas   [2]agenda.Agenda[netclock.MatchID, netclock.Tick] // by Timeline
 
 	state   State
 	stepper stepper
 	pacer   pacer
 	started bool // the timelines have a position
-	halted  bool // a handler has stopped the clock
 	// ahead and behind are the two timelines as of the last frame.
 	ahead, behind time.Duration
 	lastFrame     time.Time
@@ -88,9 +87,13 @@ func (l *Loop) Options() Options { return l.options }
 // OnStep adds a handler for each step: the replay, the new ticks and the partial tick.
 // It should start from the game's state at the end of s.From.
 func (l *Loop) OnStep(handler func(s State)) (remove func()) {
+	if handler == nil {
+		panic("predict: nil handler")
+	}
 	return l.onStep.Add(func(s State) {
-		handler(s)
-		l.halted = !l.clock.Ticking()
+		if l.clock.InMatch() { // an earlier handler may have stopped the clock
+			handler(s)
+		}
 	})
 }
 
@@ -100,7 +103,7 @@ func (l *Loop) OnRestart(handler func()) (remove func()) { return l.onRestart.Ad
 
 // State returns the timing: in a step, the step's.
 func (l *Loop) State() State {
-	if !l.clock.Ticking() {
+	if !l.clock.InMatch() {
 		return State{}
 	}
 	return l.state
@@ -120,12 +123,12 @@ func (l *Loop) Restore(tick netclock.Tick) bool {
 }
 
 func (l *Loop) plausible(tick netclock.Tick) bool {
-	return l.started && l.clock.Ticking() && l.stepper.full-l.depth() <= tick && tick <= l.stepper.full+l.depth()
+	return l.started && l.clock.InMatch() && l.stepper.full-l.depth() <= tick && tick <= l.stepper.full+l.depth()
 }
 
 // Times returns both timelines in simulation time, unrounded, as of the last Advance.
 func (l *Loop) Times() (predicted, interpolated time.Duration) {
-	if !l.started || !l.clock.Ticking() {
+	if !l.started || !l.clock.InMatch() {
 		return l.clock.Time(), l.clock.Time()
 	}
 	return l.ahead, l.behind
@@ -133,7 +136,7 @@ func (l *Loop) Times() (predicted, interpolated time.Duration) {
 
 // TimesIn is Times for d of real time from this instant, as [netclock.Clock.TimeIn] is.
 func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) {
-	if !l.started || !l.clock.Ticking() {
+	if !l.started || !l.clock.InMatch() {
 		return l.clock.TimeIn(d), l.clock.TimeIn(d)
 	}
 	elapsed := l.now().Sub(l.lastFrame) + d
@@ -160,7 +163,7 @@ func (l *Loop) restart() {
 
 func (l *Loop) frame() {
 	switch {
-	case !l.clock.Ticking():
+	case !l.clock.InMatch():
 	case !l.hosting():
 		l.predict()
 	case l.inputs != nil:
@@ -206,7 +209,6 @@ func (l *Loop) runSteps() {
 	if l.options.NoPartialTicks {
 		target = whole(lastFull(target))
 	}
-	l.halted = false
 	for step := range l.stepper.steps(target, l.options.MaxBatch, l.inputs) {
 		size := step.Float() - float64(step.From)
 		step.Delta = time.Duration(size * float64(l.clock.Rate().TickLength()))
@@ -215,9 +217,8 @@ func (l *Loop) runSteps() {
 		l.state, between.Index = step, step.Index
 		if !step.Partial {
 			l.agendas[Predicted].Run(l.clock.Match, step.From+1, step.Tick)
-			l.halted = !l.clock.Ticking()
 		}
-		l.onStep.Emit(&l.halted, step)
+		l.onStep.Emit(new(bool), step)
 	}
 	l.state = between
 }

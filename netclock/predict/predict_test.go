@@ -58,7 +58,7 @@ func TestTheInterpolatedTimelineStaysBehindAndNeverGoesBack(t *testing.T) {
 					m.Fatalf("%s: %v after %v", link, s, last)
 				}
 				last, frames = s, frames+1
-				from, to, factor, ok := m.snapshots.At(s.Interpolated)
+				from, to, factor, ok := m.snapshots.Between(s.Interpolated)
 				if !ok {
 					starved++
 				} else if drawn := float64(from) + factor*float64(to-from); math.Abs(drawn-s.Interpolated.Float()) > 1e-6 {

@@ -4,6 +4,7 @@ import "github.com/ebitempo/ebitempo/netclock"
 
 // Snapshots holds the host's recent states, for drawing at the interpolated time.
 // Their arrival is what the loop's delay adapts to. They are kept as a [History] keeps its states.
+// It belongs to the game's goroutine.
 type Snapshots[T any] struct{ history *History[T] }
 
 // NewSnapshots returns an empty buffer.
@@ -26,8 +27,8 @@ func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
 	return true
 }
 
-// At returns the snapshots to blend at a position, as [History.Between] does. With
+// Between returns the snapshots to blend at a position, as [History.Between] does. With
 // nothing new to draw, ok is false and both are the newest, or else the zero T.
-func (s *Snapshots[T]) At(p netclock.Position) (from, to T, factor float64, ok bool) {
+func (s *Snapshots[T]) Between(p netclock.Position) (from, to T, factor float64, ok bool) {
 	return s.history.Between(p)
 }

@@ -60,7 +60,7 @@ func TestSlowMotionKeepsBothTimelinesSmoothAndFed(t *testing.T) {
 			m.ticks, m.missing = 0, 0
 			m.play(10*time.Second, func() {
 				nowAhead, nowBehind := m.loop.Times()
-				_, _, _, fed := m.snapshots.At(m.loop.State().Interpolated)
+				_, _, _, fed := m.snapshots.Between(m.loop.State().Interpolated)
 				for _, step := range []time.Duration{nowAhead - ahead, nowBehind - behind} {
 					if speed := float64(step) / float64(time.Since(last)); math.Abs(speed-0.25) > 0.01 || !fed {
 						m.Fatalf("%s: a speed of %v; fed: %v; %v", link, speed, fed, m.loop.State())

@@ -103,7 +103,7 @@ func (g *game) Layout(int, int) (int, int) { return 320, 240 }
 
 func (g *game) Draw(screen *ebiten.Image) {
 	f := g.hook.BeginDraw()
-	from, to, factor, _ := g.snapshots.At(f.Interpolated)
+	from, to, factor, _ := g.snapshots.Between(f.Interpolated)
 	vector.FillCircle(screen, 160+float32(from+(to-from)*factor), 140, 10, color.Gray{120}, true)
 	vector.FillCircle(screen, 160+float32(g.predicted.At(f)), 110, 10, color.White, true)
 	ebitenutil.DebugPrint(screen, "Left and right steer.\nWhite is predicted, grey is the host's word.")

@@ -86,7 +86,7 @@ func (c *Client) step(s predict.State) {
 
 // WorldAt returns the world at a position of the interpolated timeline.
 func (c *Client) WorldAt(p netclock.Position) arena.World {
-	from, to, share, _ := c.snapshots.At(p)
+	from, to, share, _ := c.snapshots.Between(p)
 	return from.Blend(to, share)
 }
 

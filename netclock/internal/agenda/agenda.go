@@ -3,33 +3,35 @@ package agenda
 
 import "slices"
 
-type item[Tick ~int64] struct {
-	match uint64
+type item[Match ~uint64, Tick ~int64] struct {
+	match Match
 	tick  Tick
 	call  func(late Tick)
 }
 
 // An Agenda is for one goroutine. The zero value is empty.
-type Agenda[Tick ~int64] struct {
-	items []*item[Tick] // by tick, then in the order they were added
+type Agenda[Match ~uint64, Tick ~int64] struct {
+	items []*item[Match, Tick] // by tick, then in the order they were added
 }
 
 // Add schedules a callback. A match of 0 means whichever comes next.
-func (a *Agenda[Tick]) Add(match uint64, tick Tick, call func(late Tick)) (cancel func()) {
+func (a *Agenda[Match, Tick]) Add(match Match, tick Tick, call func(late Tick)) (cancel func()) {
 	if call == nil {
 		panic("netclock: nil callback")
 	}
-	added, i := &item[Tick]{match, tick, call}, len(a.items)
+	added, i := &item[Match, Tick]{match, tick, call}, len(a.items)
 	for i > 0 && a.items[i-1].tick > tick {
 		i--
 	}
 	a.items = slices.Insert(a.items, i, added)
-	return func() { a.items = slices.DeleteFunc(a.items, func(other *item[Tick]) bool { return other == added }) }
+	return func() {
+		a.items = slices.DeleteFunc(a.items, func(other *item[Match, Tick]) bool { return other == added })
+	}
 }
 
 // Begin gives a match the callbacks that were waiting for one, and drops those of any other.
-func (a *Agenda[Tick]) Begin(match uint64) {
-	a.items = slices.DeleteFunc(a.items, func(it *item[Tick]) bool {
+func (a *Agenda[Match, Tick]) Begin(match Match) {
+	a.items = slices.DeleteFunc(a.items, func(it *item[Match, Tick]) bool {
 		if it.match == 0 {
 			it.match = match
 		}
@@ -38,7 +40,7 @@ func (a *Agenda[Tick]) Begin(match uint64) {
 }
 
 // Run calls what is due in a step that covers the ticks first to last, for as long as match returns the callback's own.
-func (a *Agenda[Tick]) Run(match func() uint64, first, last Tick) {
+func (a *Agenda[Match, Tick]) Run(match func() Match, first, last Tick) {
 	// Counted first, so that a callback that schedules a past tick cannot keep this going for ever.
 	due := 0
 	for due < len(a.items) && a.items[due].tick <= last {

@@ -23,6 +23,17 @@ func corridorOf(t float64, floors [2]float64) corridor {
 	return corridor{t, (floors[up] - floors[down]) / 2, floors[up] + floors[down]}
 }
 
+// corridorUnder returns the corridor that n pairs of points leave at time t.
+func corridorUnder(t, drift float64, n int, pair func(i int) [2]point) corridor {
+	floors := [2]float64{math.Inf(1), math.Inf(1)}
+	for i := range n {
+		for d, p := range pair(i) {
+			floors[d] = min(floors[d], p.at(t, sign[d]*drift))
+		}
+	}
+	return corridorOf(t, floors)
+}
+
 func (c corridor) at(t, drift float64) corridor {
 	return corridor{t, c.middle + drift*(t-c.t), c.width}
 }

@@ -104,13 +104,7 @@ func (e *Estimator) acquit(s Sample) []Sample {
 
 // span returns the corridor that all of the samples allow: of negative width if they disagree.
 func (e *Estimator) span(samples []Sample) corridor {
-	floors, t := [2]float64{math.Inf(1), math.Inf(1)}, e.points(samples[0])[up].t
-	for _, s := range samples {
-		for d, p := range e.points(s) {
-			floors[d] = min(floors[d], p.at(t, sign[d]*e.fit.drift))
-		}
-	}
-	return corridorOf(t, floors)
+	return corridorUnder(e.points(samples[0])[up].t, e.fit.drift, len(samples), func(i int) [2]point { return e.points(samples[i]) })
 }
 
 func (e *Estimator) proven() bool {

@@ -54,13 +54,7 @@ func (w *window) newest(n int) window {
 
 // corridor returns what the newest n blocks alone leave.
 func (w *window) corridor(n int, drift float64) corridor {
-	floors, t := [2]float64{math.Inf(1), math.Inf(1)}, w.blocks[w.count-1].start
-	for _, b := range w.blocks[w.count-n : w.count] {
-		for d, p := range b.lowest {
-			floors[d] = min(floors[d], p.at(t, sign[d]*drift))
-		}
-	}
-	return corridorOf(t, floors)
+	return corridorUnder(w.blocks[w.count-1].start, drift, n, func(i int) [2]point { return w.blocks[w.count-n+i].lowest })
 }
 
 func (w *window) start() float64 { return w.blocks[0].start }

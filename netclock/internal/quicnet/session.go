@@ -2,18 +2,16 @@
 package quicnet
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/quic-go/quic-go"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/setting"
 )
 
 // alpn names the protocol in TLS. It has no version, so that the hello can tell
@@ -21,9 +19,8 @@ import (
 const alpn = "ebitempo"
 
 func quicConfig(timeout time.Duration) (*quic.Config, error) {
-	timeout = cmp.Or(timeout, 10*time.Second)
-	if timeout < time.Second || timeout > 24*time.Hour {
-		return nil, fmt.Errorf("%w: Timeout is %v, want 1s to 24h", netclock.ErrConfig, timeout)
+	if err := setting.Fill("Timeout", &timeout, 10*time.Second, time.Second, 24*time.Hour); err != nil {
+		return nil, err
 	}
 	return &quic.Config{
 		EnableDatagrams: true,
