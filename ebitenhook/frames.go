@@ -14,8 +14,8 @@ type frames struct {
 
 // beginUpdate reports whether this Update is the first of its frame.
 func (f *frames) beginUpdate(now time.Time, tps int) (first bool) {
-	// A hidden window is not drawn, and a game need not call BeginDraw. Then a
-	// frame ends with a pause, or with more Updates than Ebitengine gives one.
+	// A game need not call BeginDraw. Then a frame ends with a pause, or with
+	// more Updates than Ebitengine gives one.
 	first = f.drawn || tps <= 0 || f.updates == 0 || f.updates >= max(5, tps/12) ||
 		now.Sub(f.idleSince) > time.Second/time.Duration(2*tps)
 	if first {

@@ -15,14 +15,23 @@ type WrapOptions struct {
 
 // Wrap returns a game whose ticks are the Updates of an existing one. Give it to
 // ebiten.RunGame. The game needs no change: it may go on calling inpututil, and
-// sees each press once. Neither its Update nor its Draw runs before the first tick.
+// sees each press once.
+//
+// Neither its Update nor its Draw runs before the first tick, and a client that fails to
+// join, or loses its host by then, ends with that error. A handler that stops the clock
+// and does not start it again ends the game. When the player closes the window, the
+// game gets an Update even if no tick runs, so that it can see ebiten.IsWindowBeingClosed.
 func Wrap(game ebiten.Game, clock *netclock.Clock, options *WrapOptions) ebiten.Game {
-	w := &wrapper{game: game, hasEdge: new(edgeDetector).any}
+	w := &wrapper{game: game, hasEdge: new(edgeDetector).any, isClosing: ebiten.IsWindowBeingClosed}
 	w.hook = New(clock, &Options{SyncToPhysics: options == nil || !options.KeepTickRate})
 	w.pace = w.ticks
 	clock.OnTick(func(netclock.Step) {
-		w.updated = true
-		if err := game.Update(); err != nil {
+		if err := w.updateGame(); err != nil {
+			w.hook.End(err)
+		}
+	})
+	clock.OnDisconnected(func(err error) {
+		if !w.updated { // or else the window would stay blank for ever
 			w.hook.End(err)
 		}
 	})
@@ -30,14 +39,36 @@ func Wrap(game ebiten.Game, clock *netclock.Clock, options *WrapOptions) ebiten.
 }
 
 type wrapper struct {
-	game    ebiten.Game
-	hook    *Hook
-	pace    func(owed float64) int // ticks, bound once
-	hasEdge func() bool
-	updated bool // Ebitengine promises a game an Update before its first Draw
+	game ebiten.Game
+	hook *Hook
+	pace func(owed float64) int // ticks, bound once
+
+	hasEdge, isClosing func() bool
+	closing            bool // the game has yet to see that, in this Update
+
+	// Ebitengine promises a game an Update before its first Draw, and before the first at a new size.
+	updated, resized bool
+	size             [2]float64
 }
 
-func (w *wrapper) Update() error { return w.hook.update(w.pace) }
+func (w *wrapper) Update() error {
+	wasStarted := w.hook.clock.Link() != nil
+	w.closing = w.isClosing()
+	switch err := w.hook.update(w.pace); {
+	case err != nil:
+		return err
+	case wasStarted && w.hook.clock.Link() == nil:
+		return ebiten.Termination
+	case w.closing:
+		return w.updateGame()
+	}
+	return nil
+}
+
+func (w *wrapper) updateGame() error {
+	w.updated, w.resized, w.closing = true, false, false
+	return w.game.Update()
+}
 
 func (w *wrapper) ticks(owed float64) int {
 	count := int(owed)
@@ -45,7 +76,7 @@ func (w *wrapper) ticks(owed float64) int {
 		count = w.hook.physics.ticks(owed)
 	}
 	// No tick would lose a press, and two would repeat it. A later Update makes up the difference.
-	if w.hasEdge() {
+	if w.hasEdge() || w.closing || w.resized {
 		return 1
 	}
 	return count
@@ -61,6 +92,14 @@ func (w *wrapper) Draw(screen *ebiten.Image) {
 func (w *wrapper) Layout(width, height int) (int, int) { return w.game.Layout(width, height) }
 
 func (w *wrapper) LayoutF(width, height float64) (float64, float64) {
+	width, height = w.layOut(width, height)
+	if size := [2]float64{width, height}; size != w.size {
+		w.size, w.resized = size, true
+	}
+	return width, height
+}
+
+func (w *wrapper) layOut(width, height float64) (float64, float64) {
 	if game, ok := w.game.(ebiten.LayoutFer); ok {
 		return game.LayoutF(width, height)
 	}
