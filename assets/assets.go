@@ -6,12 +6,7 @@ import "embed"
 //go:generate go run ./generate
 
 // Files holds white sprites to be tinted, as PNG, and sounds as 16-bit mono WAV.
+// They are the demo's own, and change with it.
 //
 //go:embed *.png *.wav
 var Files embed.FS
-
-// The sounds' format.
-const (
-	SampleRate    = 22050
-	WAVHeaderSize = 44
-)

@@ -1,13 +1,16 @@
 package ebitenhook_test
 
 import (
+	"errors"
 	"fmt"
+	"log"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
 func ExampleValue() {
@@ -40,4 +43,39 @@ func ExampleButton() {
 			fmt.Println("once for each press")
 		}
 	})
+}
+
+// demo/examples/hello is a whole program.
+func ExampleHook() {
+	clock, _ := netclock.New(netclock.Config{TickRate: 100, SuppressOfflineWarning: true, NeverSkip: true})
+	hook := ebitenhook.New(clock, nil)
+	clock.OnTick(func(s netclock.Step) {
+		if s.Tick == 5 {
+			hook.End(errors.New("game over at tick 5"))
+		}
+	})
+	err := clock.Start(netclock.Offline())
+	for err == nil { // Ebitengine's part
+		err = hook.Update()
+		hook.BeginDraw()
+	}
+	fmt.Println(err)
+	// Output: game over at tick 5
+}
+
+func ExampleWrap() {
+	var game ebiten.Game // yours, unchanged
+	var join string      // from the host's JoinString
+
+	conn, err := quiclink.Connect(join, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	clock, _ := netclock.New(netclock.Config{})
+	if err = clock.Start(conn); err == nil {
+		err = ebiten.RunGame(ebitenhook.Wrap(game, clock, nil))
+	}
+	if err = errors.Join(err, conn.Close()); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -86,4 +87,33 @@ func ExampleClock_Handover() {
 			log.Print(err)
 		}
 	})
+}
+
+// A game calls Advance once a frame, and gets the same ticks at any frame rate.
+func ExampleClock() {
+	now := time.Now() // a game leaves Config.Now alone
+	clock, _ := netclock.New(netclock.Config{TickRate: 10, Now: func() time.Time { return now }, SuppressOfflineWarning: true})
+	clock.OnTick(func(s netclock.Step) { fmt.Println("tick", s.Tick, "for", s.Delta) })
+	if err := clock.Start(netclock.Offline()); err != nil {
+		log.Fatal(err)
+	}
+	defer clock.Stop()
+
+	for _, frame := range []time.Duration{60 * time.Millisecond, 260 * time.Millisecond} {
+		now = now.Add(frame)
+		clock.Advance()
+		fmt.Printf("draw at %d and %.1f\n", clock.Tick(), clock.TickFactor())
+	}
+	// Output:
+	// draw at 0 and 0.6
+	// tick 1 for 100ms
+	// tick 2 for 100ms
+	// tick 3 for 100ms
+	// draw at 3 and 0.2
+}
+
+func ExampleRate() {
+	rate := netclock.Rate(50)
+	fmt.Println(rate.Ticks(2*time.Second), rate.Duration(45), rate.Position(1050*time.Millisecond))
+	// Output: 100 900ms {53 0.5}
 }

@@ -1,6 +1,11 @@
 package netsim_test
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,4 +34,33 @@ func TestTenMinutesOnWiFi(t *testing.T) {
 		linktest.Must(t, hostEnd.Close())
 		time.Sleep(time.Second)
 	})
+}
+
+// Outside testing/synctest, the same link runs in real time.
+func ExampleHost() {
+	host := netsim.NewHost()
+	conn := host.Connect(netsim.NewPath(netsim.Symmetric(netsim.Direction{Delay: 20 * time.Millisecond}), 1))
+	hostClock, _ := netclock.New(netclock.Config{})
+	clock, _ := netclock.New(netclock.Config{})
+	clock.OnSynced(func() {
+		fmt.Println("a round trip of at least 40 ms:", clock.Stats().RTT >= 40*time.Millisecond)
+		clock.Stop()
+	})
+	fmt.Println(errors.Join(hostClock.Start(host), clock.Start(conn), clock.Run(context.Background())))
+	hostClock.Stop()
+	fmt.Println(errors.Join(conn.Close(), host.Close()))
+	// Output:
+	// a round trip of at least 40 ms: true
+	// <nil>
+	// <nil>
+}
+
+func ExampleReadTrace() {
+	trace, err := netsim.ReadTrace(strings.NewReader("t_ms,rtt_ms\n0,40\n100,\n200,95\n"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	profile := netsim.Profile{Trace: trace} // for NewPath
+	fmt.Println("loops every", profile.Trace.Length())
+	// Output: loops every 300ms
 }
