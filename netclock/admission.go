@@ -29,8 +29,8 @@ type Limits struct {
 // Counters is a snapshot of a host's link.
 type Counters struct {
 	Joining int
-	// Since the host began: clients admitted, turned away, and dropped for passing a limit;
-	// and handshakes that were asked to prove their address.
+	// Since the host began: clients admitted, attempts turned away, clients dropped for passing a limit,
+	// and requests to prove an address. A handshake opens with several packets, and each can count.
 	Admitted, Refused, OverLimit, Retried uint64
 	Peers                                 []PeerCounters // by ID
 }

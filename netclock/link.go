@@ -65,7 +65,7 @@ type Conn interface {
 	Link
 
 	// Send sends a copy of data, which may be lost, repeated or overtaken.
-	// When the queue is full, its oldest message is dropped.
+	// When the queue is full, its oldest message is dropped, as is any that has waited 500 ms.
 	Send(to PeerID, data []byte) error
 
 	// SendReliable sends a copy of data, in order with the other reliable

@@ -35,7 +35,7 @@ func (h *Host) Connect(path *Path) netclock.Conn {
 	timeout := cmp.Or(h.Timeout, 10*time.Second)
 	return peers.Connect(func(context.Context) (peers.Session, error) {
 		client, host := newSessions(path, timeout)
-		h.peers.Serve(host, nil, func() {})
+		h.peers.Serve(context.Background(), host, nil, func() {})
 		return client, nil
 	}, peers.ClientOptions{})
 }

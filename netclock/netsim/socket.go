@@ -1,6 +1,7 @@
 package netsim
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -47,7 +48,7 @@ func (w *wrapped) pump() {
 	for {
 		n, from, err := w.PacketConn.ReadFrom(buffer)
 		if err != nil {
-			w.err = err
+			w.err = fmt.Errorf("%w: %w", net.ErrClosed, err) // for good, whatever it was
 			return
 		}
 		packet := arrival{slices.Clone(buffer[:n]), from}
@@ -101,10 +102,6 @@ func (w *wrapped) SetReadDeadline(t time.Time) error {
 	w.deadline, w.deadlineMoved = t, make(chan struct{})
 	return nil
 }
-
-// SetReadBuffer and SetWriteBuffer are there because quic-go logs a warning without them.
-func (w *wrapped) SetReadBuffer(int) error  { return nil }
-func (w *wrapped) SetWriteBuffer(int) error { return nil }
 
 func (w *wrapped) Close() error {
 	err := w.PacketConn.Close()

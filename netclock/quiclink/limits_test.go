@@ -1,10 +1,12 @@
 package quiclink_test
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -181,4 +183,51 @@ func TestNoGoroutineOutlivesCloseFromAnyState(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestASlowAdmitIsBoundedAndLetsNoGhostIn(t *testing.T) {
+	var calls atomic.Int32
+	admit := func(netclock.JoinRequest) error { calls.Add(1); time.Sleep(time.Minute); return nil }
+	inWorld(t, quiclink.Options{Admit: admit, Limits: netclock.Limits{MaxJoining: 4}}, func(w *world) {
+		for range 10 {
+			ctx, cancel := context.WithTimeout(w.Context(), time.Second)
+			_, _ = quiclink.Dial(ctx, w.host.JoinString(), &quiclink.Options{PacketConn: w.socket()}) // it gives up
+			cancel()
+		}
+		if time.Sleep(2 * time.Minute); calls.Load() != 4 || w.host.Counters().Admitted != 0 {
+			w.Errorf("%d calls, %+v", calls.Load(), w.host.Counters())
+		}
+	})
+}
+
+func TestACrowdThatFindsTheHostBusyStillGetsIn(t *testing.T) {
+	inWorld(t, quiclink.Options{Limits: netclock.Limits{MaxJoining: 4}}, func(w *world) {
+		for range 8 {
+			path := netsim.NewPath(netsim.Symmetric(netsim.Direction{Delay: 10 * time.Millisecond}), 1)
+			conn, err := quiclink.Connect(w.host.JoinString(), &quiclink.Options{PacketConn: linktest.CloseLater(w, path.Wrap(w.socket()))})
+			linktest.Must(w, err)
+			linktest.CloseLater(w, conn)
+		}
+		time.Sleep(3 * time.Second)
+		if c := w.host.Counters(); len(c.Peers) != 8 || c.Refused == 0 {
+			w.Errorf("%+v", c)
+		}
+	})
+}
+
+func TestReconnectingOutlastsABusyHost(t *testing.T) {
+	inWorld(t, quiclink.Options{Limits: netclock.Limits{MaxJoining: 4}}, func(w *world) {
+		host, p := linktest.Start(w, netclock.Config{}, w.host), w.play(quiclink.Options{Reconnect: time.Minute})
+		linktest.Play(time.Second, nil, host, p.Clock)
+		p.path.Cut(10500 * time.Millisecond)
+		linktest.Play(9500*time.Millisecond, nil, host, p.Clock)
+		for range 4 { // they hold every place for 5 s
+			_, err := w.stranger()
+			linktest.Must(w, err)
+		}
+		linktest.Play(20*time.Second, nil, host, p.Clock)
+		if w.wantInStep(p, host, 0, 1); w.host.Counters().Refused <= 4 {
+			w.Errorf("the player was never turned away: %+v", w.host.Counters())
+		}
+	})
 }

@@ -151,3 +151,49 @@ func TestEachStartAnnouncesThePeersAlreadyThere(t *testing.T) {
 		}
 	})
 }
+
+func TestMoreDatagramsThanTheLinkCarriesNeitherStopTheStreamNorGrowOld(t *testing.T) {
+	for _, sizes := range [][]int{{1100}, {1100, 1100}, {550, 550}, {1000}} {
+		inWorld(t, quiclink.Options{}, func(w *world) {
+			host, p, start := linktest.Start(w, netclock.Config{}, w.host), w.play(quiclink.Options{}), time.Now()
+			p.path.Set(netsim.Symmetric(netsim.Direction{Delay: 75 * time.Millisecond, Loss: 0.05}))
+			now := func() int { return int(time.Since(start).Milliseconds()) }
+			count, oldest := map[bool]int{}, map[bool]int{} // by Reliable
+			p.OnMessage(func(m netclock.Message) {
+				count[m.Reliable]++
+				oldest[m.Reliable] = max(oldest[m.Reliable], now()-numberOf(m.Data))
+			})
+			for second := range 60 {
+				if second < 50 {
+					linktest.Must(w, w.host.SendReliable(netclock.Everyone, numbered(now(), 0)))
+				}
+				linktest.Play(time.Second, func() {
+					for _, size := range sizes {
+						linktest.Must(w, w.host.Send(netclock.Everyone, numbered(now(), size-4)))
+					}
+				}, host, p.Clock)
+			}
+			w.Log(sizes, count, oldest)
+			if w.wantInStep(p, host, 0, 0); count[true] != 50 || oldest[true] > 5000 || count[false] < 1500 || oldest[false] > 2500 {
+				w.Errorf("%v a frame; by Reliable, messages %v and the oldest in ms %v", sizes, count, oldest)
+			}
+		})
+	}
+}
+
+func TestWhenBothEndsLeaveAtOnceCloseKnowsWhatArrived(t *testing.T) {
+	for wait, want := range map[time.Duration]error{time.Second: nil, 0: netclock.ErrUndelivered} {
+		for _, ahead := range []int{0, netclock.MaxReliableSize} { // of the host's bye, which then never arrives
+			inWorld(t, quiclink.Options{}, func(w *world) {
+				client, _ := w.join(rtt80)
+				linktest.Must(w, client.SendReliable(netclock.HostID, []byte("last words")))
+				time.Sleep(wait)
+				linktest.Must(w, w.host.SendReliable(client.ID(), make([]byte, ahead)))
+				w.host.Disconnect(client.ID(), nil)
+				if err := client.Close(); !errors.Is(err, want) {
+					w.Errorf("%v after the message, %d bytes ahead: got %v, want %v", wait, ahead, err, want)
+				}
+			})
+		}
+	}
+}

@@ -22,8 +22,9 @@ const (
 	// sessionWait is how long a connection may take to open its session.
 	sessionWait = 5 * time.Second
 	// linger lets the reason for a close reach the browser before the connection goes.
-	linger      = 100 * time.Millisecond
-	closeCopies = 3
+	linger = 100 * time.Millisecond
+	// Each copy of that reason leaves in a packet of its own, since any may be lost.
+	closeCopies, closeGap = 3, linger / 4
 )
 
 // A guest serves HTTP/3 on a quicnet.Listener: one WebTransport session to a connection.
@@ -56,7 +57,7 @@ func (g *guest) Serve(conn *quic.Conn, serve func(peers.Session)) {
 	server := &webtransport.Server{H3: &http3.Server{MaxHeaderBytes: 8 << 10}, CheckOrigin: g.allows}
 	server.H3.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if taken.Swap(true) {
-			w.WriteHeader(http.StatusTooManyRequests)
+			hangUp() // nothing else limits requests
 			return
 		}
 		opened, err := server.Upgrade(w, r)

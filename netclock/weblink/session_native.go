@@ -53,6 +53,7 @@ func (s *session) Close(reason peers.Reason) {
 		time.AfterFunc(linger, s.hangUp) // first, since sending may block
 		for range closeCopies {
 			_ = s.SendDatagram(append([]byte{closeMark, byte(reason.Code)}, reason.Detail...)) // it may be gone
+			time.Sleep(closeGap)
 		}
 	})
 	<-s.conn.Context().Done()
@@ -72,7 +73,10 @@ func (s *session) explain(err error) error {
 		return peers.NewReason(peers.Code(min(e.ErrorCode, 255)), e.Message)
 	}
 	if cause := context.Cause(s.conn.Context()); cause != nil {
-		err = cause
+		return quicnet.Explain(cause)
 	}
-	return quicnet.Explain(err)
+	if errors.Is(err, io.EOF) {
+		return err
+	}
+	return peers.NewReason(peers.CodeProtocol, "the session broke off: "+err.Error())
 }

@@ -17,6 +17,8 @@ const (
 	joinWait = 10 * time.Second
 	// The wait between attempts to reconnect doubles from the one to the other.
 	firstBackoff, lastBackoff = 250 * time.Millisecond, 4 * time.Second
+	// A first join tries again only if the host is busy, and only three times.
+	lastBusyBackoff = time.Second
 )
 
 // A Dialer opens a session to the host. ctx bounds the dial, not the session.
@@ -70,6 +72,9 @@ func (c *Client) Wait(ctx context.Context) error {
 
 func (c *Client) run(ctx context.Context) {
 	p, err := c.join(ctx)
+	for backoff := firstBackoff; errors.Is(err, ErrBusy) && backoff <= lastBusyBackoff && pause(ctx, backoff); backoff *= 2 {
+		p, err = c.join(ctx)
+	}
 	if c.err = err; err != nil {
 		c.inbox.left(netclock.HostID, err)
 	}
@@ -86,16 +91,21 @@ func (c *Client) run(ctx context.Context) {
 	}
 }
 
-// rejoin tries for as long as the only trouble is that nobody answers.
+// pause waits for up to backoff, by chance, so that a crowd does not come back all at once. It is false if ctx ends.
+func pause(ctx context.Context, backoff time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(backoff/2 + rand.N(backoff/2)):
+		return true
+	}
+}
+
+// rejoin tries for as long as the trouble may pass.
 func (c *Client) rejoin(ctx context.Context, err error) (p *peer, _ error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
 	defer cancel()
-	for backoff := firstBackoff; mayPass(err); backoff = min(2*backoff, lastBackoff) {
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(backoff/2 + rand.N(backoff/2)): // so that a restarted host's clients do not all come at once
-		}
+	for backoff := firstBackoff; mayPass(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
 		p, err = c.join(ctx)
 	}
 	return p, err

@@ -18,6 +18,7 @@ const (
 	frameWelcome
 	frameMessage
 	frameBye
+	framePadding
 
 	frameHeader = 5
 	// maxGreeting bounds what a stranger can make us read.
@@ -69,7 +70,7 @@ func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 		return greeting{}, err
 	}
 	if kind == frameBye && want == frameWelcome {
-		return greeting{}, decodeBye(payload)
+		return greeting{}, decodeBye(payload).reason
 	}
 	r := wire.NewReader(payload)
 	if theirs := r.Uint8(); kind == want && !r.Short() && theirs != wire.Version {
@@ -87,11 +88,18 @@ func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 	return g, nil
 }
 
-func encodeBye(r Reason) []byte { return append([]byte{byte(r.Code)}, r.Detail...) }
+// A bye is an end's last frame.
+type bye struct {
+	reason Reason
+	taken  uint64 // the reliable messages that it has delivered; it takes no more
+}
 
-func decodeBye(payload []byte) Reason {
-	if len(payload) == 0 {
-		return Reason{Code: CodeClosed}
-	}
-	return NewReason(Code(payload[0]), string(payload[1:]))
+func (b bye) encode() []byte {
+	return append(binary.BigEndian.AppendUint64([]byte{byte(b.reason.Code)}, b.taken), b.reason.Detail...)
+}
+
+func decodeBye(payload []byte) bye {
+	r := wire.NewReader(payload)
+	code, taken := Code(r.Uint8()), r.Uint64()
+	return bye{NewReason(code, string(r.Rest())), taken}
 }

@@ -17,7 +17,8 @@ func TestGoldenFrames(t *testing.T) {
 		"01 0000000c 01 00000007 02aabb 00027077": appendFrame(nil, frameHello, greeting{7, []byte{0xaa, 0xbb}, []byte("pw")}.encode()),
 		"02 00000008 01 00000002 00 0000":         appendFrame(nil, frameWelcome, greeting{id: 2}.encode()),
 		"03 00000002 6869":                        appendFrame(nil, frameMessage, []byte("hi")),
-		"04 00000003 04 6e6f":                     appendFrame(nil, frameBye, encodeBye(Reason{CodeRefused, "no"})),
+		"04 0000000b 04 0000000000000009 6e6f":    appendFrame(nil, frameBye, bye{Reason{CodeRefused, "no"}, 9}.encode()),
+		"05 00000001 00":                          appendFrame(nil, framePadding, []byte{0}),
 	} {
 		if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {
 			t.Errorf("got %x, want %s", got, want)
@@ -27,7 +28,7 @@ func TestGoldenFrames(t *testing.T) {
 		0: netclock.ErrClosed, 2: netclock.ErrTimeout, 3: netclock.ErrRemoved, 4: netclock.ErrRefused,
 		5: netclock.ErrTickRate, 6: netclock.ErrVersion, 7: netclock.ErrProtocol, 8: netclock.ErrLimit, 200: netclock.ErrClosed,
 	} {
-		if got := decodeBye([]byte{byte(code)}); !errors.Is(got, want) {
+		if got := decodeBye([]byte{byte(code)}).reason; !errors.Is(got, want) {
 			t.Errorf("code %d is %v, want %v", code, got, want)
 		}
 	}
@@ -48,7 +49,7 @@ func TestAnotherVersionIsNamedBesideOurs(t *testing.T) {
 func FuzzStream(f *testing.F) {
 	f.Add(appendFrame(nil, frameHello, greeting{7, []byte{1}, []byte("pw")}.encode()))
 	f.Add(appendFrame(nil, frameWelcome, greeting{id: 2}.encode()))
-	f.Add(appendFrame(nil, frameBye, []byte("\x04no\x1b[2J\xff")))
+	f.Add(appendFrame(nil, frameBye, []byte("\x0412345678no\x1b[2J\xff")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, kind := range []frameKind{frameHello, frameWelcome} {
 			g, err := readGreeting(bytes.NewReader(data), kind)

@@ -2,6 +2,7 @@ package peers
 
 import (
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -32,6 +33,7 @@ type Host struct {
 	Limits netclock.Limits
 
 	judge    func(netclock.JoinRequest) error
+	judging  atomic.Int64 // a client that hangs up frees its place for joining, but not its call of judge
 	tokenKey [32]byte
 	lastID   netclock.PeerID // under the node's lock
 	// Joining and Retried are kept by the transport, which sees a join before it is a session.
@@ -53,8 +55,8 @@ func NewHost(limits netclock.Limits, judge func(netclock.JoinRequest) error) (*H
 	return h, err
 }
 
-// Serve takes over a new session and returns at once. It calls admitted if the client gets in.
-func (h *Host) Serve(session Session, from net.Addr, admitted func()) {
+// Serve takes over a new session, with which ctx ends, and returns at once. It calls admitted if the client gets in.
+func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitted func()) {
 	p := h.newPeer(session)
 	p.addr, p.meter = from, newMeter(h.Limits.MessageRate)
 	if !h.greet(p) {
@@ -62,7 +64,7 @@ func (h *Host) Serve(session Session, from net.Addr, admitted func()) {
 		return
 	}
 	go func() {
-		if err := h.welcome(p); err != nil {
+		if err := h.welcome(ctx, p); err != nil {
 			h.Refused.Add(1)
 			p.dismiss(ReasonFor(err, CodeProtocol))
 			_, err = io.CopyN(io.Discard, session, maxGreeting) // until the client has read why, and closes
@@ -85,7 +87,21 @@ func (h *Host) token(id netclock.PeerID) []byte {
 	return mac.Sum(nil)[:tokenSize]
 }
 
-func (h *Host) welcome(p *peer) error {
+func (h *Host) ask(request netclock.JoinRequest) error {
+	if h.judge == nil {
+		return nil
+	}
+	defer h.judging.Add(-1)
+	if h.judging.Add(1) > int64(h.Limits.MaxJoining) {
+		return ErrBusy
+	}
+	if err := h.judge(request); err != nil {
+		return ReasonFor(err, CodeRefused)
+	}
+	return nil
+}
+
+func (h *Host) welcome(ctx context.Context, p *peer) error {
 	timer := time.AfterFunc(helloWait, func() { p.session.Close(NewReason(CodeTimeout, "no hello")) })
 	hello, err := readGreeting(p.session, frameHello)
 	timer.Stop()
@@ -96,10 +112,9 @@ func (h *Host) welcome(p *peer) error {
 	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.token(hello.id)) {
 		request.Resumes = hello.id
 	}
-	if h.judge != nil {
-		if err := h.judge(request); err != nil {
-			return ReasonFor(err, CodeRefused)
-		}
+	// One that gave up meanwhile must not take the place of its own next attempt.
+	if err := cmp.Or(h.ask(request), ctx.Err()); err != nil {
+		return err
 	}
 	h.mu.RLock()
 	former := h.peers[request.Resumes]

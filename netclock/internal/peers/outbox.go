@@ -1,7 +1,9 @@
 package peers
 
 import (
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/queue"
@@ -12,11 +14,20 @@ const (
 	maxQueuedBytes = 4 << 20
 	// maxQueuedDatagrams bounds each of a peer's unreliable queues.
 	maxQueuedDatagrams = 256
+	// maxDatagramWait keeps a congested link from delivering nothing but old news.
+	maxDatagramWait = 500 * time.Millisecond
+	// maxWrite keeps the stream's turn short.
+	maxWrite = 16 << 10
 	// keptBuffer is the largest stream buffer that is kept for the next message.
 	keptBuffer = 64 << 10
 
 	channels = int(netclock.GameChannel) + 1
 )
+
+type outgoing struct {
+	data  []byte
+	since time.Time // it was queued, or later given to the session
+}
 
 // An outbox stands between senders, who never wait, and a session, which may.
 // Its goroutines exist only while there is something to send, so an idle peer has none.
@@ -28,13 +39,14 @@ type outbox struct {
 
 	mu        sync.Mutex
 	shut      bool
-	datagrams [channels]queue.Queue[[]byte]
+	turns     turns
+	datagrams [channels]queue.Queue[outgoing]
 	spare     [][]byte
 	sending   bool
 	dropped   uint64
 
 	pending, written []byte
-	queued           int // pending, plus what is being written
+	queued           int // pending, plus what is left of written
 	writing          bool
 
 	datagramsOut, reliableOut uint64
@@ -51,86 +63,113 @@ func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
 	if o.shut {
 		return netclock.ErrNoPeer
 	}
-	var buffer []byte
 	q := &o.datagrams[channel]
 	if q.Len() == maxQueuedDatagrams {
-		buffer = q.Pop()
-		o.dropped++
-	} else if n := len(o.spare); n > 0 {
+		o.drop(q)
+	}
+	var buffer []byte
+	if n := len(o.spare); n > 0 {
 		buffer, o.spare = o.spare[n-1], o.spare[:n-1]
 	}
-	q.Push(append(append(buffer[:0], byte(channel)), data...))
-	if !o.sending {
-		o.sending = true
-		o.running.Add(1)
-		go o.sendDatagrams()
-	}
+	q.Push(outgoing{append(append(buffer[:0], byte(channel)), data...), time.Now()})
+	o.start(&o.sending, o.sendDatagrams)
 	return nil
+}
+
+func (o *outbox) drop(q *queue.Queue[outgoing]) {
+	o.spare = append(o.spare, q.Pop().data)
+	o.dropped++
+}
+
+func (o *outbox) start(isRunning *bool, drain func()) {
+	if !*isRunning {
+		*isRunning = true
+		o.running.Add(1)
+		go drain()
+	}
 }
 
 func (o *outbox) drainDatagrams() {
 	defer o.running.Done()
-	for data := o.nextDatagram(nil); data != nil; data = o.nextDatagram(data) {
-		_ = o.session.SendDatagram(data) // lost; the readers notice a dead session
+	for d := o.nextDatagram(outgoing{}); d.data != nil; d = o.nextDatagram(d) {
+		_ = o.session.SendDatagram(d.data) // lost; the readers notice a dead session
 	}
 }
 
-// nextDatagram takes from the most urgent channel, so that no ping waits behind the game's traffic.
-func (o *outbox) nextDatagram(done []byte) []byte {
+// nextDatagram takes from the most urgent channel, so that a ping waits only behind what the session has queued.
+func (o *outbox) nextDatagram(done outgoing) outgoing {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if done != nil {
-		o.spare = append(o.spare, done)
+	now := time.Now()
+	if done.data != nil {
+		o.spare = append(o.spare, done.data)
 		o.datagramsOut++
+		if o.turns.sentDatagram(len(done.data), done.since, now) && o.queued < streamTurn && !o.shut {
+			o.queueFrame(framePadding, make([]byte, streamTurn))
+		}
 	}
-	for i := range o.datagrams {
-		if o.datagrams[i].Len() > 0 {
-			return o.datagrams[i].Pop()
+	for channel := range o.datagrams {
+		q := &o.datagrams[channel]
+		for q.Len() > 0 && now.Sub(q.At(0).since) > maxDatagramWait {
+			o.drop(q)
+		}
+		if q.Len() > 0 && (netclock.Channel(channel) != netclock.GameChannel || !o.turns.isStreams(now)) {
+			return outgoing{q.Pop().data, now}
 		}
 	}
 	o.sending = false
-	return nil
+	return outgoing{}
 }
 
 // frame queues a frame for the stream. A bye is the last that it takes.
 func (o *outbox) frame(kind frameKind, payload []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	size := frameHeader + len(payload)
 	if o.shut {
 		return netclock.ErrNoPeer
 	}
-	if kind == frameMessage && o.queued+size > maxQueuedBytes {
-		return netclock.ErrQueueFull
-	}
-	o.pending = appendFrame(o.pending, kind, payload)
-	o.queued += size
-	o.shut = kind == frameBye
 	if kind == frameMessage {
+		if o.queued+frameHeader+len(payload) > maxQueuedBytes {
+			return netclock.ErrQueueFull
+		}
 		o.reliableOut++
 	}
-	if !o.writing {
-		o.writing = true
-		o.running.Add(1)
-		go o.sendStream()
-	}
+	o.shut = kind == frameBye
+	o.queueFrame(kind, payload)
 	return nil
+}
+
+func (o *outbox) queueFrame(kind frameKind, payload []byte) {
+	o.pending = appendFrame(o.pending, kind, payload)
+	o.queued += frameHeader + len(payload)
+	o.start(&o.writing, o.sendStream)
 }
 
 func (o *outbox) drainStream() {
 	defer o.running.Done()
 	for batch := o.nextBatch(); batch != nil; batch = o.nextBatch() {
-		if _, err := o.session.Write(batch); err != nil {
-			// The stream alone may have been reset, and then the readers would never notice.
-			o.session.Close(ReasonFor(err, CodeProtocol))
+		for chunk := range slices.Chunk(batch, maxWrite) {
+			if _, err := o.session.Write(chunk); err != nil {
+				// The stream alone may have been reset, and then the readers would never notice.
+				o.session.Close(ReasonFor(err, CodeProtocol))
+			}
+			o.wrote(len(chunk))
 		}
+	}
+}
+
+func (o *outbox) wrote(size int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.queued -= size
+	if o.turns.wrote(size); o.datagrams[netclock.GameChannel].Len() > 0 {
+		o.start(&o.sending, o.sendDatagrams)
 	}
 }
 
 func (o *outbox) nextBatch() []byte {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.queued -= len(o.written)
 	if cap(o.written) > keptBuffer {
 		o.written = nil
 	}
@@ -142,10 +181,10 @@ func (o *outbox) nextBatch() []byte {
 	return o.written
 }
 
-// close refuses all further sends, and reports whether any reliable message was ever taken.
-func (o *outbox) close() (sentMessages bool) {
+// close refuses all further sends, and returns the number of reliable messages that it ever took.
+func (o *outbox) close() uint64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.shut = true
-	return o.reliableOut > 0
+	return o.reliableOut
 }

@@ -27,6 +27,9 @@ type peer struct {
 	meter   *meter
 
 	datagramsIn, reliableIn, malformed atomic.Uint64
+	// The stream's reader alone: whether a message came after our bye, and how many of ours the other end's bye counts.
+	discarded bool
+	confirmed uint64
 
 	ending sync.Once
 	over   chan struct{} // closed once reason is set; nothing more is delivered
@@ -49,7 +52,7 @@ func (n *node) newPeer(session Session) *peer {
 func (p *peer) dismiss(reason Reason) {
 	p.ending.Do(func() {
 		p.reason = reason
-		_ = p.out.frame(frameBye, encodeBye(reason)) // cannot fail: only a bye or the end shuts the outbox
+		_ = p.out.frame(frameBye, bye{reason, p.reliableIn.Load()}.encode()) // cannot fail: only a bye or the end shuts the outbox
 		p.cutOff = time.AfterFunc(farewellWait, func() { p.session.Close(reason) })
 		close(p.over)
 	})
@@ -112,14 +115,15 @@ func (p *peer) finish(err error) {
 		}
 		p.end(err)
 		closing = ReasonFor(err, CodeProtocol)
+	} else if p.discarded { // the byes have crossed, and a farewell would claim that all was delivered
+		closing = ReasonFor(p.reason, CodeClosed)
 	}
 	p.session.Close(closing)
 	if p.cutOff != nil {
 		p.cutOff.Stop()
 	}
 	reason, _ := errors.AsType[Reason](err)
-	confirmed := err == nil || reason.Code == CodeFarewell
-	p.undelivered = p.out.close() && !confirmed
+	p.undelivered = p.out.close() > p.confirmed && reason.Code != CodeFarewell
 }
 
 func (p *peer) readStream() error {
@@ -132,19 +136,29 @@ func (p *peer) readStream() error {
 		case err != nil:
 			return err
 		case kind == frameBye:
-			p.end(decodeBye(payload))
+			theirs := decodeBye(payload)
+			p.confirmed = theirs.taken
+			p.end(theirs.reason)
 			return nil
 		case kind == frameMessage:
-			p.reliableIn.Add(1)
-			// While this waits the stream goes unread, and flow control pushes back on the sender.
-			for !p.isOver() && !p.node.inbox.reliable(p.id, &p.box, payload) {
-				select {
-				case <-p.box.room:
-				case <-p.over:
-				}
-			}
+			p.deliver(payload)
 		}
 	}
+}
+
+// deliver may wait for room. The stream then goes unread, and flow control pushes back on the sender.
+func (p *peer) deliver(message []byte) {
+	for !p.isOver() {
+		if p.node.inbox.reliable(p.id, &p.box, message) {
+			p.reliableIn.Add(1)
+			return
+		}
+		select {
+		case <-p.box.room:
+		case <-p.over:
+		}
+	}
+	p.discarded = true
 }
 
 func (p *peer) readDatagrams() error {

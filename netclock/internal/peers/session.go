@@ -46,10 +46,13 @@ type unreachableError struct{ error }
 
 func (e unreachableError) Unwrap() error { return e.error }
 
+// ErrBusy is a host that has too many joins under way.
+var ErrBusy = NewReason(CodeRefused, "it takes no more connections just now")
+
 // mayPass reports whether trying again could end otherwise.
 func mayPass(err error) bool {
 	_, unreachable := errors.AsType[unreachableError](err)
-	return unreachable || errors.Is(err, netclock.ErrTimeout)
+	return unreachable || errors.Is(err, netclock.ErrTimeout) || errors.Is(err, ErrBusy)
 }
 
 var sentinels = [...]error{

@@ -26,7 +26,7 @@ type Client struct {
 	given      net.PacketConn
 	tlsConfig  *tls.Config
 	quicConfig *quic.Config
-	socket     socket // opened by the first dial
+	socket     socket // the latest dial's
 	close      func() error
 }
 
@@ -97,14 +97,13 @@ func (c *Client) dial(ctx context.Context) (peers.Session, error) {
 	}
 	// IPv4 first, as Listen resolves a name.
 	ip := ips[max(slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }), 0)].Unmap()
-	if c.socket.Transport == nil {
-		local := ":0"
-		if ip.IsLoopback() { // no firewall prompt for a game on one machine
-			local = netip.AddrPortFrom(ip, 0).String()
-		}
-		if c.socket, err = openSocket(local, c.given); err != nil {
-			return nil, err
-		}
+	local := ":0"
+	if ip.IsLoopback() { // no firewall prompt for a game on one machine
+		local = netip.AddrPortFrom(ip, 0).String()
+	}
+	c.socket.close() // it may be why the last connection ended
+	if c.socket, err = openSocket(local, c.given); err != nil {
+		return nil, err
 	}
 	remote := net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, c.target.Port))
 	conn, err := c.socket.Dial(ctx, remote, c.tlsConfig, c.quicConfig)
@@ -122,6 +121,9 @@ func (c *Client) explainDial(err error) error {
 		return fmt.Errorf("%w: dial its join string, or give its fingerprint (%w)", ErrUntrusted, e.Err)
 	}
 	if is[*quic.IdleTimeoutError](err) || is[*quic.HandshakeTimeoutError](err) {
+		if fault := c.socket.faults.lastWrite.Load(); fault != nil {
+			return peers.NewReason(peers.CodeTimeout, "cannot send to the host: "+(*fault).Error())
+		}
 		return peers.NewReason(peers.CodeTimeout, "no host answers at "+c.target.HostPort())
 	}
 	return Explain(err)

@@ -114,7 +114,7 @@ func (l *Listener) accept() {
 			return
 		}
 		admitted, _ := conn.Context().Value(joinKey{}).(func())
-		serve := func(session peers.Session) { l.Serve(session, conn.RemoteAddr(), admitted) }
+		serve := func(session peers.Session) { l.Serve(conn.Context(), session, conn.RemoteAddr(), admitted) }
 		if l.guest == nil || conn.ConnectionState().TLS.NegotiatedProtocol == alpn {
 			serve(newSession(conn, conn.AcceptStream))
 		} else {

@@ -4,7 +4,7 @@ package quicnet
 import (
 	"context"
 	"errors"
-	"os"
+	"net"
 	"sync"
 	"time"
 
@@ -18,21 +18,23 @@ import (
 // a peer of another one what is wrong.
 const alpn = "ebitempo"
 
+// packetSize gets through VPN tunnels, where the default of 1280 bytes dies.
+const packetSize = 1200
+
 func quicConfig(timeout time.Duration) (*quic.Config, error) {
 	if err := setting.Fill("Timeout", &timeout, 10*time.Second, time.Second, 24*time.Hour); err != nil {
 		return nil, err
 	}
 	return &quic.Config{
-		EnableDatagrams: true,
-		MaxIdleTimeout:  timeout,
-		KeepAlivePeriod: timeout / 4,
-		// The default of 1280 bytes dies in VPN tunnels. So would any larger size that was
-		// discovered before a tunnel came up, since quic-go never lowers it again.
-		InitialPacketSize:       1200,
+		EnableDatagrams:   true,
+		MaxIdleTimeout:    timeout,
+		KeepAlivePeriod:   timeout / 4,
+		InitialPacketSize: packetSize,
+		// quic-go never lowers a size that it has discovered, even if a tunnel comes up.
 		DisablePathMTUDiscovery: true,
 		MaxIncomingStreams:      -1,
 		MaxIncomingUniStreams:   -1,
-		// No new stream takes the place of one that has ended.
+		// No new stream takes the place of one that has ended, but in HTTP/3.
 		RequireStreamCreditRelease: true,
 		MaxStreamReceiveWindow:     1 << 20,
 		MaxConnectionReceiveWindow: 1 << 20,
@@ -89,7 +91,7 @@ func Explain(err error) error {
 	}
 	if e, ok := errors.AsType[*quic.TransportError](err); ok {
 		if e.ErrorCode == quic.ConnectionRefused {
-			return peers.NewReason(peers.CodeRefused, "it takes no more connections")
+			return peers.ErrBusy // by Limits.MaxJoining, or by quic-go's own queue of 32
 		}
 		if e.Remote { // its text is the other end's
 			return peers.NewReason(peers.CodeProtocol, e.Error())
@@ -102,8 +104,8 @@ func Explain(err error) error {
 		return peers.NewReason(peers.CodeTimeout, "the host no longer knows this connection")
 	case is[*quic.StreamError](err):
 		return peers.NewReason(peers.CodeProtocol, "the stream was reset")
-	case is[*os.SyscallError](err):
-		return peers.NewReason(peers.CodeTimeout, "the network is gone: "+err.Error())
+	case errors.Is(err, quic.ErrTransportClosed), is[*net.OpError](err):
+		return peers.NewReason(peers.CodeClosed, "its socket was closed")
 	}
 	return err
 }

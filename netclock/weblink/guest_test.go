@@ -1,0 +1,34 @@
+//go:build !js
+
+package weblink
+
+import (
+	"crypto/tls"
+	"errors"
+	"testing"
+
+	"github.com/quic-go/webtransport-go"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+)
+
+func TestABrokenStreamIsAProtocolViolation(t *testing.T) {
+	host, err := Listen("127.0.0.1:0", &HostOptions{Origins: []string{"*"}})
+	linktest.Must(t, err)
+	linktest.CloseLater(t, host)
+	transport := linktest.CloseLater(t, &webtransport.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}})
+	response, session, err := transport.Dial(t.Context(), "https://"+host.Addr().String()+"/ebitempo", nil)
+	linktest.Must(t, err)
+	linktest.CloseLater(t, response.Body)
+	stream, err := session.OpenStream()
+	linktest.Must(t, err)
+	_, err = stream.Write([]byte("\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"))
+	linktest.Must(t, err)
+	linktest.Next(t, host, netclock.PeerJoined)
+	stream.CancelWrite(7)
+	if left := linktest.Next(t, host, netclock.PeerLeft); !errors.Is(left.Err, netclock.ErrProtocol) {
+		t.Errorf("left with %v", left.Err)
+	}
+	<-session.Context().Done()
+}
