@@ -16,7 +16,7 @@ import (
 type localHost struct {
 	match  *match.Host
 	close  func()
-	orders chan func(netclock.Host) // for its goroutine
+	orders chan func(netclock.HostControls) // for its goroutine
 }
 
 func startHost(s settings) (h *localHost, join string, err error) {
@@ -28,7 +28,7 @@ func startHost(s settings) (h *localHost, join string, err error) {
 	if err != nil {
 		return nil, "", errors.Join(err, conn.Close())
 	}
-	orders := make(chan func(netclock.Host), 16)
+	orders := make(chan func(netclock.HostControls), 16)
 	host.Clock.OnAdvance(func() {
 		for len(orders) > 0 {
 			(<-orders)(host.Clock.Host())
@@ -46,7 +46,7 @@ func startHost(s settings) (h *localHost, join string, err error) {
 }
 
 // order has the host's goroutine use its controls. A key pressed faster than it can follow is dropped.
-func (h *localHost) order(use func(netclock.Host)) {
+func (h *localHost) order(use func(netclock.HostControls)) {
 	select {
 	case h.orders <- use:
 	default:

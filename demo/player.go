@@ -74,7 +74,7 @@ func (p *player) input(consume bool) arena.Input {
 	return in
 }
 
-func (p *player) afterStep(s predict.State) {
+func (p *player) afterStep(s predict.Timing) {
 	ship := p.client.Ship
 	p.ship.Set(ship)
 	if !s.Partial {

@@ -67,19 +67,19 @@ func tempoButtons(host *localHost) []ui.Button {
 	pause, slowMotion := toggle(ebiten.KeyZ, "Pause all", &paused, true), toggle(ebiten.KeyC, "Slow motion", &slow, true)
 	pause.Do = func() {
 		if paused = !paused; paused {
-			host.order(func(h netclock.Host) { _, _ = h.Pause() })
+			host.order(func(h netclock.HostControls) { _, _ = h.Pause() })
 		} else {
-			host.order(func(h netclock.Host) { _ = h.Resume() })
+			host.order(func(h netclock.HostControls) { _ = h.Resume() })
 		}
 	}
 	slowMotion.Do = func() {
 		slow = !slow
 		scale := map[bool]float64{true: 0.25, false: 1}[slow]
-		host.order(func(h netclock.Host) { _ = h.SetScale(scale) })
+		host.order(func(h netclock.HostControls) { _ = h.SetScale(scale) })
 	}
 	return []ui.Button{pause, action(ebiten.KeyX, "Step one tick", func() {
 		paused = true
-		host.order(func(h netclock.Host) { _, _ = h.TickOnce() })
+		host.order(func(h netclock.HostControls) { _, _ = h.TickOnce() })
 	}), slowMotion}
 }
 

@@ -20,7 +20,8 @@ type Frame struct {
 	Time time.Duration
 
 	// Predicted is the instant shown of the predicted timeline, and Interpolated the one
-	// to sample snapshots at. On a host, and without Options.Prediction, both are Tick and Factor.
+	// to sample snapshots at. On a host both are Tick and Factor. So they are without
+	// Options.Prediction, and then no snapshot is ever new enough to blend toward.
 	Predicted, Interpolated netclock.Position
 }
 
@@ -43,7 +44,7 @@ func (h *Hook) BeginDraw() Frame {
 	at := h.ticks.draw(now-rate.TickLength(), rate)
 	position := rate.Position(at)
 	f := Frame{position.Tick, position.Fraction, at, position, position}
-	if h.prediction != nil && h.clock.Link().ID() != netclock.HostID {
+	if h.prediction != nil && !h.clock.IsHost() {
 		f.Predicted, f.Interpolated = h.drawPrediction(back, busy)
 	}
 	return f

@@ -72,10 +72,9 @@ func ExampleWrap() {
 		log.Fatal(err)
 	}
 	clock, _ := netclock.New(netclock.Config{})
-	if err = clock.Start(conn); err == nil {
-		err = ebiten.RunGame(ebitenhook.Wrap(game, clock, nil))
-	}
-	if err = errors.Join(err, conn.Close()); err != nil {
+	wrapper := ebitenhook.Wrap(game, clock, nil)
+	clock.OnDisconnected(wrapper.End)
+	if err := errors.Join(clock.Start(conn), ebiten.RunGame(wrapper), conn.Close()); err != nil {
 		log.Fatal(err)
 	}
 }

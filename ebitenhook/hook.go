@@ -30,7 +30,8 @@ type Options struct {
 	// host's rate sets the TPS.
 	SyncToPhysics bool
 	// Prediction puts the loop's two timelines into each Frame, and has a Value that is
-	// set in its steps drawn on the predicted one. Make the hook before adding step handlers.
+	// set in its steps drawn on the predicted one. A game with a loop needs it.
+	// Make the hook before adding step handlers.
 	Prediction *predict.Loop
 }
 
@@ -58,7 +59,7 @@ func New(clock *netclock.Clock, options *Options) *Hook {
 		h.physics.matchRates(clock)
 		h.pace = h.physics.ticks
 	}
-	clock.OnMatchStarted(h.ticks.restart)
+	clock.OnMatchStarted(func(netclock.MatchStart) { h.ticks.restart() })
 	clock.OnJump(func(netclock.Jump) { h.ticks.restart() })
 	clock.OnBeforeTick(func(s netclock.Step) { h.ticks.step(float64(s.Tick)-float64(s.Batch), float64(s.Tick)) })
 	if options != nil && options.Prediction != nil {
@@ -97,9 +98,9 @@ func (h *Hook) End(err error) {
 	h.clock.Stop()
 }
 
-// FramePhysics returns the tick length over the time that the last frame took,
-// for code in a tick that scales by the frame's time on its own. It differs
-// between peers, so shared and predicted code needs Step.Physics instead.
+// FramePhysics returns the tick length over the time that the last frame took. It is for a tick
+// that calls code which multiplies speeds by the frame's time on its own: multiply them by this
+// first. It differs between peers, so shared and predicted code needs Step.Physics instead.
 func (h *Hook) FramePhysics() netclock.PhysicsFactor {
 	length := cmp.Or(h.frames.length, time.Second/ebiten.DefaultTPS)
 	return netclock.PhysicsFactor(h.clock.Rate().TickLength()) / netclock.PhysicsFactor(length)

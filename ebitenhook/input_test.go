@@ -37,7 +37,7 @@ func TestD6OnePressIsOneAction(t *testing.T) {
 				if peeked {
 					actions++
 				}
-				if x, _ := button.Position(); x != actions {
+				if x, _ := button.Pointer(); x != actions {
 					e.Fatalf("action %d has the position of press %d", actions, x)
 				}
 			})

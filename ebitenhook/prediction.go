@@ -13,7 +13,7 @@ func (h *Hook) followPrediction(loop *predict.Loop) {
 		h.predicted.restart()
 		h.interpolated = 0
 	})
-	loop.OnStep(func(s predict.State) { h.predicted.step(float64(s.From), s.Float()) })
+	loop.OnStep(func(s predict.Timing) { h.predicted.step(float64(s.From), s.Float()) })
 }
 
 // drawPrediction reads both timelines. The interpolated one has no steps to wait for, so it does not trail.

@@ -110,7 +110,7 @@ func TestD1UnderPredictionBothTimelinesAreSmooth(t *testing.T) {
 	inPrediction(t, func(c *client) {
 		const perTick = 144.0 / 30
 		x := ebitenhook.NewNumber(c.hook, 0.0)
-		c.loop.OnStep(func(s predict.State) { x.Set(float64(s.From)*perTick + 144*s.Delta.Seconds()) })
+		c.loop.OnStep(func(s predict.Timing) { x.Set(float64(s.From)*perTick + 144*s.Delta.Seconds()) })
 		var own, others []float64
 		c.draw = func() {
 			f := c.hook.BeginDraw()
@@ -134,7 +134,7 @@ func TestD6UnderPredictionOnePressIsOneAction(t *testing.T) {
 	for _, hertz := range []float64{10, 60, 144} {
 		inPrediction(t, func(c *client) {
 			actions := 0
-			c.loop.OnStep(func(s predict.State) {
+			c.loop.OnStep(func(s predict.Timing) {
 				if in := c.inputs.Own(s.Tick); bool(in.Value) && !in.Missing && s.FirstTime {
 					actions++
 				}

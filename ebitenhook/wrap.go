@@ -18,11 +18,10 @@ type WrapOptions struct {
 // sees each press once.
 //
 // Neither its Update nor its Draw runs before the first tick, and a client that fails to
-// join, or loses its host by then, ends with that error. A handler that stops the clock
-// and does not start it again ends the game. When the player closes the window, the
-// game gets an Update even if no tick runs, so that it can see ebiten.IsWindowBeingClosed.
-func Wrap(game ebiten.Game, clock *netclock.Clock, options *WrapOptions) ebiten.Game {
-	w := &wrapper{game: game, hasEdge: new(edgeDetector).any, isClosing: ebiten.IsWindowBeingClosed}
+// join, or loses its host by then, ends with that error. In a pause it gets no Update. When the
+// player closes the window it always gets one, so that it can see ebiten.IsWindowBeingClosed.
+func Wrap(game ebiten.Game, clock *netclock.Clock, options *WrapOptions) *Wrapper {
+	w := &Wrapper{game: game, hasEdge: new(edgeDetector).any, isClosing: ebiten.IsWindowBeingClosed}
 	w.hook = New(clock, &Options{SyncToPhysics: options == nil || !options.KeepTickRate})
 	w.pace = w.ticks
 	clock.OnTick(func(netclock.Step) {
@@ -38,7 +37,8 @@ func Wrap(game ebiten.Game, clock *netclock.Clock, options *WrapOptions) ebiten.
 	return w
 }
 
-type wrapper struct {
+// A Wrapper is the ebiten.Game that [Wrap] returns. It belongs to the game's goroutine.
+type Wrapper struct {
 	game ebiten.Game
 	hook *Hook
 	pace func(owed float64) int // ticks, bound once
@@ -51,26 +51,24 @@ type wrapper struct {
 	size             [2]float64
 }
 
-func (w *wrapper) Update() error {
-	wasStarted := w.hook.clock.Link() != nil
+// End is [Hook.End]: clock.OnDisconnected(wrapper.End) ends the game when its host is gone.
+func (w *Wrapper) End(err error) { w.hook.End(err) }
+
+// Update implements ebiten.Game.
+func (w *Wrapper) Update() error {
 	w.closing = w.isClosing()
-	switch err := w.hook.update(w.pace); {
-	case err != nil:
+	if err := w.hook.update(w.pace); err != nil || !w.closing {
 		return err
-	case wasStarted && w.hook.clock.Link() == nil:
-		return ebiten.Termination
-	case w.closing:
-		return w.updateGame()
 	}
-	return nil
+	return w.updateGame()
 }
 
-func (w *wrapper) updateGame() error {
+func (w *Wrapper) updateGame() error {
 	w.updated, w.resized, w.closing = true, false, false
 	return w.game.Update()
 }
 
-func (w *wrapper) ticks(owed float64) int {
+func (w *Wrapper) ticks(owed float64) int {
 	count := int(owed)
 	if w.hook.physics != nil {
 		count = w.hook.physics.ticks(owed)
@@ -82,16 +80,19 @@ func (w *wrapper) ticks(owed float64) int {
 	return count
 }
 
-func (w *wrapper) Draw(screen *ebiten.Image) {
+// Draw implements ebiten.Game.
+func (w *Wrapper) Draw(screen *ebiten.Image) {
 	w.hook.BeginDraw()
 	if w.updated {
 		w.game.Draw(screen)
 	}
 }
 
-func (w *wrapper) Layout(width, height int) (int, int) { return w.game.Layout(width, height) }
+// Layout implements ebiten.Game.
+func (w *Wrapper) Layout(width, height int) (int, int) { return w.game.Layout(width, height) }
 
-func (w *wrapper) LayoutF(width, height float64) (float64, float64) {
+// LayoutF implements ebiten.LayoutFer, whether or not the game does.
+func (w *Wrapper) LayoutF(width, height float64) (float64, float64) {
 	width, height = w.layOut(width, height)
 	if size := [2]float64{width, height}; size != w.size {
 		w.size, w.resized = size, true
@@ -99,7 +100,7 @@ func (w *wrapper) LayoutF(width, height float64) (float64, float64) {
 	return width, height
 }
 
-func (w *wrapper) layOut(width, height float64) (float64, float64) {
+func (w *Wrapper) layOut(width, height float64) (float64, float64) {
 	if game, ok := w.game.(ebiten.LayoutFer); ok {
 		return game.LayoutF(width, height)
 	}
@@ -107,7 +108,8 @@ func (w *wrapper) layOut(width, height float64) (float64, float64) {
 	return float64(screenWidth), float64(screenHeight)
 }
 
-func (w *wrapper) DrawFinalScreen(screen ebiten.FinalScreen, offscreen *ebiten.Image, geoM ebiten.GeoM) {
+// DrawFinalScreen implements ebiten.FinalScreenDrawer, whether or not the game does.
+func (w *Wrapper) DrawFinalScreen(screen ebiten.FinalScreen, offscreen *ebiten.Image, geoM ebiten.GeoM) {
 	if game, ok := w.game.(ebiten.FinalScreenDrawer); ok && w.updated {
 		game.DrawFinalScreen(screen, offscreen, geoM)
 		return

@@ -59,6 +59,12 @@ func TestD7AWrappedGameKeepsItsSpeedAndSeesEachPressOnce(t *testing.T) {
 	}
 }
 
+// Ebitengine finds these by a type assertion.
+var (
+	_ ebiten.LayoutFer         = (*ebitenhook.Wrapper)(nil)
+	_ ebiten.FinalScreenDrawer = (*ebitenhook.Wrapper)(nil)
+)
+
 type fancyGame struct{ oldGame }
 
 func (*fancyGame) LayoutF(w, h float64) (float64, float64) { return w / 2, h / 2 }
@@ -67,17 +73,17 @@ func (g *fancyGame) DrawFinalScreen(ebiten.FinalScreen, *ebiten.Image, ebiten.Ge
 
 func TestWrapForwardsTheOptionalMethods(t *testing.T) {
 	inEngine(t, 60, netclock.Config{}, func(e *engine) {
-		if w, h := ebitenhook.Wrap(&oldGame{}, e.clock, nil).(ebiten.LayoutFer).LayoutF(3.5, 5); w != 3 || h != 240 {
+		if w, h := ebitenhook.Wrap(&oldGame{}, e.clock, nil).LayoutF(3.5, 5); w != 3 || h != 240 {
 			e.Errorf("Layout gave %v by %v", w, h)
 		}
 		game := &fancyGame{}
 		wrapped := ebitenhook.Wrap(game, e.clock, nil)
-		if w, h := wrapped.(ebiten.LayoutFer).LayoutF(3, 5); w != 1.5 || h != 2.5 {
+		if w, h := wrapped.LayoutF(3, 5); w != 1.5 || h != 2.5 {
 			e.Errorf("LayoutF gave %v by %v", w, h)
 		}
 		must(e, e.clock.Start(netclock.Offline()))
 		must(e, wrapped.Update())
-		if wrapped.(ebiten.FinalScreenDrawer).DrawFinalScreen(nil, nil, ebiten.GeoM{}); game.draws != -1 {
+		if wrapped.DrawFinalScreen(nil, nil, ebiten.GeoM{}); game.draws != -1 {
 			e.Error("DrawFinalScreen was not forwarded")
 		}
 	})
@@ -91,7 +97,7 @@ func TestAWrappedGameIsUpdatedBeforeItIsDrawnAtANewSize(t *testing.T) {
 		for i, width := range []float64{320, 400} {
 			for range 3 {
 				time.Sleep(time.Millisecond) // too little for a tick to be due
-				wrapped.(ebiten.LayoutFer).LayoutF(width, 240)
+				wrapped.LayoutF(width, 240)
 				must(e, wrapped.Update())
 			}
 			if game.updates != i+1 {
@@ -117,18 +123,17 @@ func TestAWrappedGameSeesItsWindowCloseOnceWithOrWithoutATick(t *testing.T) {
 }
 
 func TestAWrappedGameThatCannotGoOnEnds(t *testing.T) {
-	for want, stop := range map[error]bool{netclock.ErrTimeout: false, ebiten.Termination: true} {
+	for _, want := range []error{netclock.ErrTimeout, ebiten.Termination} {
 		inEngine(t, 60, netclock.Config{}, func(e *engine) {
 			host := netsim.NewHost()
 			conn := host.Connect(netsim.NewPath(netsim.Symmetric(netsim.Direction{Loss: 1}), 1))
 			defer func() { _, _ = conn.Close(), host.Close() }()
-			if stop {
-				e.clock.OnDisconnected(func(error) { e.clock.Stop() })
-			}
 			wrapped := ebitenhook.Wrap(&oldGame{}, e.clock, nil)
 			must(e, wrapped.Update())
 			must(e, e.clock.Start(conn))
-			time.Sleep(11 * time.Second)
+			if time.Sleep(11 * time.Second); errors.Is(want, ebiten.Termination) {
+				wrapped.End(nil)
+			}
 			if err := wrapped.Update(); !errors.Is(err, want) {
 				e.Errorf("got %v, want %v", err, want)
 			}

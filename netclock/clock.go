@@ -114,7 +114,7 @@ func (c *Clock) Link() Link {
 // prediction layer of your own in its place. A second call before detach fails with ErrLinkInUse.
 func (c *Clock) AttachPredict(receive func(from PeerID, data []byte)) (detach func(), err error) {
 	if !c.predictor.CompareAndSwap(nil, &receive) {
-		return nil, fmt.Errorf("%w: the prediction channel is taken", ErrLinkInUse)
+		return nil, fmt.Errorf("%w: its clock can have only one predict.Inputs", ErrLinkInUse)
 	}
 	return func() { c.predictor.CompareAndSwap(&receive, nil) }, nil
 }

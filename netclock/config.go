@@ -14,8 +14,8 @@ import (
 type Config struct {
 	// TickRate is the number of ticks per second: 1 to 1000, default 30.
 	TickRate int
-	// Mismatch says what happens when a peer has another TickRate. Default: MismatchAdjust.
-	Mismatch MismatchAction
+	// MismatchAction says what happens when a peer has another TickRate. Default: MismatchAdjust.
+	MismatchAction MismatchAction
 	// PhysicsTPS is the number of Updates per second that the game's movement
 	// code was written for; see [PhysicsFactor]. 1 to 10000, default 60.
 	PhysicsTPS int
@@ -56,7 +56,7 @@ type Config struct {
 	// Two ping intervals to 24 h; default 10 s, or four ping intervals if that is more.
 	Timeout time.Duration
 
-	// StartInLobby makes a host sync its clients but run no tick until [Host.StartMatch].
+	// StartInLobby makes a host sync its clients but run no tick until [HostControls.StartMatch].
 	StartInLobby bool
 	// SuppressOfflineWarning silences the warning that Start logs for [Offline].
 	SuppressOfflineWarning bool
@@ -90,7 +90,7 @@ func (c Config) filled() (Config, error) {
 	}
 	err := errors.Join(
 		setting.Fill("TickRate", &c.TickRate, 30, 1, timeline.MaxRate),
-		setting.Fill("Mismatch", &c.Mismatch, MismatchAdjust, MismatchAdjust, MismatchSignal),
+		setting.Fill("MismatchAction", &c.MismatchAction, MismatchAdjust, MismatchAdjust, MismatchSignal),
 		setting.Fill("PhysicsTPS", &c.PhysicsTPS, 60, 1, 10000),
 		setting.Fill("MaxTicksPerFrame", &c.MaxTicksPerFrame, 8, 1, 10000),
 		setting.Fill("MaxBatch", &c.MaxBatch, 1, 1, 1000),

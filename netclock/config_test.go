@@ -17,7 +17,7 @@ func TestABadConfigNamesTheFieldAndItsRange(t *testing.T) {
 	for text, config := range map[string]netclock.Config{
 		"TickRate is -1, want 1 to 1000":    {TickRate: -1},
 		"TickRate is 1001":                  {TickRate: 1001},
-		"Mismatch is 9":                     {Mismatch: 9},
+		"MismatchAction is 9":               {MismatchAction: 9},
 		"PhysicsTPS is -60":                 {PhysicsTPS: -60},
 		"MaxTicksPerFrame is -1":            {MaxTicksPerFrame: -1},
 		"StallThreshold is 1ns":             {StallThreshold: 1},
@@ -68,4 +68,8 @@ func TestTheOfflineWarningCanBeSuppressed(t *testing.T) {
 		linktest.Start(t, netclock.Config{SuppressOfflineWarning: suppress, Logger: slog.New(slog.NewTextHandler(&log, nil))}, netclock.Offline())
 		want(t, "warned", strings.Contains(log.String(), "started offline"), !suppress)
 	}
+}
+
+func TestThePhysicsFactorFollowsTheTPSThatTheCodeWasWrittenFor(t *testing.T) {
+	want(t, "factor", newManual(t, netclock.Config{TickRate: 20, PhysicsTPS: 50}).Physics(), 2.5)
 }

@@ -13,7 +13,7 @@ var (
 	ErrStarted    = errors.New("netclock: the clock is already started")
 	ErrNotStarted = errors.New("netclock: the clock is not started")
 	ErrNoLink     = errors.New("netclock: no link")
-	ErrLinkInUse  = errors.New("netclock: the link already serves a clock")
+	ErrLinkInUse  = errors.New("netclock: the link is in use")
 	ErrNotHost    = errors.New("netclock: only a started host may do that")
 	ErrNoMatch    = errors.New("netclock: no match is on")
 	// ErrTooManyChanges means that earlier pauses, single ticks and scales are still to come. Try again shortly.
@@ -28,7 +28,7 @@ var (
 	ErrUndelivered = errors.New("netclock: reliable messages may not have arrived")
 )
 
-// Reasons why a connection ended, or never began. Their texts are fit to show to a player.
+// Reasons why a connection ended, or never began. Their texts are short and plain, also where the other end wrote them.
 var (
 	ErrClosed   = errors.New("connection closed")
 	ErrTimeout  = errors.New("timed out")

@@ -52,6 +52,12 @@ func (c JumpCause) String() string {
 	return fmt.Sprintf("JumpCause(%d)", int(c))
 }
 
+// A MatchStart says where this end enters a match.
+type MatchStart struct {
+	Match MatchID
+	Tick  Tick // the first that it will run: the host's own for a client that joins late
+}
+
 // A Message is one of the game's own, sent through a [Conn].
 type Message struct {
 	From     PeerID
@@ -74,7 +80,8 @@ type Mismatch struct {
 type handlers struct {
 	beforeLoop, afterLoop, frame event.Signal
 	initialSync, synced          event.Signal
-	matchStarted, matchEnded     event.Signal
+	matchEnded                   event.Signal
+	matchStarted                 event.List[MatchStart]
 	beforeTick, tick, afterTick  event.List[Step]
 	peerJoined, clientSynced     event.List[PeerID]
 	peerLeft                     event.List[Departure]
@@ -125,7 +132,9 @@ func (c *Clock) OnClientSynced(handler func(PeerID)) (remove func()) {
 
 // OnMatchStarted adds a handler that runs before this end's first tick of each
 // match, also of one that it joins late. Ticks count afresh, with no jump.
-func (c *Clock) OnMatchStarted(handler func()) (remove func()) { return c.on.matchStarted.Add(handler) }
+func (c *Clock) OnMatchStarted(handler func(MatchStart)) (remove func()) {
+	return c.on.matchStarted.Add(handler)
+}
 
 // OnMatchEnded adds a handler for when the host has ended the match, or begun another.
 func (c *Clock) OnMatchEnded(handler func()) (remove func()) { return c.on.matchEnded.Add(handler) }
@@ -136,7 +145,8 @@ func (c *Clock) OnPeerJoined(handler func(PeerID)) (remove func()) {
 	return c.on.peerJoined.Add(handler)
 }
 
-// OnPeerLeft adds a handler for when a peer that had joined is gone.
+// OnPeerLeft adds a handler for when a peer that had joined is gone. A client
+// is better served by OnDisconnected, which also covers a join that fails.
 func (c *Clock) OnPeerLeft(handler func(Departure)) (remove func()) {
 	return c.on.peerLeft.Add(handler)
 }

@@ -47,7 +47,7 @@ func ExamplePhysicsFactor() {
 	// Output: 4 0.5 -14.5 -7
 }
 
-func ExampleHost_Pause() {
+func ExampleHostControls_Pause() {
 	clock, _ := netclock.New(netclock.Config{SuppressOfflineWarning: true, StartInLobby: true})
 	_ = clock.Start(netclock.Offline())
 

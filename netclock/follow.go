@@ -79,7 +79,7 @@ func (s *session) changeMatch(line *timeline.Timeline, newHost bool) {
 		s.localTick = s.next - 1
 	}
 	s.clock.agenda.Begin(MatchID(line.Match))
-	on.matchStarted.Emit(&s.stopped)
+	on.matchStarted.Emit(&s.stopped, MatchStart{Match: MatchID(line.Match), Tick: s.next})
 	if newHost && wasInMatch {
 		on.jump.Emit(&s.stopped, Jump{From: last, To: s.next, Cause: JumpRecalibration})
 	}

@@ -5,23 +5,29 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
 )
 
-// Host holds the controls that only a host has. On a client or a stopped clock
-// they fail with ErrNotHost. It belongs to the game's goroutine.
-type Host struct{ clock *Clock }
+// HostControls are what only a host can do. On a client or a stopped clock
+// they fail with ErrNotHost. They belong to the game's goroutine.
+type HostControls struct{ clock *Clock }
 
 // Host returns the host's controls.
-func (c *Clock) Host() Host { return Host{c} }
+func (c *Clock) Host() HostControls { return HostControls{c} }
 
-func (h Host) end() (*hostEnd, error) {
-	if s := h.clock.session.Load(); s != nil && s.end.host != nil {
-		return s.end.host, nil
+// IsHost reports whether the clock is started, on a host's link or offline.
+func (c *Clock) IsHost() bool {
+	s := c.session.Load()
+	return s != nil && s.end.host != nil
+}
+
+func (h HostControls) end() (*hostEnd, error) {
+	if !h.clock.IsHost() {
+		return nil, ErrNotHost
 	}
-	return nil, ErrNotHost
+	return h.clock.session.Load().end.host, nil
 }
 
 // ClientSynced reports whether OnClientSynced has announced a peer that has
 // neither left nor gone silent since.
-func (h Host) ClientSynced(peer PeerID) (bool, error) {
+func (h HostControls) ClientSynced(peer PeerID) (bool, error) {
 	end, err := h.end()
 	if err != nil {
 		return false, err
@@ -32,9 +38,9 @@ func (h Host) ClientSynced(peer PeerID) (bool, error) {
 	return c != nil && c.told.synced, nil
 }
 
-// StartMatch begins a new match on every peer, ending any that is on. It is at
-// tick from now: pass 0, or the tick of a saved game. Clients need not sync again.
-func (h Host) StartMatch(from Tick) error {
+// StartMatch begins a new match on every peer, ending any that is on. Its first tick
+// is the one after from: pass 0, or the last tick of a saved game. Clients need not sync again.
+func (h HostControls) StartMatch(from Tick) error {
 	end, err := h.end()
 	if err != nil {
 		return err
@@ -54,7 +60,7 @@ func (h Host) StartMatch(from Tick) error {
 
 // EndMatch stops the ticks on every peer, as soon as each hears of it. Sync and
 // messages go on, for a lobby.
-func (h Host) EndMatch() error {
+func (h HostControls) EndMatch() error {
 	end, err := h.end()
 	if err != nil {
 		return err

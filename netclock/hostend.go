@@ -95,7 +95,7 @@ func (h *hostEnd) receive(now time.Duration, from PeerID, m *wire.Message) {
 		Pong: wire.Pong{Client: m.Status.Client, Seq: m.Status.Seq, Time: h.line.At(now)},
 	}
 	h.mu.Lock()
-	welcome := m.Status.Rate == h.timeline.Rate || h.session.clock.config.Mismatch != MismatchDisconnect
+	welcome := m.Status.Rate == h.timeline.Rate || h.session.clock.config.MismatchAction != MismatchDisconnect
 	h.note(now, from, m.Status, welcome)
 	if m.Status.Host != h.id || m.Status.Version != h.timeline.Version {
 		pong.Timeline = h.timeline

@@ -64,8 +64,8 @@ func FuzzALyingHostCannotCrashOrHangAClient(f *testing.F) {
 			loop, err := predict.New(client.Clock, nil)
 			must(w, err)
 			w.each = func() {
-				if s := client.Stats(); !(s.Stretch > 0.79 && s.Stretch < 1.26) || loop.State().Index > 2003 || !(client.TickFactor() >= 0) {
-					w.Fatalf("%+v; %v", s, loop.State())
+				if s := client.Stats(); !(s.Stretch > 0.79 && s.Stretch < 1.26) || loop.Timing().Index > 2003 || !(client.TickFactor() >= 0) {
+					w.Fatalf("%+v; %v", s, loop.Timing())
 				}
 			}
 			if w.play(time.Minute); client.mostPerFrame > 8 {
@@ -76,7 +76,7 @@ func FuzzALyingHostCannotCrashOrHangAClient(f *testing.F) {
 }
 
 func TestPeersCannotFloodTheLog(t *testing.T) {
-	inWorld(t, netclock.Config{Mismatch: netclock.MismatchWarn}, func(w *world) {
+	inWorld(t, netclock.Config{MismatchAction: netclock.MismatchWarn}, func(w *world) {
 		for range 30 {
 			w.join(netclock.Config{TickRate: 20}, rtt(20*ms))
 			w.play(500 * ms)

@@ -66,8 +66,8 @@ func TestJ2NothingOfTheFirstMatchSurvives(t *testing.T) {
 func TestJ3EachMismatchAction(t *testing.T) {
 	type action = netclock.MismatchAction
 	mismatch := func(host, client action, check func(w *world, client *player)) {
-		inWorld(t, netclock.Config{TickRate: 60, Mismatch: host}, func(w *world) {
-			p := w.join(netclock.Config{TickRate: 30, Mismatch: client}, rtt(80*ms))
+		inWorld(t, netclock.Config{TickRate: 60, MismatchAction: host}, func(w *world) {
+			p := w.join(netclock.Config{TickRate: 30, MismatchAction: client}, rtt(80*ms))
 			p.OnTick(func(s netclock.Step) { want(w, "delta", s.Delta, p.Rate().TickLength()) })
 			w.play(2 * time.Second)
 			check(w, p)
@@ -192,5 +192,32 @@ func TestMessagesComeBetweenJoinedAndLeftAndBeforeTheTicks(t *testing.T) {
 		time.Sleep(ms)
 		w.host.frame()
 		w.wantEvents(w.host, "joined one two left ticks")
+	})
+}
+
+func TestEachEventSaysWhomAndWhatItIsAbout(t *testing.T) {
+	config := netclock.Config{TickRate: 60, MismatchAction: netclock.MismatchSignal}
+	inWorld(t, config, func(w *world) {
+		w.join(config, rtt(80*ms))
+		w.play(time.Second)
+		config.TickRate = 20
+		client := w.join(config, rtt(80*ms))
+		var synced []netclock.PeerID
+		var hosts, clients netclock.Mismatch
+		var start netclock.MatchStart
+		w.host.OnClientSynced(func(peer netclock.PeerID) { synced = append(synced, peer) })
+		w.host.OnTickRateMismatch(func(m netclock.Mismatch) { hosts = m })
+		client.OnTickRateMismatch(func(m netclock.Mismatch) { clients = m })
+		client.OnMatchStarted(func(s netclock.MatchStart) { start = s })
+		w.each = func() {
+			known, _ := w.host.Host().ClientSynced(3)
+			want(w, "ClientSynced agrees with its event", known, len(synced) > 0)
+		}
+		w.play(time.Second)
+		want(w, "the synced client", synced[0], client.conn.ID())
+		want(w, "the host's mismatch", hosts, netclock.Mismatch{Peer: 3, Rate: 20})
+		want(w, "the client's mismatch", clients, netclock.Mismatch{Peer: netclock.HostID, Rate: 60})
+		want(w, "the match's start", start, netclock.MatchStart{Match: w.host.Match(), Tick: client.ticks[0]})
+		want(w, "who hosts", [2]bool{w.host.IsHost(), client.IsHost()}, [2]bool{true, false})
 	})
 }

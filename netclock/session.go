@@ -151,7 +151,7 @@ func (s *session) hear(now time.Duration, view *tracker.View) {
 func (s *session) checkRate(hostRate Rate) {
 	c := s.clock
 	s.hostRate, s.refused = hostRate, false
-	if c.config.Mismatch == MismatchAdjust {
+	if c.config.MismatchAction == MismatchAdjust {
 		c.rate.Store(int32(hostRate))
 	} else if hostRate != c.Rate() {
 		s.mismatch(HostID, hostRate)
@@ -160,7 +160,7 @@ func (s *session) checkRate(hostRate Rate) {
 
 func (s *session) mismatch(peer PeerID, rate Rate) {
 	c := s.clock
-	switch c.config.Mismatch {
+	switch c.config.MismatchAction {
 	case MismatchAdjust:
 	case MismatchWarn:
 		if now := c.now(); now >= s.quietUntil {

@@ -303,3 +303,24 @@ func TestN3HeldPongsCauseNoPanic(t *testing.T) {
 		w.wantJumps(client)
 	})
 }
+
+func TestTheRemoteClockMovesFirstAndOnlyAPanicTakesTheReferenceAlong(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		calm := w.join(netclock.Config{AdjustSteps: 1024}, rtt(80*ms))
+		touchy := w.join(netclock.Config{AdjustSteps: 1024, PanicThreshold: 100 * ms}, rtt(80*ms))
+		w.play(time.Minute)
+		w.host.crystal.Shift(300 * ms)
+		w.play(3 * time.Second)
+		now, clocks := w.host.TimeIn(0), calm.Synchronizer()
+		remote, _ := clocks.RemoteTime()
+		tick, _ := clocks.RemoteTick()
+		reference, _ := clocks.ReferenceTime()
+		wantNear(w, "remote time", remote, now, ms)
+		wantNear(w, "remote tick", tick, calm.Rate().Ticks(now), 1)
+		want(w, "the reference clock lags", reference < now-100*ms, true)
+		wantNear(w, "remote offset", calm.Stats().RemoteOffset, remote-reference, ms)
+		reference, _ = touchy.Synchronizer().ReferenceTime()
+		wantNear(w, "reference time after a panic", reference, now, ms)
+		want(w, "panics", len(touchy.panics), 1)
+	})
+}

@@ -33,7 +33,7 @@ type plan struct {
 	now, start time.Duration // host time; start is the earliest that every peer can follow
 }
 
-func (h Host) plan() (*plan, error) {
+func (h HostControls) plan() (*plan, error) {
 	end, err := h.end()
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (p *plan) announce() error {
 // Pause stops the simulation on every peer after the tick that it returns. That is at most a
 // second ahead, so that all hear in time, and the next tick if there are no clients.
 // Sync and messages go on. Like Resume, TickOnce and SetScale, it can fail with ErrNoMatch or ErrTooManyChanges.
-func (h Host) Pause() (last Tick, err error) {
+func (h HostControls) Pause() (last Tick, err error) {
 	p, err := h.plan()
 	if err != nil {
 		return 0, err
@@ -97,7 +97,7 @@ func (h Host) Pause() (last Tick, err error) {
 }
 
 // Resume ends a pause on every peer at one instant, at most a second ahead.
-func (h Host) Resume() error {
+func (h HostControls) Resume() error {
 	p, err := h.plan()
 	if err != nil || p.last().Scale != 0 {
 		return err
@@ -107,7 +107,7 @@ func (h Host) Resume() error {
 }
 
 // TickOnce runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
-func (h Host) TickOnce() (last Tick, err error) {
+func (h HostControls) TickOnce() (last Tick, err error) {
 	p, err := h.plan()
 	if err != nil {
 		return 0, err
@@ -123,7 +123,7 @@ func (h Host) TickOnce() (last Tick, err error) {
 
 // SetScale sets how fast ticks come on every peer, from 0.01 to 10, at most a second ahead or
 // else on Resume. A tick's Delta does not change. A scale out of range is an ErrConfig.
-func (h Host) SetScale(scale float64) error {
+func (h HostControls) SetScale(scale float64) error {
 	p, err := h.plan()
 	if err != nil {
 		return err

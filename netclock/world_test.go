@@ -75,7 +75,7 @@ func (w *world) add(config netclock.Config, conn netclock.Conn) *player {
 	p.Synchronizer().OnInitialSync(func() { note("initial") })
 	p.OnSynced(func() { note("synced") })
 	p.OnDisconnected(func(err error) { note("disconnected"); p.errors = append(p.errors, err) })
-	p.OnMatchStarted(func() { note("start") })
+	p.OnMatchStarted(func(netclock.MatchStart) { note("start") })
 	p.OnMatchEnded(func() { note("end") })
 	p.OnPeerJoined(func(netclock.PeerID) { note("joined") })
 	p.OnPeerLeft(func(netclock.Departure) { note("left") })

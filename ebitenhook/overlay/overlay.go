@@ -94,7 +94,7 @@ func (o *Overlay) sample() (r report) {
 	now.values[roundTrip], now.values[offset] = milliseconds(s.RTT), milliseconds(s.RemoteOffset+s.ClockOffset)
 	now.values[stretch] = 100 * (s.Stretch - 1)
 	if o.loop != nil {
-		state := o.loop.State()
+		state := o.loop.Timing()
 		now.values[lead] = milliseconds(state.Lead)
 		r.captions[lead] = fmt.Sprintf("lead %.0f, delay %.0f ms", milliseconds(state.Lead), milliseconds(state.Delay))
 	}

@@ -9,10 +9,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/peers"
 )
 
-// A Host is the host's end of an in-memory link. It has the queues and limits of
-// a real one, and no encryption or congestion control. Any goroutine may use it.
+type conn = netclock.Conn
+
+// A Host is the host's end of an in-memory link, with all the methods of a [netclock.Conn]. It has the
+// queues and limits of a real one, and no encryption or congestion control. Any goroutine may use it.
 type Host struct {
-	netclock.Conn
+	conn
 	// Timeout is how long a connection survives with nothing getting through;
 	// 0 means 10 s. Set it before Connect.
 	Timeout time.Duration
@@ -23,7 +25,7 @@ type Host struct {
 // NewHost returns a host with no clients.
 func NewHost() *Host {
 	host, _ := peers.NewHost(netclock.Limits{}, nil) // the defaults are in range
-	return &Host{Conn: host, peers: host}
+	return &Host{conn: host, peers: host}
 }
 
 // Connect returns a new client's end at once. It joins over path in the

@@ -35,7 +35,7 @@ func Example() {
 	var ship Ship
 	history := predict.NewHistory(loop, ship)
 
-	loop.OnStep(func(s predict.State) {
+	loop.OnStep(func(s predict.Timing) {
 		ship = history.At(s.From).Step(inputs.Own(s.Tick).Value, s.Delta)
 		if !s.Partial {
 			history.Set(s.Tick, ship)

@@ -47,7 +47,7 @@ func newFrames(t testing.TB) (frame func(), steps *int) {
 		history.Restore(s.Tick-5, state)
 		snapshots.Add(s.Tick, state)
 	})
-	loop.OnStep(func(s predict.State) {
+	loop.OnStep(func(s predict.Timing) {
 		*steps++
 		history.Set(s.Tick, simulate(history.At(s.From), inputs.Own(s.Tick).Value))
 	})
@@ -57,7 +57,7 @@ func newFrames(t testing.TB) (frame func(), steps *int) {
 		now.Add(time.Second / 60)
 		host.Advance()
 		client.Advance()
-		snapshots.Between(loop.State().Interpolated)
+		snapshots.Between(loop.Timing().Interpolated)
 	}
 	for range 1000 {
 		frame()

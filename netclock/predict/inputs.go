@@ -45,12 +45,19 @@ type player[T any] struct {
 // NewInputs returns the inputs of a loop. A clock can have only one: a second is a netclock.ErrLinkInUse.
 //
 // read gives this player's input now. It is called with consume set once for each new tick, and
-// otherwise only to peek for a partial step. It is nil on a dedicated server. A T must encode to at
-// most MaxInputSize bytes without fail. Its UnmarshalBinary is where the host rejects a cheat's values.
+// otherwise only to peek for a partial step: the Take and the Peek of an ebitenhook.Button. It is nil
+// on a dedicated server.
+//
+// T's UnmarshalBinary is where the host rejects a cheat's values. What read returns must encode to at
+// most MaxInputSize bytes and decode again, or Advance panics. A zero T that is larger is a netclock.ErrTooLarge.
 func NewInputs[T encoding.BinaryAppender, P interface {
 	*T
 	encoding.BinaryUnmarshaler
 }](loop *Loop, read func(consume bool) T) (*Inputs[T], error) {
+	var zero T
+	if data, _ := zero.AppendBinary(nil); len(data) > MaxInputSize { // it need not be a valid input
+		return nil, fmt.Errorf("%w: an input of %d bytes, limit %d", netclock.ErrTooLarge, len(data), MaxInputSize)
+	}
 	in := &Inputs[T]{loop: loop, read: read, players: map[netclock.PeerID]*player[T]{}}
 	in.decode = func(value *T, data []byte) error { return P(value).UnmarshalBinary(data) }
 	in.sender.loop, in.receiver.loop = loop, loop
@@ -71,7 +78,7 @@ func (in *Inputs[T]) restart() {
 	size := in.loop.depth() + netclock.Tick(in.loop.options.InputDelay) + reportTicks
 	in.own.reset(size)
 	in.sender.restart(size)
-	in.receiver.restart(in.loop.hosting())
+	in.receiver.restart(in.loop.clock.IsHost())
 	in.ownTick = 0
 	clear(in.players)
 }
@@ -88,14 +95,14 @@ func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
 // Own returns this player's input for a tick: in a step, for s.Tick. A tick that was
 // predicted in full always gets the input that was sent for it; a later one gets a peek.
 func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {
-	if in.loop.hosting() {
+	if in.loop.clock.IsHost() {
 		in.readOnHost(tick)
 	}
 	if stored := in.own.get(tick); stored != nil {
 		return *stored
 	}
 	if tick > in.ownTick && in.read != nil {
-		return Input[T]{Value: in.read(false), View: in.loop.state.Interpolated}
+		return Input[T]{Value: in.read(false), View: in.loop.timing.Interpolated}
 	}
 	return Input[T]{Value: in.last, Missing: true, View: whole(tick)}
 }
@@ -140,7 +147,7 @@ func (in *Inputs[T]) view(tick netclock.Tick, back uint16) netclock.Position {
 }
 
 func (in *Inputs[T]) exchange(full netclock.Tick) {
-	if in.loop.hosting() {
+	if in.loop.clock.IsHost() {
 		in.receiver.report()
 		return
 	}
@@ -170,7 +177,7 @@ func (in *Inputs[T]) exchange(full netclock.Tick) {
 
 func (in *Inputs[T]) readAndQueue(tick netclock.Tick) {
 	e := in.sender.queue(tick)
-	e.back = uint16(min(max((float64(tick)-in.loop.state.Interpolated.Float())/viewUnit+0.5, 0), 1<<16-1))
+	e.back = uint16(min(max((float64(tick)-in.loop.timing.Interpolated.Float())/viewUnit+0.5, 0), 1<<16-1))
 	var err error
 	e.data, err = in.read(true).AppendBinary(e.data[:0])
 	// The prediction gets what the host will, should the encoding round.

@@ -24,12 +24,12 @@ type Loop struct {
 	options Options
 	now     func() time.Time
 
-	onStep    event.List[State]
+	onStep    event.List[Timing]
 	onRestart event.Signal
 	inputs    inputHooks                                        // nil without Inputs
 	agendas   [2]agenda.Agenda[netclock.MatchID, netclock.Tick] // by Timeline
 
-	state   State
+	timing  Timing
 	stepper stepper
 	pacer   pacer
 	started bool // the timelines have a position
@@ -55,23 +55,23 @@ func New(clock *netclock.Clock, options *Options) (*Loop, error) {
 	l := &Loop{clock: clock, options: filled, now: clock.Config().Now}
 	l.pacer.options = &l.options
 	clock.OnSynced(l.pacer.forget)
-	clock.OnMatchStarted(func() {
+	clock.OnMatchStarted(func(start netclock.MatchStart) {
 		l.stepper = stepper{}
-		l.agendas[Predicted].Begin(clock.Match())
-		l.agendas[Interpolated].Begin(clock.Match())
+		l.agendas[Predicted].Begin(start.Match)
+		l.agendas[Interpolated].Begin(start.Match)
 		l.restart()
 	})
 	clock.OnJump(func(netclock.Jump) {
-		if !l.hosting() {
+		if !l.clock.IsHost() {
 			l.restart()
 		}
 	})
 	clock.OnBeforeTick(func(s netclock.Step) {
-		if l.hosting() {
+		if l.clock.IsHost() {
 			if l.started { // it was a client until a handover
 				l.restart()
 			}
-			l.state = State{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
+			l.timing = Timing{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
 			for timeline := range l.agendas {
 				l.agendas[timeline].Run(clock.Match, s.Tick-netclock.Tick(s.Batch)+1, s.Tick)
 			}
@@ -86,11 +86,11 @@ func (l *Loop) Options() Options { return l.options }
 
 // OnStep adds a handler for each step: the replay, the new ticks and the partial tick.
 // It should start from the game's state at the end of s.From.
-func (l *Loop) OnStep(handler func(s State)) (remove func()) {
+func (l *Loop) OnStep(handler func(s Timing)) (remove func()) {
 	if handler == nil {
 		panic("predict: nil handler")
 	}
-	return l.onStep.Add(func(s State) {
+	return l.onStep.Add(func(s Timing) {
 		if l.clock.InMatch() { // an earlier handler may have stopped the clock
 			handler(s)
 		}
@@ -101,12 +101,12 @@ func (l *Loop) OnStep(handler func(s State)) (remove func()) {
 // The next step may then be from a tick that was never predicted.
 func (l *Loop) OnRestart(handler func()) (remove func()) { return l.onRestart.Add(handler) }
 
-// State returns the timing: in a step, the step's.
-func (l *Loop) State() State {
+// Timing returns where both timelines stand: in a step, what its handlers get.
+func (l *Loop) Timing() Timing {
 	if !l.clock.InMatch() {
-		return State{}
+		return Timing{}
 	}
-	return l.state
+	return l.timing
 }
 
 // Restore says that a snapshot has set the state at the end of a tick. The next frame
@@ -148,23 +148,18 @@ func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) 
 	return predicted, min(l.clock.TimeIn(d-delay), l.clock.TimeIn(d)-delay, predicted-apart)
 }
 
-func (l *Loop) hosting() bool {
-	link := l.clock.Link()
-	return link != nil && link.ID() == netclock.HostID
-}
-
 // depth is MaxRollback in ticks.
 func (l *Loop) depth() netclock.Tick { return l.clock.Rate().Ticks(l.options.MaxRollback) + 1 }
 
 func (l *Loop) restart() {
-	l.started, l.state, l.pacer.hasSnapshot = false, State{}, false
+	l.started, l.timing, l.pacer.hasSnapshot = false, Timing{}, false
 	l.onRestart.Emit(new(bool))
 }
 
 func (l *Loop) frame() {
 	switch {
 	case !l.clock.InMatch():
-	case !l.hosting():
+	case !l.clock.IsHost():
 		l.predict()
 	case l.inputs != nil:
 		l.inputs.exchange(l.clock.Tick())
@@ -175,7 +170,7 @@ func (l *Loop) predict() {
 	if ahead, _ := l.TimesIn(0); l.started && ahead < l.ahead-l.clock.Rate().TickLength()/2 {
 		l.restart() // news of a pause came too late for this timeline, if not for the clock
 	}
-	now, fresh, seen := l.now(), !l.started, lastFull(l.state.Interpolated)
+	now, fresh, seen := l.now(), !l.started, lastFull(l.timing.Interpolated)
 	l.pacer.frame(l.clock, now.Sub(l.lastFrame), fresh)
 	if l.lastFrame, l.started = now, true; fresh {
 		l.ahead, l.behind = math.MinInt64, math.MinInt64
@@ -189,7 +184,7 @@ func (l *Loop) predict() {
 	if fresh || full-l.stepper.full > l.depth() {
 		l.stepper.begin(full)
 	}
-	l.state = State{
+	l.timing = Timing{
 		Position: position, Interpolated: rate.Position(l.behind), Lead: l.pacer.lead.value, Delay: l.pacer.delay.value,
 		Partial: position.Fraction < 1, Batch: int(max(full-l.stepper.full, 1)),
 	}
@@ -197,7 +192,7 @@ func (l *Loop) predict() {
 		l.inputs.exchange(full)
 	}
 	l.runSteps()
-	reached := lastFull(l.state.Interpolated)
+	reached := lastFull(l.timing.Interpolated)
 	if fresh {
 		seen = reached - 1
 	}
@@ -205,7 +200,7 @@ func (l *Loop) predict() {
 }
 
 func (l *Loop) runSteps() {
-	between, target := l.state, l.state.Position
+	between, target := l.timing, l.timing.Position
 	if l.options.NoPartialTicks {
 		target = whole(lastFull(target))
 	}
@@ -214,11 +209,11 @@ func (l *Loop) runSteps() {
 		step.Delta = time.Duration(size * float64(l.clock.Rate().TickLength()))
 		step.Physics = netclock.PhysicsFactor(size) * l.clock.Physics()
 		step.Interpolated, step.Lead, step.Delay = between.Interpolated, between.Lead, between.Delay
-		l.state, between.Index = step, step.Index
+		l.timing, between.Index = step, step.Index
 		if !step.Partial {
 			l.agendas[Predicted].Run(l.clock.Match, step.From+1, step.Tick)
 		}
 		l.onStep.Emit(new(bool), step)
 	}
-	l.state = between
+	l.timing = between
 }

@@ -114,7 +114,7 @@ func (m *match) startClient(options predict.Options) {
 		m.history.Restore(netclock.Tick(tick), state)
 		m.snapshots.Add(netclock.Tick(tick), tick)
 	})
-	m.loop.OnStep(func(s predict.State) {
+	m.loop.OnStep(func(s predict.Timing) {
 		state := m.history.At(s.From)
 		for range s.Batch {
 			state = simulate(state, m.inputs.Own(s.Tick).Value)

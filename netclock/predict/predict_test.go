@@ -50,11 +50,11 @@ func TestTheInterpolatedTimelineStaysBehindAndNeverGoesBack(t *testing.T) {
 	for _, link := range []string{"lan", "awful", "bloat", "reroute"} {
 		inMatch(t, named(t, link), predict.Options{InputDelay: 2}, func(m *match) {
 			m.play(2*time.Second, nil)
-			var last predict.State
+			var last predict.Timing
 			var frames, starved float64
 			m.play(2*time.Minute, func() {
-				s := m.loop.State()
-				if s.Interpolated.Tick >= s.Tick || s.Interpolated.Float() < last.Interpolated.Float() || s.Float() < last.Float() || s.InLoop {
+				s := m.loop.Timing()
+				if s.Interpolated.Tick >= s.Tick || s.Interpolated.Float() < last.Interpolated.Float() || s.Float() < last.Float() || s.InStep {
 					m.Fatalf("%s: %v after %v", link, s, last)
 				}
 				last, frames = s, frames+1
@@ -82,7 +82,7 @@ func TestTheLeadFollowsItsOptions(t *testing.T) {
 	} {
 		inMatch(t, rtt(120*ms), options, func(m *match) {
 			m.play(5*time.Second, nil)
-			if late, lead := m.lateShare(5*time.Second), m.loop.State().Lead; late > 0 || (lead-want).Abs() > ms {
+			if late, lead := m.lateShare(5*time.Second), m.loop.Timing().Lead; late > 0 || (lead-want).Abs() > ms {
 				m.Errorf("%+v: a lead of %v, want %v; %v late", options, lead, want, late)
 			}
 		})
@@ -97,7 +97,7 @@ func TestALargerLateShareBuysAShorterLead(t *testing.T) {
 			if late := m.lateShare(time.Minute); late > share || late < share/20 {
 				m.Errorf("%v late, for a share of %v", late, share)
 			}
-			leads = append(leads, m.loop.State().Lead)
+			leads = append(leads, m.loop.Timing().Lead)
 		})
 	}
 	if leads[1] > leads[0]-20*ms {
@@ -108,14 +108,14 @@ func TestALargerLateShareBuysAShorterLead(t *testing.T) {
 func TestTheLeadFollowsTheLinkByStretching(t *testing.T) {
 	inMatch(t, rtt(40*ms), predict.Options{}, func(m *match) {
 		m.play(5*time.Second, nil)
-		last := m.loop.State()
+		last := m.loop.Timing()
 		for _, d := range []time.Duration{400 * ms, 40 * ms} {
 			m.path.Set(rtt(d))
 			m.play(8*time.Second, func() {
-				if (m.loop.State().Lead - last.Lead).Abs() > time.Second/72/2+time.Microsecond {
-					m.Fatalf("%v after %v", m.loop.State(), last)
+				if (m.loop.Timing().Lead - last.Lead).Abs() > time.Second/72/2+time.Microsecond {
+					m.Fatalf("%v after %v", m.loop.Timing(), last)
 				}
-				last = m.loop.State()
+				last = m.loop.Timing()
 			})
 			if (last.Lead-d/2-14*ms).Abs() > 5*ms || (last.Delay-d/2-70*ms).Abs() > 15*ms {
 				m.Errorf("on a round trip of %v: %v", d, last)
@@ -129,7 +129,7 @@ func TestTheHostKnowsWhatTheClientSawWithinTheLimit(t *testing.T) {
 		inMatch(t, rtt(100*ms), predict.Options{MaxRewind: limit}, func(m *match) {
 			m.play(3*time.Second, nil)
 			seen := map[netclock.Tick]float64{}
-			m.loop.OnStep(func(s predict.State) {
+			m.loop.OnStep(func(s predict.Timing) {
 				if s.FirstTime {
 					seen[s.Tick] = max(s.Interpolated.Float(), float64(s.Tick)-limit.Seconds()*60)
 				}
@@ -148,15 +148,15 @@ func TestTheHostKnowsWhatTheClientSawWithinTheLimit(t *testing.T) {
 func TestASnapshotBeyondTheRollbackLimitIsRefused(t *testing.T) {
 	inMatch(t, rtt(40*ms), predict.Options{MaxRollback: 500 * ms}, func(m *match) {
 		m.play(3*time.Second, nil)
-		now := m.loop.State().Tick
+		now := m.loop.Timing().Tick
 		for _, tick := range []netclock.Tick{now - 33, now + 33, math.MinInt64, math.MaxInt64} {
 			if m.history.Restore(tick, 1) || m.snapshots.Add(tick, 1) {
 				m.Errorf("at tick %d, tick %d was taken", now, tick)
 			}
 		}
 		restored := m.loop.Restore(now - 29)
-		if m.client.Advance(); !restored || m.loop.State().Index != 29 {
-			m.Errorf("restored: %v, then %d steps", restored, m.loop.State().Index)
+		if m.client.Advance(); !restored || m.loop.Timing().Index != 29 {
+			m.Errorf("restored: %v, then %d steps", restored, m.loop.Timing().Index)
 		}
 	})
 }
@@ -166,7 +166,7 @@ func TestAJumpBackRepeatsNoEffectAndLosesNoControl(t *testing.T) {
 		var newest netclock.Tick
 		restarts := 0
 		m.loop.OnRestart(func() { restarts++ })
-		m.loop.OnStep(func(s predict.State) {
+		m.loop.OnStep(func(s predict.Timing) {
 			if s.FirstTime && s.Tick <= newest {
 				m.Fatalf("%v after tick %d", s, newest)
 			} else if s.FirstTime {
@@ -177,18 +177,18 @@ func TestAJumpBackRepeatsNoEffectAndLosesNoControl(t *testing.T) {
 		m.hostCrystal.Suspend(5 * time.Second)
 		m.path.Cut(5 * time.Second)
 		m.play(7*time.Second, nil)
-		if late := m.lateShare(2 * time.Second); late > 0.01 || restarts != 2 || m.loop.State().Tick >= newest {
-			m.Errorf("%v late after %d restarts, at %v", late, restarts, m.loop.State())
+		if late := m.lateShare(2 * time.Second); late > 0.01 || restarts != 2 || m.loop.Timing().Tick >= newest {
+			m.Errorf("%v late after %d restarts, at %v", late, restarts, m.loop.Timing())
 		}
 	})
 }
 
 func TestAHostsTimelinesAreItsTick(t *testing.T) {
 	inMatch(t, rtt(0), predict.Options{}, func(m *match) {
-		m.hostLoop.OnStep(func(s predict.State) { m.Errorf("the host stepped: %v", s) })
+		m.hostLoop.OnStep(func(s predict.Timing) { m.Errorf("the host stepped: %v", s) })
 		m.play(time.Second, nil)
 		want := netclock.Position{Tick: m.host.Tick(), Fraction: 1}
-		if s := m.hostLoop.State(); s.Position != want || s.Interpolated != want || m.hostLoop.Restore(1) {
+		if s := m.hostLoop.Timing(); s.Position != want || s.Interpolated != want || m.hostLoop.Restore(1) {
 			m.Errorf("got %v, want %v", s, want)
 		}
 	})
@@ -198,10 +198,10 @@ func TestNoStepRunsAfterStop(t *testing.T) {
 	inMatch(t, rtt(80*ms), predict.Options{}, func(m *match) {
 		m.play(time.Second, nil)
 		steps := 0
-		m.loop.OnStep(func(predict.State) { steps++; m.client.Stop() })
-		m.loop.Restore(m.loop.State().Tick - 10)
-		if m.play(time.Second, nil); steps != 1 || m.loop.State() != (predict.State{}) {
-			m.Errorf("%d steps, then %v", steps, m.loop.State())
+		m.loop.OnStep(func(predict.Timing) { steps++; m.client.Stop() })
+		m.loop.Restore(m.loop.Timing().Tick - 10)
+		if m.play(time.Second, nil); steps != 1 || m.loop.Timing() != (predict.Timing{}) {
+			m.Errorf("%d steps, then %v", steps, m.loop.Timing())
 		}
 	})
 }
@@ -255,15 +255,24 @@ func FuzzDatagrams(f *testing.F) {
 			_ = m.conn.SendDatagram(netclock.Everyone, netclock.PredictChannel, data) // it may be too large
 			_ = m.link.SendDatagram(netclock.Everyone, netclock.PredictChannel, data)
 			m.play(100*ms, nil)
-			if s := m.loop.State(); s.Lead < 0 || s.Lead > time.Second || s.Tick < m.host.Tick() {
+			if s := m.loop.Timing(); s.Lead < 0 || s.Lead > time.Second || s.Tick < m.host.Tick() {
 				m.Fatal(s)
 			}
 		})
 	})
 }
 
-func TestBadOptionsAndASecondInputsAreRefused(t *testing.T) {
+type bulky struct{ move }
+
+func (bulky) AppendBinary(b []byte) ([]byte, error) {
+	return append(b, make([]byte, predict.MaxInputSize+1)...), nil
+}
+
+func TestBadOptionsAndInputsAreRefused(t *testing.T) {
 	inMatch(t, rtt(0), predict.Options{}, func(m *match) {
+		if _, err := predict.NewInputs[bulky](m.loop, nil); !errors.Is(err, netclock.ErrTooLarge) {
+			m.Error(err)
+		}
 		if _, err := predict.New(m.client, &predict.Options{LateShare: 5}); !errors.Is(err, netclock.ErrConfig) || !strings.Contains(err.Error(), "LateShare is 5") {
 			m.Error(err)
 		}

@@ -17,7 +17,7 @@ func NewSnapshots[T any](loop *Loop) *Snapshots[T] {
 // false, and stores nothing, where [Loop.Restore] would, and for a tick that the host cannot have reached.
 func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
 	l := s.history.loop
-	if !l.hosting() {
+	if !l.clock.IsHost() {
 		if !l.plausible(tick) || tick > l.stepper.full+l.depth()/4 {
 			return false
 		}

@@ -45,12 +45,12 @@ func (s *stepper) restore(tick netclock.Tick) {
 }
 
 // steps moves on to target. A batch holds only replayed ticks, whose inputs are alike.
-func (s *stepper) steps(target netclock.Position, maxBatch int, inputs inputHooks) iter.Seq[State] {
-	return func(yield func(State) bool) {
+func (s *stepper) steps(target netclock.Position, maxBatch int, inputs inputHooks) iter.Seq[Timing] {
+	return func(yield func(Timing) bool) {
 		from, replayed, full := s.from, s.full, lastFull(target)
 		s.full, s.from, s.restored = full, max(from, full), false
 		for index := 1; from < target.Tick; index++ {
-			step := State{Position: whole(from + 1), InLoop: true, From: from, Index: index, First: index == 1, Batch: 1}
+			step := Timing{Position: whole(from + 1), InStep: true, From: from, Index: index, First: index == 1, Batch: 1}
 			for step.Batch < maxBatch && step.Tick < min(replayed, full) && (inputs == nil || inputs.alike(step.Tick, step.Tick+1)) {
 				step.Tick++
 				step.Batch++

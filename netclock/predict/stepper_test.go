@@ -16,7 +16,7 @@ func at(position float64) netclock.Position {
 	return rounded(netclock.Rate(1).Position(time.Duration(position * 1e9)))
 }
 
-func describe(steps []State) string {
+func describe(steps []Timing) string {
 	var texts []string
 	for _, s := range steps {
 		text := format(s.Position)
@@ -96,10 +96,10 @@ func TestFlagsHoldWhateverIsRolledBack(t *testing.T) {
 	}
 }
 
-func TestAStatePrintsAsOneLine(t *testing.T) {
-	s := State{
+func TestATimingPrintsAsOneLine(t *testing.T) {
+	s := Timing{
 		Position: at(101.2), Interpolated: at(95.5), Lead: 50 * time.Millisecond, Delay: 57100 * time.Microsecond,
-		InLoop: true, Index: 2, From: 101, Batch: 1, Partial: true, Final: true,
+		InStep: true, Index: 2, From: 101, Batch: 1, Partial: true, Final: true,
 	}
 	if want := "tick 102@0.20 step 2 from 101 partial final, interpolated 96@0.50, lead 50ms, delay 57ms"; fmt.Sprint(s) != want {
 		t.Errorf("got %v", s)

@@ -23,7 +23,7 @@ func TestThePredictedTimelinePausesOnTheSameTick(t *testing.T) {
 				last, err := m.host.Host().Pause()
 				must(m, err)
 				m.play(3*time.Second, nil)
-				if s := m.loop.State(); s.Position != (netclock.Position{Tick: last, Fraction: 1}) || s.Interpolated.Tick >= last {
+				if s := m.loop.Timing(); s.Position != (netclock.Position{Tick: last, Fraction: 1}) || s.Interpolated.Tick >= last {
 					m.Errorf("%s: %v, want a pause at %d", link, s, last)
 				}
 				must(m, m.host.Host().Resume())
@@ -42,8 +42,8 @@ func TestAPredictionThatRanPastAPauseReturns(t *testing.T) {
 		m.client.OnJump(func(j netclock.Jump) { m.Errorf("the clock heard in time, but jumped: %v", j) })
 		m.path.Cut(700 * ms)
 		last, _ := m.host.Host().Pause()
-		if m.play(3*time.Second, nil); m.loop.State().Tick != last || m.predicted[last+1] == 0 {
-			m.Errorf("%v, want a return to %d", m.loop.State(), last)
+		if m.play(3*time.Second, nil); m.loop.Timing().Tick != last || m.predicted[last+1] == 0 {
+			m.Errorf("%v, want a return to %d", m.loop.Timing(), last)
 		}
 	})
 }
@@ -60,10 +60,10 @@ func TestSlowMotionKeepsBothTimelinesSmoothAndFed(t *testing.T) {
 			m.ticks, m.missing = 0, 0
 			m.play(10*time.Second, func() {
 				nowAhead, nowBehind := m.loop.Times()
-				_, _, _, fed := m.snapshots.Between(m.loop.State().Interpolated)
+				_, _, _, fed := m.snapshots.Between(m.loop.Timing().Interpolated)
 				for _, step := range []time.Duration{nowAhead - ahead, nowBehind - behind} {
 					if speed := float64(step) / float64(time.Since(last)); math.Abs(speed-0.25) > 0.01 || !fed {
-						m.Fatalf("%s: a speed of %v; fed: %v; %v", link, speed, fed, m.loop.State())
+						m.Fatalf("%s: a speed of %v; fed: %v; %v", link, speed, fed, m.loop.Timing())
 					}
 				}
 				ahead, behind, last = nowAhead, nowBehind, time.Now()
@@ -83,8 +83,8 @@ func TestCallbacksFireOnceOnTheirTimeline(t *testing.T) {
 		}
 		for _, tick := range []netclock.Tick{120, 240} {
 			m.client.Schedule(tick, note("clock", m.client.Tick))
-			m.loop.Schedule(predict.Predicted, tick, note("predicted", func() netclock.Tick { return m.loop.State().Tick }))
-			m.loop.Schedule(predict.Interpolated, tick, note("interpolated", func() netclock.Tick { return netclock.Tick(m.loop.State().Interpolated.Float()) }))
+			m.loop.Schedule(predict.Predicted, tick, note("predicted", func() netclock.Tick { return m.loop.Timing().Tick }))
+			m.loop.Schedule(predict.Interpolated, tick, note("interpolated", func() netclock.Tick { return netclock.Tick(m.loop.Timing().Interpolated.Float()) }))
 		}
 		m.hostLoop.Schedule(predict.Predicted, 60, note("host", m.host.Tick))
 		m.play(3*time.Second, nil)

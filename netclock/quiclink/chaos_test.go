@@ -31,7 +31,7 @@ func (w *world) newVictim(link netclock.Link) *victim {
 	v := &victim{}
 	v.Clock, _ = netclock.New(netclock.Config{Now: v.crystal.Now})
 	var next, local netclock.Tick
-	v.OnMatchStarted(func() { next = 0 })
+	v.OnMatchStarted(func(netclock.MatchStart) { next = 0 })
 	v.OnJump(func(j netclock.Jump) { next = j.To })
 	v.OnTick(func(s netclock.Step) {
 		if stretch := v.Stats().Stretch; (next != 0 && s.Tick != next) || (local != 0 && v.LocalTick() != local+1) || stretch < 0.8-1e-9 || stretch > 1.25+1e-9 {

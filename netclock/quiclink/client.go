@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
 )
 
-// A Client is a client's end of the link. Any goroutine may use it.
+// A Client is a client's end of the link, with all the methods of a [netclock.Conn]. Any goroutine may use it.
 type Client struct {
-	netclock.Conn
+	conn
 	client *quicnet.Client
 }
 

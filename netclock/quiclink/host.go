@@ -8,9 +8,9 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
 )
 
-// A Host is the host's end of the link. Any goroutine may use it.
+// A Host is the host's end of the link, with all the methods of a [netclock.Conn]. Any goroutine may use it.
 type Host struct {
-	netclock.Conn
+	conn
 	listener *quicnet.Listener
 }
 

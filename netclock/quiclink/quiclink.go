@@ -25,7 +25,10 @@ var (
 	ErrIdentity = quicnet.ErrIdentity
 )
 
-// Options are the settings of a host or a client. nil means the defaults.
+// conn has a name of its own so that embedding it exports no field.
+type conn = netclock.Conn
+
+// Options are the settings of a host or a client; each ignores the other's. nil means the defaults.
 type Options struct {
 	// Fingerprint is the host that a client insists on, unless the address is a
 	// join string, which names it. With neither, the host's certificate is
@@ -52,10 +55,12 @@ type Options struct {
 	// that were on their way when the peer's left event came are not sent again.
 	Reconnect time.Duration
 	// Timeout is how long a connection survives with nothing getting through:
-	// 1 s to 24 h, default 10 s. The shorter of the two ends' counts.
+	// 1 s to 24 h, default 10 s. The shorter of the two ends' counts,
+	// but neither takes the other's as less than 5 s.
 	Timeout time.Duration
-	// PacketConn replaces the UDP socket, and the address given to Listen. The
-	// caller closes it, after the link.
+	// PacketConn replaces the UDP socket, and the address given to Listen. It serves one
+	// link, and the caller closes it after that. Its WriteTo must not block and its
+	// SetReadDeadline must work, or else Close hangs.
 	PacketConn net.PacketConn
 }
 

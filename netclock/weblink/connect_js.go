@@ -31,7 +31,8 @@ func connect(join string, options Options) (netclock.Conn, error) {
 	if _, err := parse(join); err != nil && !isURL(join) {
 		return nil, err
 	}
-	if err := peers.ClientOptions(options).Validate(); err != nil {
+	joining := peers.ClientOptions{JoinData: options.JoinData, Reconnect: options.Reconnect}
+	if err := joining.Validate(); err != nil {
 		return nil, err
 	}
 	return peers.Connect(func(ctx context.Context) (peers.Session, error) {
@@ -44,7 +45,7 @@ func connect(join string, options Options) (netclock.Conn, error) {
 			return nil, err
 		}
 		return dial(ctx, target)
-	}, peers.ClientOptions(options)), nil
+	}, joining), nil
 }
 
 // lookUp uses the browser's fetch, since net/http would add megabytes to every game.

@@ -8,7 +8,7 @@ import (
 )
 
 func connect(join string, options Options) (netclock.Conn, error) {
-	client, err := quiclink.Connect(join, &quiclink.Options{JoinData: options.JoinData, Reconnect: options.Reconnect})
+	client, err := quiclink.Connect(join, &quiclink.Options{JoinData: options.JoinData, Reconnect: options.Reconnect, Timeout: options.Timeout})
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func TestABrokenStreamIsAProtocolViolation(t *testing.T) {
 	transport := linktest.CloseLater(t, &webtransport.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}})
 	response, session, err := transport.Dial(t.Context(), "https://"+host.Addr().String()+"/ebitempo", nil)
 	linktest.Must(t, err)
-	linktest.CloseLater(t, response.Body)
+	defer func() { _ = response.Body.Close() }()
 	stream, err := session.OpenStream()
 	linktest.Must(t, err)
 	_, err = stream.Write([]byte("\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"))

@@ -31,9 +31,12 @@ type HostOptions struct {
 	Link quiclink.Options
 }
 
-// A Host is the host's end of the link, for native players and browsers. Any goroutine may use it.
+type conn = netclock.Conn
+
+// A Host is the host's end of the link for native players and browsers, with all
+// the methods of a [netclock.Conn]. Any goroutine may use it.
 type Host struct {
-	netclock.Conn
+	conn
 	listener   *quicnet.Listener
 	guest      *guest
 	publicAddr string
@@ -64,7 +67,7 @@ func listen(addr string, options *HostOptions, now func() time.Time) (*Host, err
 	if h.listener, err = quicnet.Listen(addr, quicnet.Options(options.Link), g); err != nil {
 		return nil, fmt.Errorf("weblink: %w", err)
 	}
-	h.Conn = h.listener
+	h.conn = h.listener
 	return h, nil
 }
 

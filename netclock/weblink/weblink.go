@@ -31,4 +31,6 @@ type Options struct {
 	// JoinData and Reconnect are as in quiclink.Options.
 	JoinData  []byte
 	Reconnect time.Duration
+	// Timeout is too, outside a browser. A browser goes by the host's, up to a limit of its own.
+	Timeout time.Duration
 }

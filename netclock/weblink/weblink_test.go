@@ -127,6 +127,12 @@ func TestBadSettingsAreNamed(t *testing.T) {
 			t.Errorf("%s: %v", origin, err)
 		}
 	}
+	if _, err := Connect("127.0.0.1:1", &Options{Timeout: -1}); !errors.Is(err, netclock.ErrConfig) {
+		t.Error(err)
+	}
+	if _, err := Listen("127.0.0.1:0", &HostOptions{Link: quiclink.Options{JoinData: []byte("sesame")}}); !errors.Is(err, netclock.ErrConfig) {
+		t.Errorf("a password that nothing checks: %v", err)
+	}
 	if conn, err := Connect(net.JoinHostPort("127.0.0.1", "1")+"/abc", nil); !errors.Is(err, ErrAddress) || conn != nil {
 		t.Error(err)
 	}

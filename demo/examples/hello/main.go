@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"image/color"
 	"log"
@@ -49,10 +50,7 @@ func main() {
 	clock.OnDisconnected(hook.End)
 	conn, err := connect()
 	if err == nil {
-		err = clock.Start(conn)
-	}
-	if err == nil {
-		err = ebiten.RunGame(game)
+		err = errors.Join(clock.Start(conn), ebiten.RunGame(game), conn.Close())
 	}
 	if err != nil {
 		log.Fatal(err)

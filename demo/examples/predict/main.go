@@ -89,7 +89,7 @@ func newGame(clock *netclock.Clock) *game {
 			g.snapshots.Add(s.Tick, s.X)
 		}
 	})
-	loop.OnStep(func(s predict.State) {
+	loop.OnStep(func(s predict.Timing) {
 		g.predicted.Set(move(history.At(s.From), inputs.Own(s.Tick).Value, s.Physics))
 		if !s.Partial {
 			history.Set(s.Tick, g.predicted.Get())

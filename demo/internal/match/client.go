@@ -73,7 +73,7 @@ func (c *Client) receive(m netclock.Message) {
 	}
 }
 
-func (c *Client) step(s predict.State) {
+func (c *Client) step(s predict.Timing) {
 	in := c.inputs.Own(s.Tick)
 	// A shot is fired by a whole tick, so that it shows once and where the host will have it.
 	before := c.ships.At(s.From)

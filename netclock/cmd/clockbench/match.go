@@ -97,7 +97,7 @@ func playMatch(options predict.Options) func(pair) (match, error) {
 		clientFrames(p.seed, func(elapsed time.Duration) {
 			if client.Advance(); elapsed >= warmUp {
 				ahead, behind := loop.Times()
-				_, _, _, ok := snapshots.Between(loop.State().Interpolated)
+				_, _, _, ok := snapshots.Between(loop.Timing().Interpolated)
 				m.frames, m.starved = m.frames+1, m.starved+one(!ok)
 				m.lead, m.delay = m.lead+(ahead-elapsed).Seconds(), m.delay+(elapsed-behind).Seconds()
 				m.ages = append(m.ages, (elapsed - client.Rate().Duration(newest)).Seconds())

@@ -160,7 +160,9 @@ func (h *Host) Counters() netclock.Counters {
 }
 
 // CloseWithReason is Close with a text for the clients.
-func (h *Host) CloseWithReason(reason string) error { return h.shutDown(NewReason(CodeClosed, reason)) }
+func (h *Host) CloseWithReason(reason string) error {
+	return h.shutDown(NewReason(CodeClosed, cmp.Or(reason, "the host has left")))
+}
 
 // Close implements netclock.Conn.
 func (h *Host) Close() error { return h.CloseWithReason("") }

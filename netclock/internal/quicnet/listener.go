@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -51,6 +52,9 @@ type Listener struct {
 
 // Listen opens addr, unless the options bring a socket. guest may be nil.
 func Listen(addr string, options Options, guest Guest) (*Listener, error) {
+	if len(options.JoinData) > 0 && options.Admit == nil { // it looks like a password, and would let everyone in
+		return nil, fmt.Errorf("%w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
+	}
 	config, err := quicConfig(options.Timeout)
 	if err != nil {
 		return nil, err

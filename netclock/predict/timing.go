@@ -8,8 +8,8 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// State is all of the timing at one moment: in a step, or between frames.
-type State struct {
+// A Timing is where both timelines stand at one moment: in a step, or between frames.
+type Timing struct {
 	// Position is the predicted timeline. In a step, it is where the step ends.
 	netclock.Position
 	// Interpolated is the interpolated timeline. On a client its tick is below the predicted one.
@@ -27,8 +27,8 @@ type State struct {
 	// CatchUp is a host's netclock.Step.CatchUp.
 	CatchUp bool
 
-	// InLoop is set in a step. The fields below it are zero elsewhere.
-	InLoop bool
+	// InStep is set in a step. The fields below it are zero elsewhere.
+	InStep bool
 	// From is the tick at whose end the step begins.
 	From    netclock.Tick
 	Delta   time.Duration
@@ -42,9 +42,9 @@ type State struct {
 }
 
 // String returns one line for a log, such as "tick 102@0.20 step 2 from 101 partial final, interpolated 96@0.50, lead 50ms, delay 57ms".
-func (s State) String() string {
+func (s Timing) String() string {
 	words := []string{"tick", format(s.Position)}
-	if s.InLoop {
+	if s.InStep {
 		words = append(words, fmt.Sprintf("step %d from %d", s.Index, s.From))
 	}
 	if s.Batch > 1 {
