@@ -68,5 +68,5 @@ func (b *Button) Peek() bool { return len(b.presses) > 0 }
 // Held reports whether any source was down in the last Update.
 func (b *Button) Held() bool { return b.held }
 
-// Pointer returns where the click or touch that was last taken was.
+// Pointer returns the place of the click or touch that was last taken.
 func (b *Button) Pointer() (x, y int) { return b.taken.X, b.taken.Y }

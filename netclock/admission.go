@@ -28,7 +28,7 @@ type Limits struct {
 
 // Counters is a snapshot of a host's link.
 type Counters struct {
-	Joining int
+	Joining int // connections that are not yet admitted
 	// Since the host began: clients admitted, attempts turned away, clients dropped for passing a limit,
 	// and requests to prove an address. A handshake opens with several packets, and each can count.
 	Admitted, Refused, OverLimit, Retried uint64
@@ -42,7 +42,7 @@ type PeerCounters struct {
 
 	DatagramsIn, DatagramsOut uint64
 	ReliableIn, ReliableOut   uint64
-	// Dropped counts unreliable messages lost to a full queue, either way. Malformed counts datagrams.
+	// Dropped counts unreliable messages lost to a full or slow queue, either way. Malformed counts datagrams.
 	Dropped, Malformed uint64
 	// QueuedIn and QueuedOut are the bytes of reliable messages that are waiting.
 	QueuedIn, QueuedOut int

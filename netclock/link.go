@@ -15,7 +15,7 @@ const (
 	Everyone PeerID = math.MaxUint32
 )
 
-// A Channel keeps one user's datagrams apart from the others'.
+// A Channel keeps the datagrams of the clock, of prediction and of the game apart.
 type Channel uint8
 
 // The channels, most urgent first.
@@ -45,7 +45,8 @@ type Link interface {
 
 	// Attach has the link call receive for each datagram, as soon as it arrives:
 	// any wait counts as network delay. receive does not block or keep the slice.
-	// A second Attach before detach fails with ErrLinkInUse.
+	// Those of GameChannel go to Poll instead. A second Attach before detach fails
+	// with ErrLinkInUse. After an Attach, Poll announces the connected peers anew.
 	Attach(receive func(from PeerID, channel Channel, data []byte)) (detach func(), err error)
 
 	// Poll returns the oldest event that has not been polled. A started Clock

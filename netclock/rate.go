@@ -2,7 +2,7 @@ package netclock
 
 import "time"
 
-// A Tick numbers a step of the simulation, or counts such steps. Tick n runs
+// A Tick numbers one of the equal slices of simulation time, or counts them. Tick n runs
 // when simulation time reaches n/rate. The first is 1; 0 means none yet.
 type Tick int64
 

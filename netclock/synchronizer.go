@@ -7,7 +7,7 @@ import (
 )
 
 // A Synchronizer shows the two clocks behind the simulation clock. They may
-// step either way, so they are for stamps and diagnostics, not for gameplay.
+// move either way, so they are for stamps and diagnostics, not for gameplay.
 //
 // Its readings are in simulation time, are safe from any goroutine, and are
 // false until the clock has found its host.

@@ -7,14 +7,16 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
 )
 
-// A Client is a client's end of the link, with all the methods of a [netclock.Conn]. Any goroutine may use it.
+// A Client is a client's end of the link, with Send, Close and the other methods of a
+// [netclock.Conn]. Any goroutine may use it.
 type Client struct {
 	conn
 	client *quicnet.Client
 }
 
 // Dial connects to "host:port" or a join string, and returns once the host has
-// admitted the client, within 10 s. ctx bounds the dial, not the connection.
+// admitted the client. An attempt lasts at most 10 s, and only a host that is busy with
+// other joins is tried again. ctx bounds the dial, not the connection.
 func Dial(ctx context.Context, addr string, options *Options) (*Client, error) {
 	c, err := Connect(addr, options)
 	if err != nil {

@@ -8,7 +8,8 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
 )
 
-// A Host is the host's end of the link, with all the methods of a [netclock.Conn]. Any goroutine may use it.
+// A Host is the host's end of the link, with Send, Close and the other methods of a
+// [netclock.Conn]. Any goroutine may use it.
 type Host struct {
 	conn
 	listener *quicnet.Listener
