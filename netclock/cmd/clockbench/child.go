@@ -79,7 +79,7 @@ func startChild(ctx context.Context, j job) (c child, line string, err error) {
 func (c child) stop() { _, _ = c.in.Close(), c.Wait() }
 
 func measureLoad(kind string, clients int, window time.Duration) (u usage, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+5*window)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+window)
 	defer cancel()
 	host, join, err := startChild(ctx, job{kind, clients, window, ""})
 	if err != nil {

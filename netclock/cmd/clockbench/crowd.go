@@ -103,7 +103,7 @@ func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 	// The first pings leave a backlog, which must be gone before anything is measured.
 	for steady, tries := 0, 0; steady < steadySpells && tries < maxSpells; tries++ {
 		steady++
-		if got, due := count(j.Window / 10); math.Abs(got-due) > 2+due/100 {
+		if got, due := count(min(j.Window/10, 2*pingInterval)); math.Abs(got-due) > 2+due/100 {
 			steady = 0
 		}
 	}

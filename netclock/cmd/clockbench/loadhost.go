@@ -58,7 +58,7 @@ func hostLoad(j job, cue <-chan struct{}) (u usage, err error) {
 		u.FrameCost = frameCost(clock)
 	}
 	// The pings have stopped. On a machine that they saturate, packets still in the queues would swamp the figure.
-	time.Sleep(j.Window / 4)
+	time.Sleep(min(j.Window/4, 2*time.Second))
 	u.KBPerClient = (memory() - empty) / 1000 / float64(j.Clients)
 	return u, err
 }
