@@ -14,7 +14,8 @@ const (
 	maxQueuedBytes = 4 << 20
 	// maxQueuedDatagrams bounds each of a peer's unreliable queues.
 	maxQueuedDatagrams = 256
-	// maxDatagramWait keeps a congested link from delivering nothing but old news.
+	// maxDatagramWait keeps a congested link from delivering nothing but the game's old news.
+	// A late pong still shows that the host is there.
 	maxDatagramWait = 500 * time.Millisecond
 	// maxWrite keeps the stream's turn short.
 	maxWrite = 16 << 10
@@ -108,11 +109,11 @@ func (o *outbox) nextDatagram(done outgoing) outgoing {
 			o.queueFrame(framePadding, make([]byte, streamTurn))
 		}
 	}
+	for game := &o.datagrams[netclock.GameChannel]; game.Len() > 0 && now.Sub(game.At(0).since) > maxDatagramWait; {
+		o.drop(game)
+	}
 	for channel := range o.datagrams {
 		q := &o.datagrams[channel]
-		for q.Len() > 0 && now.Sub(q.At(0).since) > maxDatagramWait {
-			o.drop(q)
-		}
 		if q.Len() > 0 && (netclock.Channel(channel) != netclock.GameChannel || !o.turns.isStreams(now)) {
 			return outgoing{q.Pop().data, now}
 		}
