@@ -5,8 +5,11 @@ package weblink
 import (
 	"crypto/tls"
 	"errors"
+	"net/http"
 	"testing"
 
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -31,4 +34,26 @@ func TestABrokenStreamIsAProtocolViolation(t *testing.T) {
 		t.Errorf("left with %v", left.Err)
 	}
 	<-session.Context().Done()
+}
+
+func TestASecondRequestEndsTheConnection(t *testing.T) {
+	host, err := Listen("127.0.0.1:0", &HostOptions{Origins: []string{"https://example.com"}})
+	linktest.Must(t, err)
+	linktest.CloseLater(t, host)
+	conn, err := quic.DialAddr(t.Context(), host.Addr().String(),
+		&tls.Config{InsecureSkipVerify: true, NextProtos: []string{http3.NextProtoH3}}, nil)
+	linktest.Must(t, err)
+	client := linktest.CloseLater(t, &http3.Transport{}).NewClientConn(conn)
+	answers := 0
+	for range 3 {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+host.Addr().String(), nil)
+		linktest.Must(t, err)
+		if response, err := client.RoundTrip(request); err == nil {
+			answers++
+			linktest.Must(t, response.Body.Close())
+		}
+	}
+	if <-conn.Context().Done(); answers != 1 {
+		t.Errorf("%d requests were answered", answers)
+	}
 }

@@ -3,9 +3,15 @@ package quicnet
 import (
 	"errors"
 	"net"
+	"net/netip"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/quic-go/quic-go"
+	"golang.org/x/net/ipv4"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
 )
 
 func TestARealSocketKeepsItsBatchesAndForgivesAFailedWrite(t *testing.T) {
@@ -24,5 +30,27 @@ func TestARealSocketKeepsItsBatchesAndForgivesAFailedWrite(t *testing.T) {
 	s.close()
 	if _, _, err := conn.WriteMsgUDP([]byte{0}, nil, itself); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("closed: got %v", err)
+	}
+}
+
+func TestABatchReadOutlastsAnError(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs Linux's way of reporting a closed port")
+	}
+	other, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IP{127, 0, 0, 1}})
+	linktest.Must(t, err)
+	linktest.CloseLater(t, other)
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.MustParseAddrPort(other.LocalAddr().String())))
+	linktest.Must(t, err)
+	linktest.CloseLater(t, conn)
+	_, err = other.WriteTo([]byte("hi"), conn.LocalAddr())
+	linktest.Must(t, errors.Join(err, other.Close(), conn.SetDeadline(time.Now().Add(time.Minute))))
+	_, err = conn.Write([]byte{0}) // the next read fails with "connection refused"
+	linktest.Must(t, err)
+
+	batch := []ipv4.Message{{Buffers: [][]byte{make([]byte, 8)}}}
+	forgiven, _ := new(faults).forgive(conn).(forgivingUDP)
+	if n, err := forgiven.ReadBatch(batch, 0); n != 1 || batch[0].N != 2 {
+		t.Errorf("read %d messages: %v", n, err)
 	}
 }
