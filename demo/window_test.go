@@ -39,8 +39,9 @@ func TestTwoWindowsAgreeOnTheTick(t *testing.T) {
 func TestRealKeysMoveAShipThatAnotherProcessSees(t *testing.T) {
 	program := stage.Build(t, ".")
 	watcher := stage.NewDisplay(t).Run(program, "-host", "127.0.0.1:0", "-bots", "0", "-verbose")
-	display := stage.NewDisplay(t)
-	display.Run(program, "-join", ` "`+watcher.Expect(`-join (\S+)`)[0]+`" `, "-name", "Keys\x1b\n")
+	display, join := stage.NewDisplay(t), watcher.Expect(`-join (\S+)`)[0]
+	watcher.Expect(`^ship "Player"`) // has taken the first seat
+	display.Run(program, "-join", ` "`+join+`" `, "-name", "Keys\x1b\n")
 	watcher.Expect(`^ship "Keys" x 595 y 235 shots 0`) // at home in the second seat
 	display.Do("mousemove", "640", "360", "sleep", "1", "key", "space", "keydown", "s")
 	watcher.Expect(`^ship "Keys" x 595 y (4\d\d|[23][4-9]\d) shots 1`)
