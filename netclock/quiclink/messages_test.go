@@ -156,6 +156,7 @@ func TestMoreDatagramsThanTheLinkCarriesNeitherStopTheStreamNorGrowOld(t *testin
 	for _, sizes := range [][]int{{1100}, {1100, 1100}, {550, 550}, {1000}} {
 		inWorld(t, quiclink.Options{}, func(w *world) {
 			host, p, start := linktest.Start(w, netclock.Config{}, w.host), w.play(quiclink.Options{}), time.Now()
+			linktest.Play(time.Second, nil, host, p.Clock) // a new route between the first ping and its pong would look lopsided
 			p.path.Set(netsim.Symmetric(netsim.Direction{Delay: 75 * time.Millisecond, Loss: 0.05}))
 			now := func() int { return int(time.Since(start).Milliseconds()) }
 			count, oldest := map[bool]int{}, map[bool]int{} // by Reliable

@@ -134,6 +134,7 @@ func (o *outbox) frame(kind frameKind, payload []byte) error {
 			return netclock.ErrQueueFull
 		}
 		o.reliableOut++
+		o.turns.queuedMessage()
 	}
 	o.shut = kind == frameBye
 	o.queueFrame(kind, payload)
@@ -163,7 +164,7 @@ func (o *outbox) wrote(size int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.queued -= size
-	if o.turns.wrote(size); o.datagrams[netclock.GameChannel].Len() > 0 {
+	if o.turns.wrote(size, time.Now()); o.datagrams[netclock.GameChannel].Len() > 0 {
 		o.start(&o.sending, o.sendDatagrams)
 	}
 }
