@@ -20,8 +20,8 @@ type Frame struct {
 	Time time.Duration
 
 	// Predicted is the instant shown of the predicted timeline, and Interpolated the one
-	// to sample snapshots at. On a host both are Tick and Factor. So they are without
-	// Options.Prediction, and then no snapshot is ever new enough to blend toward.
+	// to sample snapshots at. On a host both are Tick and Factor. The same goes for a client
+	// without Options.Prediction, where no snapshot is then ever new enough to blend toward.
 	Predicted, Interpolated netclock.Position
 }
 

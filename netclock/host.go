@@ -14,15 +14,15 @@ func (c *Clock) Host() HostControls { return HostControls{c} }
 
 // IsHost reports whether the clock is started, on a host's link or offline.
 func (c *Clock) IsHost() bool {
-	s := c.session.Load()
-	return s != nil && s.end.host != nil
+	_, err := c.Host().end()
+	return err == nil
 }
 
 func (h HostControls) end() (*hostEnd, error) {
-	if !h.clock.IsHost() {
-		return nil, ErrNotHost
+	if s := h.clock.session.Load(); s != nil && s.end.host != nil {
+		return s.end.host, nil
 	}
-	return h.clock.session.Load().end.host, nil
+	return nil, ErrNotHost
 }
 
 // ClientSynced reports whether OnClientSynced has announced a peer that has

@@ -28,7 +28,8 @@ var (
 // conn has a name of its own so that embedding it exports no field.
 type conn = netclock.Conn
 
-// Options are the settings of a host or a client; each ignores the other's. nil means the defaults.
+// Options are the settings of a host or a client; each ignores the other's,
+// but Listen refuses JoinData without Admit. nil means the defaults.
 type Options struct {
 	// Fingerprint is the host that a client insists on, unless the address is a
 	// join string, which names it. With neither, the host's certificate is

@@ -3,7 +3,6 @@ package quicnet
 import (
 	"errors"
 	"net"
-	"net/netip"
 	"runtime"
 	"testing"
 	"time"
@@ -40,7 +39,8 @@ func TestABatchReadOutlastsAnError(t *testing.T) {
 	other, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IP{127, 0, 0, 1}})
 	linktest.Must(t, err)
 	linktest.CloseLater(t, other)
-	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.MustParseAddrPort(other.LocalAddr().String())))
+	addr, _ := other.LocalAddr().(*net.UDPAddr)
+	conn, err := net.DialUDP("udp", nil, addr)
 	linktest.Must(t, err)
 	linktest.CloseLater(t, conn)
 	_, err = other.WriteTo([]byte("hi"), conn.LocalAddr())
