@@ -85,7 +85,7 @@ func TestAMistakeGetsOneClearLine(t *testing.T) {
 	}
 }
 
-func TestD7AWrappedGameSeesEachRealPressOnce(t *testing.T) {
+func TestAWrappedGameSeesEachRealPressOnce(t *testing.T) {
 	display := stage.NewDisplay(t)
 	game := display.Run(stage.Build(t, "./examples/wrap"))
 	game.Expect("ready")

@@ -13,8 +13,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// The mix 30, 60, 144 is the case D1.
-func TestD1EveryDrawAdvancesAlikeAtEveryMixOfRates(t *testing.T) {
+func TestEveryDrawAdvancesAlikeAtEveryMixOfRates(t *testing.T) {
 	const physics = 0
 	for _, rate := range []int{physics, 10, 30, 60, 128} {
 		for _, tps := range []int{ebiten.SyncWithFPS, 20, 60, 120} {
@@ -62,7 +61,7 @@ func TestSlowTicksDoNotShowInTheMotion(t *testing.T) {
 	})
 }
 
-func TestD2TheDrawnPositionNeverGoesBack(t *testing.T) {
+func TestTheDrawnPositionNeverGoesBack(t *testing.T) {
 	for _, hertz := range []float64{60, 59.94} {
 		for phase := range 16 {
 			inEveryMode(t, netclock.Config{TickRate: 60}, func(e *engine) {
@@ -78,7 +77,7 @@ func TestD2TheDrawnPositionNeverGoesBack(t *testing.T) {
 	}
 }
 
-func TestD3OneInstantForTheWholeDrawAndNoOvershoot(t *testing.T) {
+func TestOneInstantForTheWholeDrawAndNoOvershoot(t *testing.T) {
 	inEveryMode(t, netclock.Config{}, func(e *engine) {
 		a, b := e.mover(100), e.mover(100)
 		e.draw = func() {
@@ -108,7 +107,7 @@ func (e *engine) wantOnly(drawn []float64, ranges ...[2]float64) {
 	}
 }
 
-func TestD4NothingIsDrawnAcrossATeleport(t *testing.T) {
+func TestNothingIsDrawnAcrossATeleport(t *testing.T) {
 	inEveryMode(t, netclock.Config{}, func(e *engine) {
 		x := ebitenhook.NewNumber(e.hook, 0.0)
 		e.clock.OnTick(func(s netclock.Step) {
@@ -125,7 +124,7 @@ func TestD4NothingIsDrawnAcrossATeleport(t *testing.T) {
 	})
 }
 
-func TestD4NothingIsDrawnAcrossAJumpOrANewMatch(t *testing.T) {
+func TestNothingIsDrawnAcrossAJumpOrANewMatch(t *testing.T) {
 	inEveryMode(t, netclock.Config{}, func(e *engine) {
 		x := ebitenhook.NewNumber(e.hook, 0.0)
 		e.clock.OnTick(func(s netclock.Step) { x.Set(e.clock.Rate().Duration(s.Tick).Seconds()) })
@@ -139,7 +138,7 @@ func TestD4NothingIsDrawnAcrossAJumpOrANewMatch(t *testing.T) {
 	})
 }
 
-func TestD4ARestingObjectIsStillAndStartsWithoutALurch(t *testing.T) {
+func TestARestingObjectIsStillAndStartsWithoutALurch(t *testing.T) {
 	inEveryMode(t, netclock.Config{}, func(e *engine) {
 		x, moving := ebitenhook.NewNumber(e.hook, 0.0), true
 		e.clock.OnTick(func(s netclock.Step) {

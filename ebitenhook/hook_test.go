@@ -22,7 +22,7 @@ func (e *engine) wantOnTime() {
 	}
 }
 
-func TestL1AStallIsOneJumpAndNoBurst(t *testing.T) {
+func TestAStallIsOneJumpAndNoBurst(t *testing.T) {
 	inEveryMode(t, netclock.Config{}, func(e *engine) {
 		e.play(10*time.Second, 60)
 		time.Sleep(5 * time.Second)
@@ -36,7 +36,7 @@ func TestL1AStallIsOneJumpAndNoBurst(t *testing.T) {
 	})
 }
 
-func TestL2TheCapIsPerFrameNotPerUpdate(t *testing.T) {
+func TestTheCapIsPerFrameNotPerUpdate(t *testing.T) {
 	inEveryMode(t, netclock.Config{}, func(e *engine) {
 		e.play(time.Second, 60)
 		time.Sleep(900 * time.Millisecond)
@@ -50,7 +50,7 @@ func TestL2TheCapIsPerFrameNotPerUpdate(t *testing.T) {
 	})
 }
 
-func TestL4AHiddenWindowKeepsTime(t *testing.T) {
+func TestAHiddenWindowKeepsTime(t *testing.T) {
 	for _, hertz := range []float64{56.5, 10} {
 		inEveryMode(t, netclock.Config{TickRate: 60}, func(e *engine) {
 			x := e.mover(1)
@@ -77,7 +77,7 @@ func TestAHiddenWindowWithSlowTicksKeepsTicking(t *testing.T) {
 	})
 }
 
-func TestD2AnUpdateRunsOneTickInSyncToPhysics(t *testing.T) {
+func TestAnUpdateRunsOneTickInSyncToPhysics(t *testing.T) {
 	for _, hertz := range []float64{60, 59.94, 144, 75, 30} {
 		for phase := range 16 {
 			inEngine(t, 60, netclock.Config{}, func(e *engine) {
@@ -153,7 +153,7 @@ func TestATickCanEndTheGame(t *testing.T) {
 	}
 }
 
-func TestD5MovementKeepsItsSpeedAndItsJump(t *testing.T) {
+func TestMovementKeepsItsSpeedAndItsJump(t *testing.T) {
 	var oldPeak float64
 	for y, v := 0.0, 8.0; v > 0; oldPeak = max(oldPeak, y) {
 		v -= 0.5

@@ -24,7 +24,7 @@ func (f *finger) read() ebitenhook.Reading {
 	return ebitenhook.Reading{Pressed: pressed, X: f.presses}
 }
 
-func TestD6OnePressIsOneAction(t *testing.T) {
+func TestOnePressIsOneAction(t *testing.T) {
 	for _, hertz := range []float64{7.5, 10, 60, 144} {
 		inEngine(t, ebiten.SyncWithFPS, netclock.Config{}, func(e *engine) {
 			e.startAlone(nil)
@@ -48,7 +48,7 @@ func TestD6OnePressIsOneAction(t *testing.T) {
 	}
 }
 
-func TestD6AnOldPressExpires(t *testing.T) {
+func TestAnOldPressExpires(t *testing.T) {
 	inEngine(t, ebiten.SyncWithFPS, netclock.Config{}, func(e *engine) {
 		e.startAlone(nil)
 		reading := ebitenhook.Reading{Pressed: true}

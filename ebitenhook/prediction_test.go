@@ -106,7 +106,7 @@ func (c *client) throughBreaks(play func()) {
 	}
 }
 
-func TestD1UnderPredictionBothTimelinesAreSmooth(t *testing.T) {
+func TestUnderPredictionBothTimelinesAreSmooth(t *testing.T) {
 	inPrediction(t, func(c *client) {
 		const perTick = 144.0 / 30
 		x := ebitenhook.NewNumber(c.hook, 0.0)
@@ -130,7 +130,7 @@ func TestD1UnderPredictionBothTimelinesAreSmooth(t *testing.T) {
 	})
 }
 
-func TestD6UnderPredictionOnePressIsOneAction(t *testing.T) {
+func TestUnderPredictionOnePressIsOneAction(t *testing.T) {
 	for _, hertz := range []float64{10, 60, 144} {
 		inPrediction(t, func(c *client) {
 			actions := 0

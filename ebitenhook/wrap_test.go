@@ -29,7 +29,7 @@ func (g *oldGame) Update() error {
 func (g *oldGame) Draw(*ebiten.Image)         { g.draws++ }
 func (g *oldGame) Layout(w, _ int) (int, int) { return w, 240 }
 
-func TestD7AWrappedGameKeepsItsSpeedAndSeesEachPressOnce(t *testing.T) {
+func TestAWrappedGameKeepsItsSpeedAndSeesEachPressOnce(t *testing.T) {
 	for speed, options := range map[int]*ebitenhook.WrapOptions{60: nil, 30: {KeepTickRate: true}} {
 		for _, hertz := range []float64{10, 30, 59.94, 144} {
 			inEngine(t, 60, netclock.Config{}, func(e *engine) {

@@ -3,7 +3,7 @@ package netclock
 import (
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/loop"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/ticker"
 )
 
 // maxEarly is how many ticks ahead of its time a Pacing may run a tick.
@@ -94,7 +94,7 @@ func (s *session) runTicks(pacing Pacing) {
 	}
 	c.on.beforeLoop.Emit(&s.stopped)
 	for more() {
-		batch := loop.BatchSize(int64(count), c.config.MaxTicksPerFrame-s.steps, c.config.MaxBatch)
+		batch := ticker.BatchSize(int64(count), c.config.MaxTicksPerFrame-s.steps, c.config.MaxBatch)
 		count -= Tick(batch)
 		s.next += Tick(batch)
 		s.localTick += Tick(batch)

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 // A browser sends and receives only between frames. On a busy page every prompt pong would wait

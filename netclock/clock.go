@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/agenda"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
 )
 
 // A Clock runs a game's ticks in step with its host.
@@ -20,7 +20,7 @@ type Clock struct {
 	config    Config
 	now       func() time.Duration // monotonic local time
 	on        handlers
-	agenda    agenda.Agenda[MatchID, Tick]
+	agenda    event.Agenda[MatchID, Tick]
 	alarm     alarm
 	advancing bool
 

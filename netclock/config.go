@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 )
 
 // A Config holds a Clock's settings. A zero field means its default, so the zero Config works.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 // An endpoint is the part of a started clock that lives on the network's goroutines.

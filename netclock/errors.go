@@ -3,7 +3,7 @@ package netclock
 import (
 	"errors"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
 // Errors from calling a Clock. Test for them with [errors.Is].

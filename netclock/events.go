@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/event"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
 )
 
 // A Step is one call of the game's simulation.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
-	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
 )
 
 // follow brings the simulation time up to now, and settles which tick runs next.

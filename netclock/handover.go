@@ -1,6 +1,6 @@
 package netclock
 
-import "github.com/ebitempo/ebitempo/netclock/internal/tracker"
+import "github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
 
 // Handover moves a client to another link with no break in its ticks, when its host has left.
 //

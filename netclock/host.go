@@ -1,8 +1,8 @@
 package netclock
 
 import (
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 )
 
 // HostControls are what only a host can do. On a client or a stopped clock

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/estimator"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
-	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/estimator"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
-func TestJ1JoiningAnOldHostBeginsAtItsTick(t *testing.T) {
+func TestJoiningAnOldHostBeginsAtItsTick(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		w.freeze(w.host, 6*time.Hour)
 		client := w.join(netclock.Config{}, rtt(200*ms))
@@ -30,7 +30,7 @@ func TestJ1JoiningAnOldHostBeginsAtItsTick(t *testing.T) {
 	})
 }
 
-func TestJ2NothingOfTheFirstMatchSurvives(t *testing.T) {
+func TestNothingOfTheFirstMatchSurvives(t *testing.T) {
 	for _, sameLink := range []bool{false, true} {
 		inWorld(t, netclock.Config{TickRate: 60}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(80*ms))
@@ -63,7 +63,7 @@ func TestJ2NothingOfTheFirstMatchSurvives(t *testing.T) {
 	}
 }
 
-func TestJ3EachMismatchAction(t *testing.T) {
+func TestEachMismatchAction(t *testing.T) {
 	type action = netclock.MismatchAction
 	mismatch := func(host, client action, check func(w *world, client *player)) {
 		inWorld(t, netclock.Config{TickRate: 60, MismatchAction: host}, func(w *world) {
@@ -117,7 +117,7 @@ func (s stutter) SendDatagram(to netclock.PeerID, channel netclock.Channel, data
 	}
 }
 
-func TestJ4AClientIsAnnouncedOnce(t *testing.T) {
+func TestAClientIsAnnouncedOnce(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		w.host.Stop()
 		must(w, w.host.Start(stuttering(w.link)))
@@ -141,7 +141,7 @@ func TestJ4AClientIsAnnouncedOnce(t *testing.T) {
 	})
 }
 
-func TestJ5AClientWaitsForItsHostsClock(t *testing.T) {
+func TestAClientWaitsForItsHostsClock(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		w.host.Stop()
 		client := w.join(netclock.Config{}, rtt(80*ms))
@@ -154,7 +154,7 @@ func TestJ5AClientWaitsForItsHostsClock(t *testing.T) {
 	})
 }
 
-func TestJ6EveryClientFollowsIntoEachMatch(t *testing.T) {
+func TestEveryClientFollowsIntoEachMatch(t *testing.T) {
 	inWorld(t, netclock.Config{StartInLobby: true}, func(w *world) {
 		steady, deaf := w.join(netclock.Config{}, rtt(80*ms)), w.join(netclock.Config{}, rtt(80*ms))
 		w.play(time.Second)

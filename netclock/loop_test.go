@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
-func TestL1AStallIsSkippedInOneJump(t *testing.T) {
+func TestAStallIsSkippedInOneJump(t *testing.T) {
 	for _, hostStalls := range []bool{false, true} {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			stalled, other := w.join(netclock.Config{}, rtt(80*ms)), w.host
@@ -35,7 +35,7 @@ func TestL1AStallIsSkippedInOneJump(t *testing.T) {
 	}
 }
 
-func TestL2AShortGapIsRepaid(t *testing.T) {
+func TestAShortGapIsRepaid(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		client := w.join(netclock.Config{}, rtt(80*ms))
 		w.play(2 * time.Second)
@@ -47,7 +47,7 @@ func TestL2AShortGapIsRepaid(t *testing.T) {
 	})
 }
 
-func TestL3OverloadKeepsTheLagBounded(t *testing.T) {
+func TestOverloadKeepsTheLagBounded(t *testing.T) {
 	inWorld(t, netclock.Config{TickRate: 60}, func(w *world) {
 		client := w.join(netclock.Config{}, rtt(80*ms))
 		w.play(time.Second)
@@ -65,7 +65,7 @@ func TestL3OverloadKeepsTheLagBounded(t *testing.T) {
 	})
 }
 
-func TestL4SlowFramesKeepTime(t *testing.T) {
+func TestSlowFramesKeepTime(t *testing.T) {
 	for _, hertz := range []float64{56.5, 10} {
 		inWorld(t, netclock.Config{TickRate: 60}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(80*ms))
@@ -81,7 +81,7 @@ func TestL4SlowFramesKeepTime(t *testing.T) {
 	}
 }
 
-func TestL5NoTickIsSpecial(t *testing.T) {
+func TestNoTickIsSpecial(t *testing.T) {
 	for _, tick := range []netclock.Tick{1 << 16, 1 << 31, 1 << 32} {
 		inWorld(t, netclock.Config{TickRate: 60}, func(w *world) {
 			must(w, w.host.Host().StartMatch(tick-60))
@@ -94,7 +94,7 @@ func TestL5NoTickIsSpecial(t *testing.T) {
 	}
 }
 
-func TestL5ThirtyDaysEndOnTheExactTick(t *testing.T) {
+func TestThirtyDaysEndOnTheExactTick(t *testing.T) {
 	clock := newManual(t, netclock.Config{TickRate: 60})
 	for range 30 * 24 * 60 {
 		clock.after(time.Minute)
@@ -102,7 +102,7 @@ func TestL5ThirtyDaysEndOnTheExactTick(t *testing.T) {
 	want(t, "tick", clock.Tick(), 155_520_000)
 }
 
-func TestL6HandlersMayChangeAnything(t *testing.T) {
+func TestHandlersMayChangeAnything(t *testing.T) {
 	clock := newManual(t, netclock.Config{})
 	var calls []string
 	log := func(name string) func(netclock.Step) {

@@ -3,7 +3,7 @@ package netclock
 import (
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 // A client is what the host knows of one peer's clock.

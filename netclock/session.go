@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/loop"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
-	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/ticker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
 )
 
 // maxEventsPerAdvance keeps a link that never runs dry from holding up a frame.
@@ -33,7 +33,7 @@ type session struct {
 	end        *endpoint
 	stopped    bool
 	advanced   bool
-	follower   loop.Follower
+	follower   ticker.Follower
 	timeline   *timeline.Timeline // the one being ticked
 	seen       *tracker.View
 	hostJoined bool

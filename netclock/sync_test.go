@@ -8,11 +8,11 @@ import (
 	"unsafe"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
-func TestN1NoDelayAndCoarseClocks(t *testing.T) {
+func TestNoDelayAndCoarseClocks(t *testing.T) {
 	for _, resolution := range []time.Duration{0, 100 * time.Microsecond, ms, 15625 * time.Microsecond} {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(0))
@@ -34,7 +34,7 @@ func TestN1NoDelayAndCoarseClocks(t *testing.T) {
 	}
 }
 
-func TestN2NoFrameRateEntersTheRoundTrip(t *testing.T) {
+func TestNoFrameRateEntersTheRoundTrip(t *testing.T) {
 	for _, hertz := range [][2]float64{{10, 30}, {10, 144}, {240, 30}, {240, 144}} {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(40*ms))
@@ -53,7 +53,7 @@ func (w *world) sleep(sleeper *player, path *netsim.Path, d time.Duration) {
 	w.freeze(sleeper, d)
 }
 
-func TestN4ASleepIsOneJump(t *testing.T) {
+func TestASleepIsOneJump(t *testing.T) {
 	for _, hostSleeps := range []bool{false, true} {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(80*ms))
@@ -79,7 +79,7 @@ func TestN4ASleepIsOneJump(t *testing.T) {
 	}
 }
 
-func TestN4ASmallStepIsStretchedAway(t *testing.T) {
+func TestASmallStepIsStretchedAway(t *testing.T) {
 	for _, step := range []time.Duration{100 * ms, -100 * ms, 480 * ms, -480 * ms} {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			client := w.join(netclock.Config{}, rtt(80*ms))
@@ -103,7 +103,7 @@ func TestN4ASmallStepIsStretchedAway(t *testing.T) {
 	}
 }
 
-func TestN4ASleepPastTheTimeoutIsOneDisconnect(t *testing.T) {
+func TestASleepPastTheTimeoutIsOneDisconnect(t *testing.T) {
 	for _, hostSleeps := range []bool{false, true} {
 		inWorld(t, netclock.Config{}, func(w *world) {
 			w.link.Timeout = 0
@@ -133,7 +133,7 @@ func stepWall(t time.Time, d time.Duration) time.Time {
 	return stepped
 }
 
-func TestN5TheWallClockDoesNotMatter(t *testing.T) {
+func TestTheWallClockDoesNotMatter(t *testing.T) {
 	base := time.Now() // from outside the bubble, where times have no monotonic reading
 	if stepped := stepWall(base, time.Hour); stepped.Sub(base) != 0 || stepped.Unix() != base.Unix()+3600 {
 		t.Fatal("time.Time has a new layout")
@@ -287,7 +287,7 @@ func TestAMalformedDatagramIsCountedAndHarmless(t *testing.T) {
 	})
 }
 
-func TestN3HeldPongsCauseNoPanic(t *testing.T) {
+func TestHeldPongsCauseNoPanic(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		link := netsim.Symmetric(netsim.Direction{Delay: 40 * ms, Jitter: ms})
 		link.Down.Episodes = []netsim.Episode{{Start: 10 * time.Second, Length: 5 * time.Second, Hold: true}}

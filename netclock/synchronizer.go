@@ -3,7 +3,7 @@ package netclock
 import (
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/tracker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
 )
 
 // A Synchronizer shows the two clocks behind the simulation clock. They may

@@ -3,8 +3,8 @@ package netclock
 import (
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 )
 
 const (

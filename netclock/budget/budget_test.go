@@ -13,7 +13,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/budget"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 

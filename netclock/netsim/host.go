@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 type conn = netclock.Conn

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
 // ErrProfile is a Profile with a value out of range, or an unknown name for one.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 const (

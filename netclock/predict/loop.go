@@ -13,8 +13,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/agenda"
-	"github.com/ebitempo/ebitempo/netclock/internal/event"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
 )
 
 // A Loop runs a client's prediction, at the end of each Advance of its clock.
@@ -26,8 +25,8 @@ type Loop struct {
 
 	onStep    event.List[Timing]
 	onRestart event.Signal
-	inputs    inputHooks                                        // nil without Inputs
-	agendas   [2]agenda.Agenda[netclock.MatchID, netclock.Tick] // by Timeline
+	inputs    inputHooks                                       // nil without Inputs
+	agendas   [2]event.Agenda[netclock.MatchID, netclock.Tick] // by Timeline
 
 	timing  Timing
 	stepper stepper

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
 // Options are the settings of a Loop. nil, and a zero field, mean the default.

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 // reportsPerSecond is how often a client hears how early its inputs came.

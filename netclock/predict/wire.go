@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 // MaxInputSize is the most bytes that one input may encode to.

@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
-func TestN10ABulkStreamDoesNotMoveTheClock(t *testing.T) {
+func TestABulkStreamDoesNotMoveTheClock(t *testing.T) {
 	for _, upload := range []bool{false, true} {
 		inWorld(t, quiclink.Options{}, func(w *world) {
 			conn, _ := w.join(netsim.Symmetric(netsim.Direction{

@@ -11,7 +11,7 @@ import (
 	"github.com/quic-go/quic-go/testutils/simnet"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 )
 
 // A Client is a client's end of the link, with Send, Close and the other methods of a

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
@@ -45,7 +45,7 @@ func (w *world) wantInStep(p *player, host *netclock.Clock, jumps, errors int) {
 	}
 }
 
-func TestN6APeerThatTakesNothingHoldsUpNobody(t *testing.T) {
+func TestAPeerThatTakesNothingHoldsUpNobody(t *testing.T) {
 	inWorld(t, quiclink.Options{Timeout: time.Minute}, func(w *world) {
 		host := linktest.Start(w, netclock.Config{}, w.host)
 		stuck, other := w.play(quiclink.Options{Timeout: time.Minute}), w.play(quiclink.Options{})
@@ -71,7 +71,7 @@ func TestN6APeerThatTakesNothingHoldsUpNobody(t *testing.T) {
 	})
 }
 
-func TestN7SilenceIsStaleAndThenOneDisconnect(t *testing.T) {
+func TestSilenceIsStaleAndThenOneDisconnect(t *testing.T) {
 	inWorld(t, quiclink.Options{}, func(w *world) {
 		host, p := linktest.Start(w, netclock.Config{}, w.host), w.play(quiclink.Options{})
 		run := func(d time.Duration) { linktest.Play(d, nil, host, p.Clock) }
@@ -95,7 +95,7 @@ func TestN7SilenceIsStaleAndThenOneDisconnect(t *testing.T) {
 	})
 }
 
-func TestN9TwoMinutesWithNoUpdate(t *testing.T) {
+func TestTwoMinutesWithNoUpdate(t *testing.T) {
 	inWorld(t, quiclink.Options{}, func(w *world) {
 		host, p := linktest.Start(w, netclock.Config{}, w.host), w.play(quiclink.Options{})
 		linktest.Play(time.Second, nil, host, p.Clock)

@@ -5,7 +5,7 @@ import (
 	"net"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 )
 
 // A Host is the host's end of the link, with Send, Close and the other methods of a

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
-	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 )
 
 // Errors of this package, for [errors.Is]. Package netclock has those that all links share.

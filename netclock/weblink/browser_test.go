@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 // The page posts each outcome, and gets its next job in the answer.

@@ -7,8 +7,8 @@ import (
 	"syscall/js"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 func isURL(join string) bool {

@@ -14,8 +14,8 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
-	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/quic-go/webtransport-go"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func TestABrokenStreamIsAProtocolViolation(t *testing.T) {

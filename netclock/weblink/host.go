@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
-	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 

@@ -6,8 +6,8 @@ import (
 	"syscall/js"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 // A session is a peers.Session on the browser's WebTransport.

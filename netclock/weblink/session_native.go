@@ -12,8 +12,8 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/webtransport-go"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
-	"github.com/ebitempo/ebitempo/netclock/internal/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 )
 
 // A session is a peers.Session on a WebTransport session.

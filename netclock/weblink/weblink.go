@@ -9,7 +9,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 )
 
 // closeMark, in a channel's place, opens a datagram that says why the host is closing.

@@ -16,7 +16,7 @@ import (
 	"github.com/quic-go/quic-go"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func TestMain(m *testing.M) {

@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 )
 
 // Version is the protocol version, in every datagram and in a link's hello.

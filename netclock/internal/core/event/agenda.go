@@ -1,5 +1,4 @@
-// Package agenda keeps callbacks that are each due once, at a tick of a match.
-package agenda
+package event
 
 import "slices"
 
@@ -9,7 +8,8 @@ type item[Match ~uint64, Tick ~int64] struct {
 	call  func(late Tick)
 }
 
-// An Agenda is for one goroutine. The zero value is empty.
+// An Agenda keeps callbacks that are each due once, at a tick of a match. It is for one goroutine.
+// The zero value is empty.
 type Agenda[Match ~uint64, Tick ~int64] struct {
 	items []*item[Match, Tick] // by tick, then in the order they were added
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/quic-go/quic-go"
 	"golang.org/x/net/ipv4"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func TestARealSocketKeepsItsBatchesAndForgivesAFailedWrite(t *testing.T) {

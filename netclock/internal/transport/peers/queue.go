@@ -1,21 +1,20 @@
-// Package queue has a first-in, first-out ring that grows on demand.
-package queue
+package peers
 
-// A Queue takes no memory until it is used, and allocates nothing once it has
+// A queue is a first-in, first-out ring. It takes no memory until it is used, and allocates nothing once it has
 // reached its working size. Its user enforces the limit. The zero value is empty.
-type Queue[T any] struct {
+type queue[T any] struct {
 	slots       []T
 	head, count int
 }
 
 // Len returns the number of items.
-func (q *Queue[T]) Len() int { return q.count }
+func (q *queue[T]) Len() int { return q.count }
 
 // At returns the i-th oldest item.
-func (q *Queue[T]) At(i int) *T { return &q.slots[(q.head+i)%len(q.slots)] }
+func (q *queue[T]) At(i int) *T { return &q.slots[(q.head+i)%len(q.slots)] }
 
 // Push adds an item at the back.
-func (q *Queue[T]) Push(item T) {
+func (q *queue[T]) Push(item T) {
 	if q.count == len(q.slots) {
 		grown := make([]T, max(2, 2*q.count))
 		n := copy(grown, q.slots[q.head:])
@@ -27,7 +26,7 @@ func (q *Queue[T]) Push(item T) {
 }
 
 // Pop removes the oldest item, which must exist.
-func (q *Queue[T]) Pop() T {
+func (q *queue[T]) Pop() T {
 	var zero T
 	item := q.slots[q.head]
 	q.slots[q.head] = zero

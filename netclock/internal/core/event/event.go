@@ -1,4 +1,4 @@
-// Package event keeps lists of handlers that may change while they are being called.
+// Package event keeps callbacks, which may be added and removed while they are being called.
 package event
 
 import "slices"

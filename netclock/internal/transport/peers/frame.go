@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 // The stream is a series of frames: a kind, a length and that many bytes.

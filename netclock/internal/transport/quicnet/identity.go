@@ -13,7 +13,7 @@ import (
 	"github.com/quic-go/quic-go"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 )
 
 // An Identity is who a host is.

@@ -6,9 +6,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/estimator"
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
-	"github.com/ebitempo/ebitempo/netclock/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/estimator"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"github.com/quic-go/quic-go"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 // ErrUntrusted is quiclink.ErrUntrusted.

@@ -1,5 +1,5 @@
-// Package loop holds the arithmetic of the tick loop, as pure functions of time.
-package loop
+// Package ticker holds the arithmetic of the tick loop, as pure functions of time.
+package ticker
 
 import (
 	"math"

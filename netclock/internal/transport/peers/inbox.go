@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/queue"
 )
 
 // messageOverhead is charged for each queued message, so that empty ones fill a queue too.
@@ -15,7 +14,7 @@ const messageOverhead = 128
 
 // A mailbox is one peer's share of the inbox, under the inbox's lock.
 type mailbox struct {
-	unreliable    queue.Queue[[]byte]
+	unreliable    queue[[]byte]
 	reliableBytes int
 	room          chan struct{} // signalled when reliableBytes falls
 	dropped       uint64
@@ -32,7 +31,7 @@ type inbox struct {
 	waiting atomic.Int64 // lets an empty poll skip the lock
 
 	mu        sync.Mutex
-	entries   queue.Queue[entry]
+	entries   queue[entry]
 	announced map[netclock.PeerID]bool // polled as joined, and not yet as left
 	replay    []netclock.PeerID
 	departed  int // left events not yet polled

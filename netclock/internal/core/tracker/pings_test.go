@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func TestL5SequenceNumbersPassEveryBoundary(t *testing.T) {
+func TestSequenceNumbersPassEveryBoundary(t *testing.T) {
 	log := pingLog{next: math.MaxUint32 - 1000, oldest: math.MaxUint32 - 1000}
 	for now := range time.Duration(70_000) {
 		seq := log.add(now)

@@ -1,4 +1,4 @@
-package loop
+package ticker
 
 // BatchSize returns how many of the owed ticks the next step covers, with this many steps
 // left in the frame. The steps' sizes differ by at most one, and the larger come first.

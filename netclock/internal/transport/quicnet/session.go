@@ -10,8 +10,8 @@ import (
 
 	"github.com/quic-go/quic-go"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 // alpn names the protocol in TLS. It has no version, so that the hello can tell

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/queue"
 )
 
 const (
@@ -41,7 +40,7 @@ type outbox struct {
 	mu        sync.Mutex
 	shut      bool
 	turns     turns
-	datagrams [channels]queue.Queue[outgoing]
+	datagrams [channels]queue[outgoing]
 	spare     [][]byte
 	sending   bool
 	dropped   uint64
@@ -77,7 +76,7 @@ func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
 	return nil
 }
 
-func (o *outbox) drop(q *queue.Queue[outgoing]) {
+func (o *outbox) drop(q *queue[outgoing]) {
 	o.spare = append(o.spare, q.Pop().data)
 	o.dropped++
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/quic-go/quic-go"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 // Options holds the fields of the same names in quiclink.Options.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 )
 
 var (

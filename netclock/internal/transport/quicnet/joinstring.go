@@ -4,7 +4,7 @@ import (
 	"net"
 	"net/netip"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 )
 
 // JoinString returns the fingerprint with an address that others can dial.

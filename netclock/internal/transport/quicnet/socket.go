@@ -6,7 +6,7 @@ import (
 
 	"github.com/quic-go/quic-go"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 )
 
 // A socket is a QUIC transport that knows whether its UDP socket is its own to close.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
 const (
