@@ -1,35 +1,13 @@
 package netclock
 
 import (
+	"math"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/core/ticker"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
 )
-
-// maxEarly is how many ticks ahead of its time a Pacing may run a tick.
-const maxEarly = 2
-
-// progress is where the tick loop stands.
-type progress struct {
-	inMatch   bool
-	tick      Tick          // the last that ran
-	next      Tick          // the next to run
-	newest    Tick          // the highest that has run in this match
-	localTick Tick          // see Clock.LocalTick
-	time      time.Duration // simulation time
-	hostTime  time.Duration // the follower's
-	localTime time.Duration // of the last Advance
-	hosts     int           // the view's count of hosts, as last followed
-	steps     int           // run in this frame
-}
-
-// owed returns how many ticks the simulation time is past the last one dealt with.
-func (p *progress) owed(rate Rate) float64 {
-	if !p.inMatch {
-		return 0
-	}
-	return float64(p.time-rate.Duration(p.next-1)) * float64(rate) / float64(time.Second)
-}
 
 // Advance is one frame: it delivers the events and runs the ticks that are due.
 // It never blocks, allocates nothing, and does nothing on a stopped clock.
@@ -57,54 +35,87 @@ func (c *Clock) AdvanceWith(pacing Pacing) {
 	c.advancing = true
 	defer func() { c.advancing = false }()
 	if !pacing.SameFrame {
-		s.steps = 0
+		s.ticker.NewFrame()
 	}
 
-	if host := s.end.host; host != nil {
-		s.pollHost(host)
-	} else {
-		s.advanced = true
-		s.pollLink()
-	}
-	end, view := s.end, s.view.Load()
-	now := c.now() // after the view, so that nothing in it is from the future
-	if end.client != nil {
-		s.hear(now, view)
-	}
-	if view.Timeline != nil && s.end == end && !s.refused && !s.stopped {
-		s.follow(now, view)
-		if s.inMatch && !s.stopped {
-			s.runTicks(pacing)
+	first := !s.advanced
+	s.advanced = true
+	if d := s.driver.Load(); d.isHost() {
+		if first {
+			c.on.synced.Emit(&s.stopped)
 		}
+		c.pollHost(s, d)
+	} else {
+		c.pollLink(s)
+	}
+
+	d := s.driver.Load()
+	view := d.view.Load()
+	now := c.now() // after the view, so that nothing in it is from the future
+	if !d.isHost() {
+		c.pollView(s, d, now, view)
+	}
+	if view.Timeline != nil && s.isOn(d) && !s.refusedRate {
+		c.follow(s, now, view, d.isHost())
+		c.runTicks(s, pacing)
 	}
 	c.on.frame.Emit(&s.stopped)
 }
 
-func (s *session) runTicks(pacing Pacing) {
-	c, rate := s.clock, s.clock.Rate()
-	count := rate.Ticks(s.time) - s.next + 1
-	if pacing.Ticks != nil {
-		// Through the timeline, so that no early tick runs past a pause.
-		limit := rate.Ticks(s.timeline.At(s.hostTime+maxEarly*rate.TickLength())) - s.next + 1
-		count = min(Tick(pacing.Ticks(s.owed(rate))), limit)
+// follow brings the simulation time up to now, and reports each change of match and each jump.
+func (c *Clock) follow(s *session, now time.Duration, view *tracker.View, isHost bool) {
+	s.ticker.Follow(now, &ticker.View{
+		Timeline: view.Timeline, Reference: view.Reference, Hosts: view.Hosts, Rate: timeline.Rate(c.Rate()), IsHost: isHost,
+	})
+	s.publishSteering()
+	if s.syncedIsDue {
+		s.syncedIsDue = false
+		c.on.synced.Emit(&s.stopped)
 	}
-	more := func() bool { return count > 0 && s.steps < c.config.MaxTicksPerFrame && !s.matchOver() }
-	if !more() {
+	if s.ticker.EndMatch() {
+		c.on.matchEnded.Emit(&s.stopped)
+	}
+	if first, ok := s.ticker.StartMatch(); ok {
+		match := MatchID(view.Timeline.Match)
+		c.agenda.Begin(match)
+		c.on.matchStarted.Emit(&s.stopped, MatchStart{Match: match, Tick: Tick(first)})
+	}
+	if jump, ok := s.ticker.Jump(); ok {
+		c.on.jump.Emit(&s.stopped, Jump{From: Tick(jump.From), To: Tick(jump.To), Cause: JumpCause(jump.Cause)})
+	}
+}
+
+// publishSteering is for Stats. It stores only what has changed, since a store costs far more than a load.
+func (s *session) publishSteering() {
+	follower := s.ticker.Follower()
+	if offset := int64(follower.Offset()); offset != s.offset.Load() {
+		s.offset.Store(offset)
+	}
+	if stretch := math.Float64bits(follower.Stretch() - 1); stretch != s.stretch.Load() {
+		s.stretch.Store(stretch)
+	}
+}
+
+func (c *Clock) runTicks(s *session, pacing Pacing) {
+	if !s.ticker.InMatch() || s.stopped {
+		return
+	}
+	if pacing.Ticks == nil {
+		s.ticker.Plan()
+	} else {
+		s.ticker.PlanCount(pacing.Ticks(s.ticker.Owed()))
+	}
+	if !s.hasStep() {
 		return
 	}
 	c.on.beforeLoop.Emit(&s.stopped)
-	for more() {
-		batch := ticker.BatchSize(int64(count), c.config.MaxTicksPerFrame-s.steps, c.config.MaxBatch)
-		count -= Tick(batch)
-		s.next += Tick(batch)
-		s.localTick += Tick(batch)
-		s.steps++
+	for s.hasStep() {
+		next := s.ticker.NextStep()
 		step := Step{
-			Tick: s.next - 1, Delta: time.Duration(batch) * rate.TickLength(), Physics: PhysicsFactor(batch) * c.Physics(),
-			FirstTime: s.next-1 > s.newest, Batch: batch, CatchUp: batch > 1 || more(),
+			Tick: Tick(next.Tick), Batch: next.Batch, FirstTime: next.FirstTime, CatchUp: next.CatchUp,
+			Delta: time.Duration(next.Batch) * c.Rate().TickLength(), Physics: PhysicsFactor(next.Batch) * c.Physics(),
 		}
-		s.tick, s.newest = step.Tick, max(s.newest, step.Tick)
-		c.agenda.Run(c.Match, step.Tick-Tick(batch)+1, step.Tick)
+		c.agenda.Run(c.Match, step.Tick-Tick(step.Batch)+1, step.Tick)
 		c.on.beforeTick.Emit(&s.stopped, step)
 		c.on.tick.Emit(&s.stopped, step)
 		c.on.afterTick.Emit(&s.stopped, step)
@@ -112,19 +123,8 @@ func (s *session) runTicks(pacing Pacing) {
 	c.on.afterLoop.Emit(&s.stopped)
 }
 
-// matchOver reports whether a handler has just stopped the clock or ended the match.
-func (s *session) matchOver() bool {
-	line := s.view.Load().Timeline
-	return s.stopped || line.Match != s.timeline.Match || !line.Running
-}
-
-// TimeIn returns the simulation time that the clock expects d of real time from
-// this instant, by all that it knew at the last Advance. d may be negative.
-// TimeIn(0) is for drawing between ticks.
-func (c *Clock) TimeIn(d time.Duration) time.Duration {
-	s := c.session.Load()
-	if s == nil || s.timeline == nil {
-		return 0
-	}
-	return s.timeline.At(s.follower.At(c.now()) + d)
+// hasStep is false once a handler has stopped the clock or ended the match.
+func (s *session) hasStep() bool {
+	line := s.driver.Load().view.Load().Timeline
+	return s.ticker.HasStep() && !s.stopped && line.Match == s.ticker.Timeline().Match && line.Running
 }

@@ -8,14 +8,16 @@ import (
 
 // An alarm ends Run's sleep on time, also on a host with more work than processors.
 //
-// A goroutine that a timer wakes may wait behind thousands of the network's: 100 ms and more
-// during a collection. One that a running goroutine wakes goes next. So the sleeper waits on
-// a channel, and the first to see that it is due rings: the timer's goroutine, or any ping's.
+// Under load, a goroutine that a timer wakes can wait 100 ms behind the network's, while one that
+// a running goroutine wakes runs next. So Run waits on a channel, and whoever first sees that it
+// is due rings: the timer, or the goroutine of any ping.
 type alarm struct {
 	due   atomic.Int64 // local time; 0 while nobody sleeps
 	rung  chan struct{}
 	timer *time.Timer
 }
+
+func newAlarm() alarm { return alarm{rung: make(chan struct{}, 1)} }
 
 // sleep returns after wait, when ctx ends, or now and then early.
 func (a *alarm) sleep(ctx context.Context, now, wait time.Duration) {
@@ -39,9 +41,12 @@ func (a *alarm) ringIfDue(now time.Duration) {
 	}
 }
 
-func (a *alarm) ring() {
+func (a *alarm) ring() { signal(a.rung) }
+
+// signal never blocks: one that is already waiting in the channel does as well.
+func signal(channel chan<- struct{}) {
 	select {
-	case a.rung <- struct{}{}:
+	case channel <- struct{}{}:
 	default:
 	}
 }

@@ -2,11 +2,12 @@ package netclock
 
 import (
 	"fmt"
-	"reflect"
 	"sync/atomic"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/core/authority"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/ticker"
 )
 
 // A Clock runs a game's ticks in step with its host.
@@ -17,12 +18,12 @@ import (
 // Stats, Rate, Match and Config are safe from any goroutine, as are the readings of
 // the [Synchronizer]. All else belongs to the game's goroutine.
 type Clock struct {
-	config    Config
-	now       func() time.Duration // monotonic local time
-	on        handlers
-	agenda    event.Agenda[MatchID, Tick]
-	alarm     alarm
-	advancing bool
+	config        Config
+	now           func() time.Duration // monotonic local time
+	on            handlers
+	agenda        event.Agenda[MatchID, Tick]
+	advancing     bool
+	stoppedTicker ticker.Ticker
 
 	ownRate, rate atomic.Int32 // as configured, and as adjusted to the host
 	session       atomic.Pointer[session]
@@ -36,7 +37,7 @@ func New(config Config) (*Clock, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Clock{config: filled, alarm: alarm{rung: make(chan struct{}, 1)}}
+	c := &Clock{config: filled}
 	epoch := filled.Now()
 	c.now = func() time.Duration { return filled.Now().Sub(epoch) }
 	if config.Now == nil {
@@ -61,8 +62,8 @@ func (c *Clock) Start(link Link) error {
 	if c.session.Load() != nil {
 		return ErrStarted
 	}
-	s := &session{clock: c}
-	if err := s.attach(link); err != nil {
+	s := newSession(&c.config, c.now())
+	if err := c.attach(s, link); err != nil {
 		return err
 	}
 	c.session.Store(s)
@@ -77,7 +78,7 @@ func (c *Clock) Start(link Link) error {
 func (c *Clock) Stop() {
 	if s := c.session.Swap(nil); s != nil {
 		s.stopped = true
-		s.end.close()
+		s.driver.Load().stop()
 		c.rate.Store(c.ownRate.Load())
 	}
 }
@@ -95,16 +96,19 @@ func (c *Clock) SetTickRate(rate int) error {
 	}
 	c.ownRate.Store(int32(config.TickRate))
 	c.rate.Store(int32(config.TickRate))
-	if s != nil && s.end.host != nil {
-		s.end.host.setRate(config.TickRate)
+	if d := c.driver(); d != nil {
+		d.rate.Store(int32(config.TickRate))
+		if d.isHost() {
+			d.withAuthority(func(a *authority.Authority) { a.SetRate(c.now(), config.TickRate) })
+		}
 	}
 	return nil
 }
 
 // Link returns the link that the clock was started on, or nil.
 func (c *Clock) Link() Link {
-	if s := c.session.Load(); s != nil {
-		return s.end.link
+	if d := c.driver(); d != nil {
+		return d.link
 	}
 	return nil
 }
@@ -119,15 +123,21 @@ func (c *Clock) AttachPredict(receive func(from PeerID, data []byte)) (detach fu
 	return func() { c.predictor.CompareAndSwap(&receive, nil) }, nil
 }
 
+func (c *Clock) receivePredict(from PeerID, data []byte) {
+	if receive := c.predictor.Load(); receive != nil {
+		(*receive)(from, data)
+	}
+}
+
 // Synced reports whether the clock shares its host's time: on a host from
 // Start, on a client from OnSynced until OnDisconnected.
 func (c *Clock) Synced() bool {
-	s := c.session.Load()
-	return s != nil && s.synced.Load()
+	d := c.driver()
+	return d != nil && d.synced.Load()
 }
 
 // InMatch reports whether a match is on, paused or not, as of the last Advance.
-func (c *Clock) InMatch() bool { return c.progress().inMatch }
+func (c *Clock) InMatch() bool { return c.ticker().InMatch() }
 
 // Rate returns the tick rate in use, which a client may have taken from its host.
 func (c *Clock) Rate() Rate { return Rate(c.rate.Load()) }
@@ -138,33 +148,45 @@ func (c *Clock) Physics() PhysicsFactor {
 }
 
 // Tick returns the tick that is running, or the last that ran in this match; 0 if none.
-func (c *Clock) Tick() Tick { return c.progress().tick }
+func (c *Clock) Tick() Tick { return Tick(c.ticker().Tick()) }
 
 // Time returns the simulation time as of the last Advance.
-func (c *Clock) Time() time.Duration { return c.progress().time }
+func (c *Clock) Time() time.Duration { return c.ticker().Time() }
+
+// TimeIn returns the simulation time that the clock expects d of real time from
+// this instant, by all that it knew at the last Advance. d may be negative.
+// TimeIn(0) is for drawing between ticks.
+func (c *Clock) TimeIn(d time.Duration) time.Duration { return c.ticker().TimeIn(c.now(), d) }
+
+// Scale returns the speed of the simulation as of the last Advance: 1 as a rule, 0 in a pause or with no match on.
+func (c *Clock) Scale() float64 { return c.ticker().Scale() }
+
+// Paused reports whether a match is on and paused, as of the last Advance.
+func (c *Clock) Paused() bool { return c.InMatch() && c.Scale() == 0 }
 
 // TickFactor returns how far the simulation time is past Tick, as of the last
 // Advance: 0 when it has just run, 1 when the next is due.
-func (c *Clock) TickFactor() float64 {
-	return min(max(c.progress().owed(c.Rate()), 0), 1)
-}
+func (c *Clock) TickFactor() float64 { return min(max(c.ticker().Owed(), 0), 1) }
 
 // LocalTick returns a tick that is set once on joining and then rises by one
 // with every tick run, through any jump or new match. Use it for local timers.
-func (c *Clock) LocalTick() Tick { return c.progress().localTick }
+func (c *Clock) LocalTick() Tick { return Tick(c.ticker().LocalTick()) }
 
 // LocalTime returns LocalTick as a duration.
 func (c *Clock) LocalTime() time.Duration { return c.Rate().Duration(c.LocalTick()) }
 
-func (c *Clock) progress() *progress {
+// ticker returns one that has never ticked if the clock is stopped.
+func (c *Clock) ticker() *ticker.Ticker {
 	if s := c.session.Load(); s != nil {
-		return &s.progress
+		return &s.ticker
 	}
-	return &progress{}
+	return &c.stoppedTicker
 }
 
-// isNil also catches the nil pointer that a failed Dial returns.
-func isNil(link Link) bool {
-	v := reflect.ValueOf(link)
-	return link == nil || (v.Kind() == reflect.Pointer && v.IsNil())
+// driver returns nil if the clock is stopped.
+func (c *Clock) driver() *driver {
+	if s := c.session.Load(); s != nil {
+		return s.driver.Load()
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package netclock
 import (
 	"errors"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/core/authority"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
@@ -15,9 +16,9 @@ var (
 	ErrNoLink     = errors.New("netclock: no link")
 	ErrLinkInUse  = errors.New("netclock: the link is in use")
 	ErrNotHost    = errors.New("netclock: only a started host may do that")
-	ErrNoMatch    = errors.New("netclock: no match is on")
+	ErrNoMatch    = authority.ErrNoMatch
 	// ErrTooManyChanges means that earlier pauses, single ticks and scales are still to come. Try again shortly.
-	ErrTooManyChanges = errors.New("netclock: too many changes of tempo are pending")
+	ErrTooManyChanges = authority.ErrTooManyChanges
 )
 
 // Errors from sending on a Conn, and from closing it.

@@ -1,6 +1,7 @@
 package netclock
 
 import (
+	"github.com/ebitempo/ebitempo/netclock/internal/core/authority"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 )
@@ -14,59 +15,84 @@ func (c *Clock) Host() HostControls { return HostControls{c} }
 
 // IsHost reports whether the clock is started, on a host's link or offline.
 func (c *Clock) IsHost() bool {
-	_, err := c.Host().end()
-	return err == nil
+	d := c.driver()
+	return d != nil && d.isHost()
 }
 
-func (h HostControls) end() (*hostEnd, error) {
-	if s := h.clock.session.Load(); s != nil && s.end.host != nil {
-		return s.end.host, nil
+func (h HostControls) use(do func(a *authority.Authority) error) (err error) {
+	if !h.clock.IsHost() {
+		return ErrNotHost
 	}
-	return nil, ErrNotHost
+	h.clock.driver().withAuthority(func(a *authority.Authority) { err = do(a) })
+	return err
 }
 
 // ClientSynced reports whether OnClientSynced has announced a peer that has
 // neither left nor gone silent since.
-func (h HostControls) ClientSynced(peer PeerID) (bool, error) {
-	end, err := h.end()
-	if err != nil {
-		return false, err
-	}
-	end.mu.Lock()
-	defer end.mu.Unlock()
-	c := end.clients[peer]
-	return c != nil && c.told.synced, nil
+func (h HostControls) ClientSynced(peer PeerID) (synced bool, err error) {
+	err = h.use(func(a *authority.Authority) error {
+		synced = a.ClientSynced(h.clock.now(), authority.Peer(peer))
+		return nil
+	})
+	return synced, err
 }
 
 // StartMatch begins a new match on every peer, ending any that is on. Its first tick
 // is the one after from: pass 0, or the last tick of a saved game. Clients need not sync again.
 func (h HostControls) StartMatch(from Tick) error {
-	end, err := h.end()
-	if err != nil {
-		return err
-	}
-	rate := h.clock.Rate()
-	if err := setting.Check(ErrConfig, "the tick to start from", from, 0, rate.Ticks(timeline.MaxTime/2)); err != nil {
-		return err
-	}
-	origin := rate.Duration(from)
-	end.scale = 1
-	end.setTimeline(timeline.Timeline{
-		Match: end.timeline.Match + 1, Rate: int(rate), Origin: origin, Running: true,
-		Segments: []timeline.Segment{{Start: end.time(), Sim: origin, Scale: 1}},
+	return h.use(func(a *authority.Authority) error {
+		rate := h.clock.Rate()
+		if err := setting.Check(ErrConfig, "the tick to start from", from, 0, rate.Ticks(timeline.MaxTime/2)); err != nil {
+			return err
+		}
+		a.StartMatch(h.clock.now(), rate.Duration(from))
+		return nil
 	})
-	return nil
 }
 
 // EndMatch stops the ticks on every peer, as soon as each hears of it. Sync and
 // messages go on, for a lobby.
 func (h HostControls) EndMatch() error {
-	end, err := h.end()
-	if err != nil {
+	return h.use(func(a *authority.Authority) error {
+		a.EndMatch(h.clock.now())
+		return nil
+	})
+}
+
+// Pause stops the simulation on every peer after the tick that it returns. That is at most a
+// second ahead, so that all hear in time, and the next tick if there are no clients.
+// Sync and messages go on. Like Resume, TickOnce and SetScale, it can fail with ErrNoMatch or ErrTooManyChanges.
+func (h HostControls) Pause() (last Tick, err error) {
+	err = h.use(func(a *authority.Authority) error {
+		tick, err := a.Pause(h.clock.now(), h.clock.ticker().Tick())
+		last = Tick(tick)
 		return err
-	}
-	next, now := *end.timeline, end.time()
-	next.Running, next.Segments = false, []timeline.Segment{{Start: now, Sim: next.At(now)}}
-	end.setTimeline(next)
-	return nil
+	})
+	return last, err
+}
+
+// Resume ends a pause on every peer at one instant, at most a second ahead.
+func (h HostControls) Resume() error {
+	return h.use(func(a *authority.Authority) error { return a.Resume(h.clock.now()) })
+}
+
+// TickOnce runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
+func (h HostControls) TickOnce() (last Tick, err error) {
+	err = h.use(func(a *authority.Authority) error {
+		tick, err := a.TickOnce(h.clock.now(), h.clock.ticker().Tick())
+		last = Tick(tick)
+		return err
+	})
+	return last, err
+}
+
+// SetScale sets how fast ticks come on every peer, from 0.01 to 10, at most a second ahead or
+// else on Resume. A tick's Delta does not change. A scale out of range is an ErrConfig.
+func (h HostControls) SetScale(scale float64) error {
+	return h.use(func(a *authority.Authority) error {
+		if err := setting.Check(ErrConfig, "the scale", scale, timeline.MinScale, timeline.MaxScale); err != nil {
+			return err
+		}
+		return a.SetScale(h.clock.now(), scale)
+	})
 }

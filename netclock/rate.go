@@ -1,6 +1,10 @@
 package netclock
 
-import "time"
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+)
 
 // A Tick numbers one of the equal slices of simulation time, or counts them. Tick n runs
 // when simulation time reaches n/rate. The first is 1; 0 means none yet.
@@ -11,21 +15,15 @@ type Tick int64
 type Rate int
 
 // TickLength returns the length of one tick, rounded down to a nanosecond.
-func (r Rate) TickLength() time.Duration { return time.Second / time.Duration(r) }
+func (r Rate) TickLength() time.Duration { return timeline.Rate(r).TickLength() }
 
 // Duration returns the time that n ticks take, rounded up to a nanosecond.
 // That is also the simulation time at which tick n runs.
-func (r Rate) Duration(n Tick) time.Duration {
-	seconds, rest := floorDiv(int64(n), int64(r))
-	return time.Duration(seconds)*time.Second + (time.Duration(rest)*time.Second+time.Duration(r-1))/time.Duration(r)
-}
+func (r Rate) Duration(n Tick) time.Duration { return timeline.Rate(r).Duration(int64(n)) }
 
 // Ticks returns the number of whole ticks in d, rounded down.
 // That is also the newest tick due at simulation time d.
-func (r Rate) Ticks(d time.Duration) Tick {
-	seconds, rest := floorDiv(int64(d), int64(time.Second))
-	return Tick(seconds*int64(r) + rest*int64(r)/int64(time.Second))
-}
+func (r Rate) Ticks(d time.Duration) Tick { return Tick(timeline.Rate(r).Ticks(d)) }
 
 // DurationBetween returns the time from one tick to another: negative if to comes first.
 func (r Rate) DurationBetween(from, to Tick) time.Duration {
@@ -54,11 +52,3 @@ type Position struct {
 
 // Float returns the position as a number of ticks: tick 101 at 0.4 is 100.4.
 func (p Position) Float() float64 { return float64(p.Tick-1) + p.Fraction }
-
-func floorDiv(a, b int64) (quotient, rest int64) {
-	quotient, rest = a/b, a%b
-	if rest < 0 {
-		return quotient - 1, rest + b
-	}
-	return quotient, rest
-}

@@ -17,33 +17,28 @@ func (c *Clock) Run(ctx context.Context) error {
 	}
 	for ctx.Err() == nil {
 		c.Advance()
-		s := c.session.Load()
-		if s == nil {
+		d := c.driver()
+		if d == nil {
 			return nil
 		}
-		if wait := s.untilNextTick(); wait > 0 {
-			c.alarm.sleep(ctx, c.now(), wait)
+		if wait := c.untilNextTick(); wait > 0 {
+			d.alarm.sleep(ctx, c.now(), wait)
 		}
 	}
 	return ctx.Err()
 }
 
-func (s *session) untilNextTick() time.Duration {
+func (c *Clock) untilNextTick() time.Duration {
 	// A time source that moves in coarse steps would otherwise be polled without a break.
 	const shortestSleep = 100 * time.Microsecond
-	rate := s.clock.Rate()
 	// Never so long that the sleep itself looks like a stall.
-	longest := min(rate.TickLength()+time.Microsecond, s.clock.config.StallThreshold/2)
-	if !s.inMatch {
+	longest := min(c.Rate().TickLength()+time.Microsecond, c.config.StallThreshold/2)
+	wait, coming := c.ticker().UntilNextTick(c.now())
+	switch {
+	case !coming:
 		return longest
-	}
-	due, ok := s.timeline.Reaches(rate.Duration(s.next))
-	if !ok {
-		return longest
-	}
-	wait := due - s.follower.At(s.clock.now())
-	if wait <= 0 {
+	case wait <= 0:
 		return 0
 	}
-	return min(max(time.Duration(float64(wait)/s.follower.Stretch()), shortestSleep), longest)
+	return min(max(wait, shortestSleep), longest)
 }

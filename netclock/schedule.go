@@ -5,8 +5,8 @@ type MatchID uint64
 
 // Match returns the ID of the match that the host last announced, or 0 if none is on.
 func (c *Clock) Match() MatchID {
-	if s := c.session.Load(); s != nil {
-		if line := s.view.Load().Timeline; line != nil && line.Running {
+	if d := c.driver(); d != nil {
+		if line := d.view.Load().Timeline; line != nil && line.Running {
 			return MatchID(line.Match)
 		}
 	}

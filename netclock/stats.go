@@ -41,11 +41,12 @@ func (c *Clock) Stats() Stats {
 	if s == nil {
 		return Stats{Stretch: 1}
 	}
-	view := s.view.Load()
+	d := s.driver.Load()
+	view := d.view.Load()
 	stats := Stats{
-		Synced: s.synced.Load(), RTT: view.RTT, Jitter: view.Jitter, Loss: view.Loss,
+		Synced: d.synced.Load(), RTT: view.RTT, Jitter: view.Jitter, Loss: view.Loss,
 		ClockOffset: time.Duration(s.offset.Load()), Stretch: 1 + math.Float64frombits(s.stretch.Load()),
-		Drift: view.Estimate.Drift, Dropped: s.dropped.Load(),
+		Drift: view.Estimate.Drift, Dropped: d.dropped.Load(),
 	}
 	if view.Pongs > 0 {
 		now := c.now()

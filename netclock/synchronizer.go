@@ -17,11 +17,11 @@ type Synchronizer struct{ clock *Clock }
 func (c *Clock) Synchronizer() Synchronizer { return Synchronizer{c} }
 
 func (s Synchronizer) view() (*tracker.View, bool) {
-	session := s.clock.session.Load()
-	if session == nil {
+	d := s.clock.driver()
+	if d == nil {
 		return nil, false
 	}
-	view := session.view.Load()
+	view := d.view.Load()
 	return view, view.Timeline != nil
 }
 

@@ -1,4 +1,3 @@
-// Package ticker holds the arithmetic of the tick loop, as pure functions of time.
 package ticker
 
 import (
@@ -11,9 +10,9 @@ const (
 	// so that the noise in the estimate never shows in the speed of the game.
 	gentleTime  = 500 * time.Millisecond
 	gentleSpeed = 350e-6
-	// What exceeds knee is no noise, and is closed at excess/briskTime on top.
-	knee      = 2 * time.Millisecond
-	briskTime = 800 * time.Millisecond
+	// The part of an offset beyond maxNoise is real, and is closed at excess/excessTime on top.
+	maxNoise   = 2 * time.Millisecond
+	excessTime = 800 * time.Millisecond
 )
 
 // A Follower is a smooth copy of the reference clock: it is stretched toward
@@ -47,7 +46,7 @@ func (f *Follower) Follow(local, reference time.Duration, drift, maxStretch floa
 	fastest, slowest := maxStretch-1, 1/maxStretch-1
 	f.drift = max(min(drift, fastest), slowest)
 	size := float64(f.offset.Abs())
-	f.speed = min(size/float64(gentleTime), gentleSpeed) + max(size-float64(knee), 0)/float64(briskTime)
+	f.speed = min(size/float64(gentleTime), gentleSpeed) + max(size-float64(maxNoise), 0)/float64(excessTime)
 	if f.offset > 0 {
 		f.speed = min(f.speed, fastest-f.drift)
 	} else {

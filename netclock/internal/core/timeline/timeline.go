@@ -26,7 +26,7 @@ type Segment struct {
 	Scale float64       // 0 in a pause
 }
 
-// A Timeline is the host's word on what is ticking. It is immutable once shared.
+// A Timeline says which match is on, and when its ticks are due. It is immutable once shared.
 type Timeline struct {
 	Version  uint32 // rises with every change, from 1
 	Match    uint64
@@ -49,6 +49,9 @@ func (t *Timeline) At(host time.Duration) time.Duration {
 	}
 	return s.Sim + elapsed
 }
+
+// Last returns the segment that lasts for good.
+func (t *Timeline) Last() Segment { return t.Segments[len(t.Segments)-1] }
 
 // ScaleAt returns the speed at a host time: 0 in a pause.
 func (t *Timeline) ScaleAt(host time.Duration) float64 {

@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	// A join opens with a burst of pings, and locks when one from its tail is answered.
+	// A join opens with a burst of pings. The client locks onto the host, which means that
+	// it trusts the estimate, when a ping from number burstTail on is answered.
 	burstSize = 16
 	burstTail = 11
 	burstGap  = 6 * time.Millisecond
 	// minSamples keeps a lock from resting on one lucky pong.
 	minSamples = 3
-	// A lock that could be a whole panic off waits for better samples, but only this long.
+	// An estimate that could be off by the panic threshold waits for better samples, but only this long.
 	maxLockWait = 5 * time.Second
 	// Config.AdjustSteps applies in full from this many samples on.
 	matureSamples = 224
@@ -79,17 +80,21 @@ func New(config Config, client uint32, view View) *Tracker {
 	}
 }
 
-// Status returns what the client tells the host, less what only the game knows.
-func (t *Tracker) Status() wire.Status {
-	s := wire.Status{Client: t.client, RTT: t.View.RTT, Host: t.host}
+// Client returns the mark of the pings. Any goroutine may call it.
+func (t *Tracker) Client() uint32 { return t.client }
+
+// PingInterval returns Config.PingInterval. Any goroutine may call it.
+func (t *Tracker) PingInterval() time.Duration { return t.config.PingInterval }
+
+// Status returns what the client tells the host, given its tick rate and whether its game counts as synced.
+func (t *Tracker) Status(rate int, synced bool) wire.Status {
+	s := wire.Status{Client: t.client, Rate: rate, RTT: t.View.RTT, Host: t.host}
 	if t.source != nil {
 		s.Version = t.source.timeline.Version
+		s.Synced = synced && t.source.locked // the game may not have seen yet that the host is another
 	}
 	return s
 }
-
-// Locked reports whether the View describes the host that is answering.
-func (t *Tracker) Locked() bool { return t.source != nil && t.source.locked }
 
 // Ping records a ping that leaves now, and says how long to wait before the next.
 func (t *Tracker) Ping(now time.Duration) (seq uint32, wait time.Duration) {
@@ -146,9 +151,13 @@ func (t *Tracker) pong(now time.Duration, m *wire.Message) Outcome {
 	if newHost {
 		if t.source != nil || m.Pong.Seq-t.burst >= burstSize {
 			// The last burst went unanswered or to another host, whose late pongs must not count.
-			t.burst, t.pings.oldest, outcome = t.pings.next, m.Pong.Seq, PingNow
+			t.burst = t.pings.next
+			t.pings.oldest = m.Pong.Seq
+			outcome = PingNow
 		}
-		t.host, t.source, t.estimator = m.Host, &source{timeline: m.Timeline, since: now}, estimator.Estimator{}
+		t.host = m.Host
+		t.source = &source{timeline: m.Timeline, since: now}
+		t.estimator = estimator.Estimator{}
 	}
 	t.adopt(m.Timeline)
 	t.View.Heard = true
@@ -201,7 +210,8 @@ func (t *Tracker) nudge(now time.Duration) {
 	steps := 1 + (t.config.AdjustSteps-1)*min(t.source.samples, matureSamples)/matureSamples
 	if offset.Abs() > t.config.PanicThreshold {
 		t.View.Panics++
-		t.View.PanicOffset, steps = offset, 1
+		t.View.PanicOffset = offset
+		steps = 1
 	}
 	t.View.Estimate = estimate
 	t.View.Reference = estimator.Line{Local: now, Host: reference + offset/time.Duration(steps), Drift: estimate.Drift}

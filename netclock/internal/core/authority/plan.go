@@ -1,0 +1,150 @@
+package authority
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+)
+
+// The errors of the same names in netclock.
+var (
+	ErrNoMatch        = errors.New("netclock: no match is on")
+	ErrTooManyChanges = errors.New("netclock: too many changes of tempo are pending")
+)
+
+const (
+	// A change takes effect after a notice of twice the longest round trip plus noticeMargin, at most
+	// maxNotice. That covers the way to a client, the lead of its prediction and some resending.
+	noticeMargin, maxNotice = 300 * time.Millisecond, time.Second
+	// pastKept is how long old segments are kept, since clients draw the past.
+	pastKept = 6 * time.Second
+)
+
+// StartMatch begins a new match now, at simulation time origin.
+func (a *Authority) StartMatch(now, origin time.Duration) {
+	a.resumeScale = 1
+	a.setTimeline(now, timeline.Timeline{
+		Match: a.timeline.Match + 1, Rate: a.timeline.Rate, Origin: origin, Running: true,
+		Segments: []timeline.Segment{{Start: a.config.Clock.At(now), Sim: origin, Scale: 1}},
+	})
+}
+
+// EndMatch stops the timeline now.
+func (a *Authority) EndMatch(now time.Duration) {
+	next, hostTime := *a.timeline, a.config.Clock.At(now)
+	next.Running = false
+	next.Segments = []timeline.Segment{{Start: hostTime, Sim: a.timeline.At(hostTime)}}
+	a.setTimeline(now, next)
+}
+
+// SetRate changes the tick rate, before the first tick.
+func (a *Authority) SetRate(now time.Duration, rate int) {
+	next := *a.timeline
+	next.Rate = rate
+	a.setTimeline(now, next)
+}
+
+// Pause plans a pause on a whole tick, and returns that. lastRun is the host's own last tick.
+func (a *Authority) Pause(now time.Duration, lastRun int64) (last int64, err error) {
+	p := a.newPlan(now)
+	last = p.pause(lastRun)
+	return last, a.commit(now, p)
+}
+
+// TickOnce plans one more tick of a pause, or else a pause.
+func (a *Authority) TickOnce(now time.Duration, lastRun int64) (last int64, err error) {
+	p := a.newPlan(now)
+	if paused := p.Last(); paused.Scale == 0 {
+		next := p.rate().Duration(p.rate().Ticks(paused.Sim) + 1)
+		p.add(p.start, paused.Sim, 1)
+		p.add(p.start+next-paused.Sim, next, 0)
+	}
+	last = p.pause(lastRun)
+	return last, a.commit(now, p)
+}
+
+// Resume plans the end of a pause.
+func (a *Authority) Resume(now time.Duration) error {
+	p := a.newPlan(now)
+	if p.Running && p.Last().Scale != 0 {
+		return nil
+	}
+	p.add(p.start, p.Last().Sim, a.resumeScale)
+	return a.commit(now, p)
+}
+
+// SetScale plans a new speed, which must be valid. In a pause it waits for Resume.
+func (a *Authority) SetScale(now time.Duration, scale float64) (err error) {
+	p := a.newPlan(now)
+	if current := p.Last().Scale; !p.Running || (current != 0 && current != scale) {
+		p.add(p.start, p.At(p.start), scale)
+		err = a.commit(now, p)
+	}
+	if err == nil {
+		a.resumeScale = scale
+	}
+	return err
+}
+
+// A plan is a copy of the timeline that is being changed.
+type plan struct {
+	timeline.Timeline
+	now   time.Duration // host time
+	start time.Duration // the earliest host time at which every peer can follow a change
+}
+
+func (a *Authority) newPlan(now time.Duration) plan {
+	var notice time.Duration
+	for _, c := range a.clients {
+		notice = max(notice, min(2*c.rtt+noticeMargin, maxNotice))
+	}
+	p := plan{Timeline: *a.timeline, now: a.config.Clock.At(now)}
+	p.start = max(p.now+notice, p.Last().Start)
+	return p
+}
+
+func (a *Authority) commit(now time.Duration, p plan) error {
+	if !p.Running {
+		return ErrNoMatch
+	}
+	p.dropPast()
+	if len(p.Segments) > timeline.MaxSegments || p.Last().Start > p.now+2*maxNotice+p.rate().TickLength() {
+		return ErrTooManyChanges
+	}
+	a.setTimeline(now, p.Timeline)
+	return nil
+}
+
+func (p *plan) rate() timeline.Rate { return timeline.Rate(p.Rate) }
+
+// add copies the segments, which the published timeline shares.
+func (p *plan) add(start, sim time.Duration, scale float64) {
+	p.Segments = append(slices.Clip(p.Segments), timeline.Segment{Start: start, Sim: sim, Scale: scale})
+}
+
+// pause ends the plan on a whole tick, and returns it.
+func (p *plan) pause(lastRun int64) int64 {
+	rate := p.rate()
+	if p.Last().Scale == 0 {
+		return rate.Ticks(p.Last().Sim)
+	}
+	tick := rate.Ticks(p.At(p.start)-1) + 1 // the first that is not before the start
+	tick = max(tick, lastRun)               // Pacing may have run it early
+	due, _ := p.Reaches(rate.Duration(tick))
+	// In slow motion that tick may be seconds away. The pause does not wait for it.
+	p.add(max(min(due, p.now+maxNotice), p.start), rate.Duration(tick), 0)
+	return tick
+}
+
+// dropPast removes the segments that ended long ago, and any that have ended if there are too many.
+func (p *plan) dropPast() {
+	for len(p.Segments) > 1 {
+		end, crowded := p.Segments[1].Start, len(p.Segments) > timeline.MaxSegments
+		if end >= p.now || (end >= p.now-pastKept && !crowded) {
+			return
+		}
+		p.Segments = p.Segments[1:]
+	}
+}

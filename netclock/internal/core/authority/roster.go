@@ -1,0 +1,89 @@
+package authority
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
+)
+
+// A Peer is a netclock.PeerID.
+type Peer uint32
+
+// A client is what the host knows of one peer's clock, since that clock's last Start.
+type client struct {
+	id, formerID uint32
+	lastHeard    time.Duration
+	rtt          time.Duration
+	rate         int
+	acknowledged uint32 // timeline version
+	synced       bool
+
+	queued                           bool // in Authority.unreported
+	reportedMismatch, reportedSynced bool
+}
+
+// An Event is what the game has yet to be told of one client.
+type Event struct {
+	Peer             Peer
+	Rate             int
+	Mismatch, Synced bool
+}
+
+func (a *Authority) updateClient(now time.Duration, from Peer, status wire.Status, refused bool) {
+	c := a.clients[from]
+	switch {
+	case c == nil:
+		c = &client{id: status.Client}
+		a.clients[from] = c
+	case status.Client == c.id:
+	case status.Client == c.formerID:
+		return // sent before the client's last Start
+	default:
+		*c = client{id: status.Client, formerID: c.id, queued: c.queued}
+	}
+	c.lastHeard, c.rtt, c.rate = now, status.RTT, status.Rate
+	// Never cleared, since an older ping may arrive after a newer one.
+	c.synced = c.synced || (status.Synced && !refused)
+	if status.Host == a.config.ID {
+		c.acknowledged = max(c.acknowledged, status.Version)
+	}
+	if e := a.eventOf(from, c); (e.Mismatch || e.Synced) && !c.queued {
+		c.queued = true
+		a.unreported = append(a.unreported, from)
+	}
+}
+
+func (a *Authority) eventOf(peer Peer, c *client) Event {
+	return Event{
+		Peer: peer, Rate: c.rate,
+		Mismatch: c.rate != a.timeline.Rate && !c.reportedMismatch,
+		Synced:   c.synced && !c.reportedSynced,
+	}
+}
+
+// Events returns how often NextEvent may be called.
+func (a *Authority) Events() int { return len(a.unreported) }
+
+// NextEvent takes the oldest event. It is empty if its client has left since.
+func (a *Authority) NextEvent() Event {
+	peer := a.unreported[0]
+	a.unreported = a.unreported[1:]
+	c := a.clients[peer]
+	if c == nil {
+		return Event{}
+	}
+	e := a.eventOf(peer, c)
+	c.queued = false
+	c.reportedMismatch = c.reportedMismatch || e.Mismatch
+	c.reportedSynced = c.synced
+	return e
+}
+
+// ClientSynced reports whether an Event has announced a peer as synced.
+func (a *Authority) ClientSynced(_ time.Duration, peer Peer) bool {
+	c := a.clients[peer]
+	return c != nil && c.reportedSynced
+}
+
+// Forget drops a peer that has left.
+func (a *Authority) Forget(peer Peer) { delete(a.clients, peer) }

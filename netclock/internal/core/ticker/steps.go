@@ -1,0 +1,42 @@
+package ticker
+
+// maxEarly is how many ticks ahead of its time PlanCount may run a tick.
+const maxEarly = 2
+
+// A Step is one call of the game's simulation. netclock.Step explains the fields.
+type Step struct {
+	Tick               int64
+	Batch              int
+	FirstTime, CatchUp bool
+}
+
+// NewFrame begins a new count against Config.MaxTicksPerFrame.
+func (t *Ticker) NewFrame() { t.steps = 0 }
+
+// Plan chooses the ticks that are due.
+func (t *Ticker) Plan() { t.lastPlanned = t.view.Rate.Ticks(t.time) }
+
+// PlanCount chooses a number of ticks, due or not.
+func (t *Ticker) PlanCount(count int) {
+	// Through the timeline, so that no early tick runs past a pause.
+	latest := t.view.Timeline.At(t.hostTime + maxEarly*t.view.Rate.TickLength())
+	t.lastPlanned = t.next - 1 + min(int64(count), t.view.Rate.Ticks(latest)-t.next+1)
+}
+
+// HasStep reports whether NextStep may be called.
+func (t *Ticker) HasStep() bool {
+	return t.next <= t.lastPlanned && t.steps < t.config.MaxTicksPerFrame
+}
+
+// NextStep moves on by one step. The sizes of a frame's steps differ by at most one, and the larger come first.
+func (t *Ticker) NextStep() Step {
+	owed, stepsLeft := t.lastPlanned-t.next+1, int64(t.config.MaxTicksPerFrame-t.steps)
+	batch := min((owed+stepsLeft-1)/stepsLeft, int64(t.config.MaxBatch))
+	t.steps++
+	t.next += batch
+	t.localTick += batch
+	t.tick = t.next - 1
+	step := Step{Tick: t.tick, Batch: int(batch), FirstTime: t.tick > t.newest, CatchUp: batch > 1 || t.HasStep()}
+	t.newest = max(t.newest, t.tick)
+	return step
+}
