@@ -34,7 +34,8 @@ func (p *physicsPacer) matchRates(clock *netclock.Clock) {
 	if tps != p.tps && tps > 0 {
 		_ = clock.SetTickRate(tps) // refused in mid-match, when the TPS has to give way
 	}
-	if p.tps = int(clock.Rate()); p.tps != tps {
+	p.tps = int(clock.Rate())
+	if p.tps != tps {
 		ebiten.SetTPS(p.tps)
 	}
 }
@@ -55,7 +56,8 @@ func (p *physicsPacer) ticks(owed float64) int {
 	return count
 }
 
-// openFrame makes all corrections, by how the last frame ended: only then were its Updates all in.
+// openFrame returns the ticks for a frame's first Update. Every correction is made here, since
+// only now is it known how many Updates the last frame had.
 func (p *physicsPacer) openFrame(owed float64) int {
 	if starved := p.owed-float64(p.updates) >= farOff; starved {
 		// Ebitengine gives up on a backlog, so its Updates will not cover this one.

@@ -37,7 +37,8 @@ func Touch() Source {
 	return func() (r Reading) {
 		ids = ebiten.AppendTouchIDs(ids[:0])
 		r.Held = len(ids) > 0
-		if ids = inpututil.AppendJustPressedTouchIDs(ids[:0]); len(ids) > 0 {
+		ids = inpututil.AppendJustPressedTouchIDs(ids[:0])
+		if len(ids) > 0 {
 			r.Pressed = true
 			r.X, r.Y = ebiten.TouchPosition(ids[0])
 		}

@@ -27,7 +27,8 @@ type track struct {
 func (t *track) restart() { *t = track{epoch: t.epoch + 1} }
 
 func (t *track) step(start, end float64) {
-	if t.steps++; t.steps == 1 {
+	t.steps++
+	if t.steps == 1 {
 		t.origin = start
 	}
 	t.latest, t.stepping = span{start, end}, true

@@ -57,7 +57,8 @@ func (p *painter) paint(screen *ebiten.Image, r report, history iter.Seq2[int, c
 			continue
 		}
 		p.write(screen, caption, x, y, ink)
-		if y += line; graphHeight > 0 {
+		y += line
+		if graphHeight > 0 {
 			top := fmt.Sprintf("%.5g", plot(screen, history, g, x, y, width, graphHeight-1))
 			p.write(screen, top, x+width-letter*float64(len(top)), y-line, faint)
 		}

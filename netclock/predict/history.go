@@ -12,7 +12,8 @@ import (
 // state. States are copied by assignment, so one that holds slices or maps needs cloning first.
 // It belongs to the game's goroutine.
 type History[T any] struct {
-	loop    *Loop
+	depth   func() netclock.Tick
+	restore func(netclock.Tick) bool
 	entries []entry[T] // by tick
 	before  T          // stands for all earlier ticks
 }
@@ -25,7 +26,7 @@ type entry[T any] struct {
 
 // NewHistory returns a history in which every tick has the initial state.
 func NewHistory[T any](loop *Loop, initial T) *History[T] {
-	h := &History[T]{loop: loop, before: initial}
+	h := &History[T]{depth: loop.depth, restore: loop.Restore, before: initial}
 	loop.OnRestart(func() { h.forget(len(h.entries)) })
 	return h
 }
@@ -50,7 +51,7 @@ func (h *History[T]) put(e entry[T]) {
 		h.entries[i] = e
 	}
 	// In bulk, so that a tick does not cost a copy of them all.
-	if depth := int(h.loop.depth()) + 2; len(h.entries) > depth+depth/4 {
+	if depth := int(h.depth()) + 2; len(h.entries) > depth+depth/4 {
 		h.forget(len(h.entries) - depth)
 	}
 }
@@ -58,10 +59,10 @@ func (h *History[T]) put(e entry[T]) {
 // Set stores the state at the end of a tick, unless Restore has given the true one.
 func (h *History[T]) Set(tick netclock.Tick, state T) { h.put(entry[T]{tick, state, false}) }
 
-// Restore stores the host's word on a tick, and has the loop replay from there.
+// Restore stores the host's state at the end of a tick, and has the loop replay from there.
 // Where [Loop.Restore] returns false, so does this, and nothing changes.
 func (h *History[T]) Restore(tick netclock.Tick, state T) bool {
-	ok := h.loop.Restore(tick)
+	ok := h.restore(tick)
 	if ok {
 		h.put(entry[T]{tick, state, true})
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding"
 	"fmt"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -23,9 +24,11 @@ type Input[T any] struct {
 // Every peer makes one, with the same T. It is also what the loop's lead adapts by.
 // It belongs to the game's goroutine.
 type Inputs[T encoding.BinaryAppender] struct {
-	loop   *Loop
-	read   func(consume bool) T
-	decode func(*T, []byte) error
+	clock        *netclock.Clock
+	options      Options
+	interpolated netclock.Position // as of the last frame
+	read         func(consume bool) T
+	decode       func(*T, []byte) error
 
 	sender   sender
 	own      ring[Input[T]]
@@ -58,16 +61,18 @@ func NewInputs[T encoding.BinaryAppender, P interface {
 	if data, _ := zero.AppendBinary(nil); len(data) > MaxInputSize { // it need not be a valid input
 		return nil, fmt.Errorf("%w: an input of %d bytes, limit %d", netclock.ErrTooLarge, len(data), MaxInputSize)
 	}
-	in := &Inputs[T]{loop: loop, read: read, players: map[netclock.PeerID]*player[T]{}}
+	clock, options := loop.clock, loop.Options()
+	in := &Inputs[T]{clock: clock, options: options, read: read, players: map[netclock.PeerID]*player[T]{}}
 	in.decode = func(value *T, data []byte) error { return P(value).UnmarshalBinary(data) }
-	in.sender.loop, in.receiver.loop = loop, loop
-	if _, err := loop.clock.AttachPredict(in.receive); err != nil {
+	in.receiver.clock = clock
+	in.sender.clock, in.sender.options = clock, options
+	if _, err := clock.AttachPredict(in.receive); err != nil {
 		return nil, err
 	}
-	loop.inputs = in
+	in.sender.pacer = loop.attachInputs(in)
 	in.restart()
 	loop.OnRestart(in.restart)
-	loop.clock.OnPeerLeft(func(d netclock.Departure) {
+	clock.OnPeerLeft(func(d netclock.Departure) {
 		delete(in.players, d.Peer)
 		in.receiver.forget(d.Peer)
 	})
@@ -75,10 +80,11 @@ func NewInputs[T encoding.BinaryAppender, P interface {
 }
 
 func (in *Inputs[T]) restart() {
-	size := in.loop.depth() + netclock.Tick(in.loop.options.InputDelay) + reportTicks
+	depth := in.options.depth(in.clock.Rate())
+	size := depth + netclock.Tick(in.options.InputDelay) + reportTicks
 	in.own.reset(size)
 	in.sender.restart(size)
-	in.receiver.restart(in.loop.clock.IsHost())
+	in.receiver.restart(depth)
 	in.ownTick = 0
 	clear(in.players)
 }
@@ -95,21 +101,21 @@ func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
 // Own returns this player's input for a tick: in a step, for s.Tick. A tick that was
 // predicted in full always gets the input that was sent for it; a later one gets a peek.
 func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {
-	if in.loop.clock.IsHost() {
+	if in.clock.IsHost() {
 		in.readOnHost(tick)
 	}
 	if stored := in.own.get(tick); stored != nil {
 		return *stored
 	}
 	if tick > in.ownTick && in.read != nil {
-		return Input[T]{Value: in.read(false), View: in.loop.timing.Interpolated}
+		return Input[T]{Value: in.read(false), View: in.interpolated}
 	}
 	return Input[T]{Value: in.last, Missing: true, View: whole(tick)}
 }
 
 // readOnHost reads for the running tick. The host's player sees the world a tick late, as Draw does.
 func (in *Inputs[T]) readOnHost(tick netclock.Tick) {
-	if in.read != nil && tick == in.loop.clock.Tick() && tick > in.ownTick {
+	if in.read != nil && tick == in.clock.Tick() && tick > in.ownTick {
 		in.ownTick, in.last = tick, in.read(true)
 		*in.own.put(tick) = Input[T]{Value: in.last, View: whole(tick - 1)}
 	}
@@ -142,47 +148,49 @@ func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
 }
 
 func (in *Inputs[T]) view(tick netclock.Tick, back uint16) netclock.Position {
-	rate := in.loop.clock.Rate()
-	return rate.Position(rate.Duration(tick) - min(rate.Duration(netclock.Tick(back))/(1/viewUnit), in.loop.options.MaxRewind))
+	rate := in.clock.Rate()
+	return rate.Position(rate.Duration(tick) - min(rate.Duration(netclock.Tick(back))/(1/viewUnit), in.options.MaxRewind))
 }
 
-func (in *Inputs[T]) exchange(full netclock.Tick) {
-	if in.loop.clock.IsHost() {
+func (in *Inputs[T]) exchange(now time.Time, timing Timing) {
+	in.interpolated = timing.Interpolated
+	if in.clock.IsHost() {
 		in.receiver.report()
 		return
 	}
 	if in.read == nil {
 		return
 	}
-	l := in.loop
-	newest := full + netclock.Tick(l.options.InputDelay)
-	first := max(in.ownTick, newest-l.depth()) + 1
+	newest := lastFull(timing.Position) + netclock.Tick(in.options.InputDelay)
+	first := max(in.ownTick, newest-in.options.depth(in.clock.Rate())) + 1
 	if in.ownTick == 0 {
 		first = newest
 	}
 	// After a hitch, some ticks are beyond reach. A press must not be spent on one of those.
 	reachable := first
 	if newest > first {
-		reachable = min(l.clock.Rate().Ticks(l.clock.TimeIn(in.sender.usualTransit()))+1, newest)
+		reachable = min(in.clock.Rate().Ticks(in.clock.TimeIn(in.sender.usualTransit()))+1, newest)
 	}
 	for tick := first; tick <= newest; tick++ {
-		if in.ownTick = tick; tick < reachable {
+		in.ownTick = tick
+		if tick < reachable {
 			*in.own.put(tick) = Input[T]{Value: in.last, Missing: true, View: whole(tick)}
 		} else {
 			in.readAndQueue(tick)
 		}
 	}
-	in.sender.flush()
+	in.sender.flush(now)
 }
 
 func (in *Inputs[T]) readAndQueue(tick netclock.Tick) {
 	e := in.sender.queue(tick)
-	e.back = uint16(min(max((float64(tick)-in.loop.timing.Interpolated.Float())/viewUnit+0.5, 0), 1<<16-1))
+	e.back = uint16(min(max((float64(tick)-in.interpolated.Float())/viewUnit+0.5, 0), 1<<16-1))
 	var err error
 	e.data, err = in.read(true).AppendBinary(e.data[:0])
 	// The prediction gets what the host will, should the encoding round.
 	var zero T
-	if in.last = zero; err == nil {
+	in.last = zero
+	if err == nil {
 		err = in.decode(&in.last, e.data)
 	}
 	if err != nil || len(e.data) > MaxInputSize {

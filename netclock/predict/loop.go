@@ -39,8 +39,8 @@ type Loop struct {
 
 // inputHooks is what the loop needs of Inputs, whatever their type.
 type inputHooks interface {
-	// exchange reads and sends the inputs up to a tick on a client, and sends the reports on a host.
-	exchange(full netclock.Tick)
+	// exchange reads and sends the inputs that are due on a client, and sends the reports on a host.
+	exchange(now time.Time, timing Timing)
 	alike(a, b netclock.Tick) bool
 }
 
@@ -125,6 +125,23 @@ func (l *Loop) plausible(tick netclock.Tick) bool {
 	return l.started && l.clock.InMatch() && l.stepper.full-l.depth() <= tick && tick <= l.stepper.full+l.depth()
 }
 
+func (l *Loop) acceptSnapshot(tick netclock.Tick) bool {
+	if l.clock.IsHost() {
+		return true
+	}
+	if !l.plausible(tick) || tick > l.stepper.full+l.depth()/4 {
+		return false
+	}
+	l.pacer.noteSnapshot(tick)
+	return true
+}
+
+// attachInputs has the loop drive its Inputs, and returns the pacer that they report to.
+func (l *Loop) attachInputs(inputs inputHooks) *pacer {
+	l.inputs = inputs
+	return &l.pacer
+}
+
 // Times returns both timelines in simulation time, unrounded, as of the last Advance.
 func (l *Loop) Times() (predicted, interpolated time.Duration) {
 	if !l.started || !l.clock.InMatch() {
@@ -147,8 +164,7 @@ func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) 
 	return predicted, min(l.clock.TimeIn(d-delay), l.clock.TimeIn(d)-delay, predicted-apart)
 }
 
-// depth is MaxRollback in ticks.
-func (l *Loop) depth() netclock.Tick { return l.clock.Rate().Ticks(l.options.MaxRollback) + 1 }
+func (l *Loop) depth() netclock.Tick { return l.options.depth(l.clock.Rate()) }
 
 func (l *Loop) restart() {
 	l.started, l.timing, l.pacer.hasSnapshot = false, Timing{}, false
@@ -161,7 +177,7 @@ func (l *Loop) frame() {
 	case !l.clock.IsHost():
 		l.predict()
 	case l.inputs != nil:
-		l.inputs.exchange(l.clock.Tick())
+		l.inputs.exchange(l.now(), l.timing)
 	}
 }
 
@@ -171,7 +187,8 @@ func (l *Loop) predict() {
 	}
 	now, fresh, seen := l.now(), !l.started, lastFull(l.timing.Interpolated)
 	l.pacer.frame(l.clock, now.Sub(l.lastFrame), fresh)
-	if l.lastFrame, l.started = now, true; fresh {
+	l.lastFrame, l.started = now, true
+	if fresh {
 		l.ahead, l.behind = math.MinInt64, math.MinInt64
 	}
 	ahead, behind := l.TimesIn(0)
@@ -188,7 +205,7 @@ func (l *Loop) predict() {
 		Partial: position.Fraction < 1, Batch: int(max(full-l.stepper.full, 1)),
 	}
 	if l.inputs != nil {
-		l.inputs.exchange(full)
+		l.inputs.exchange(now, l.timing)
 	}
 	l.runSteps()
 	reached := lastFull(l.timing.Interpolated)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
@@ -51,3 +52,6 @@ func (o *Options) filled() (f Options, err error) {
 	}
 	return f, err
 }
+
+// depth is MaxRollback in ticks.
+func (o *Options) depth(rate netclock.Rate) netclock.Tick { return rate.Ticks(o.MaxRollback) + 1 }

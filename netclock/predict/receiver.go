@@ -14,7 +14,7 @@ const reportsPerSecond = 20
 // A receiver is the host's end of the inputs. Each client gets a ring of a fixed size,
 // and a tick outside it is refused, so no client can make it grow.
 type receiver struct {
-	loop *Loop
+	clock *netclock.Clock
 
 	mu      sync.Mutex
 	reach   netclock.Tick // either side of the host's tick; 0 on a client
@@ -35,12 +35,12 @@ type incoming struct {
 	early int16
 }
 
-func (r *receiver) restart(hosting bool) {
+func (r *receiver) restart(depth netclock.Tick) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.reach, r.clients, r.due = 0, map[netclock.PeerID]*client{}, r.due[:0]
-	if hosting {
-		r.reach = r.loop.depth()/2 + reportTicks
+	if r.clock.IsHost() {
+		r.reach = depth/2 + reportTicks
 	}
 }
 
@@ -52,8 +52,8 @@ func (r *receiver) forget(peer netclock.PeerID) {
 
 // receive runs on the link's goroutines, so that no frame rate enters the stamps.
 func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire.Reader) {
-	now, ok := r.loop.clock.Synchronizer().ReferenceTime()
-	rate := r.loop.clock.Rate()
+	now, ok := r.clock.Synchronizer().ReferenceTime()
+	rate := r.clock.Rate()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !ok || r.reach == 0 {
@@ -99,7 +99,7 @@ func (r *receiver) take(peer netclock.PeerID, tick netclock.Tick) (e encoded, ar
 
 func (r *receiver) report() {
 	for peer := r.nextReport(); peer != netclock.NoPeer; peer = r.nextReport() {
-		_ = r.loop.clock.Link().SendDatagram(peer, netclock.PredictChannel, r.buffer) // the clock reports a peer that left
+		_ = r.clock.Link().SendDatagram(peer, netclock.PredictChannel, r.buffer) // the clock reports a peer that left
 	}
 }
 

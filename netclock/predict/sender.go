@@ -13,7 +13,10 @@ const maxReports = 8
 
 // A sender is a client's end of the inputs: it sends them, and learns from the reports how they fared.
 type sender struct {
-	loop    *Loop
+	clock   *netclock.Clock
+	options Options
+	pacer   *pacer
+
 	sent    ring[outgoing]
 	newest  netclock.Tick // the last queued
 	flushed time.Time
@@ -38,15 +41,15 @@ func (s *sender) restart(size netclock.Tick) {
 }
 
 func (s *sender) usualTransit() time.Duration {
-	if transit := &s.loop.pacer.transit; transit.ready() {
+	if transit := &s.pacer.transit; transit.ready() {
 		return transit.quantile(0.5)
 	}
-	return s.loop.clock.Stats().RTT / 2
+	return s.clock.Stats().RTT / 2
 }
 
 func (s *sender) queue(tick netclock.Tick) *encoded {
 	o := s.sent.put(tick)
-	clock := s.loop.clock
+	clock := s.clock
 	s.newest, o.at, o.copies, o.scale = tick, clock.TimeIn(0), 0, clock.Scale()
 	// Across a change of scale, simulation time does not say how long the way took.
 	const horizon = 500 * time.Millisecond
@@ -56,17 +59,17 @@ func (s *sender) queue(tick netclock.Tick) *encoded {
 
 // flush sends each input that has not had its share of datagrams: along with a new one,
 // or alone where a pause or slow motion holds the next one up.
-func (s *sender) flush() {
+func (s *sender) flush(now time.Time) {
 	s.readReports()
-	now, newest := s.loop.lastFrame, s.sent.get(s.newest)
-	if newest == nil || newest.copies >= s.loop.options.Redundancy ||
-		(newest.copies > 0 && (s.loop.clock.Scale() >= 1 || now.Sub(s.flushed) < s.loop.clock.Rate().TickLength()*3/4)) {
+	newest := s.sent.get(s.newest)
+	if newest == nil || newest.copies >= s.options.Redundancy ||
+		(newest.copies > 0 && (s.clock.Scale() >= 1 || now.Sub(s.flushed) < s.clock.Rate().TickLength()*3/4)) {
 		return
 	}
 	s.flushed = now
 	first := s.newest
-	for first > s.newest-s.loop.depth() {
-		if o := s.sent.get(first - 1); o == nil || o.copies >= s.loop.options.Redundancy {
+	for first > s.newest-s.options.depth(s.clock.Rate()) {
+		if o := s.sent.get(first - 1); o == nil || o.copies >= s.options.Redundancy {
 			break
 		}
 		first--
@@ -78,7 +81,7 @@ func (s *sender) flush() {
 			s.buffer = o.append(s.buffer)
 			o.copies++
 		}
-		if link := s.loop.clock.Link(); link != nil {
+		if link := s.clock.Link(); link != nil {
 			_ = link.SendDatagram(netclock.HostID, netclock.PredictChannel, s.buffer) // the clock reports a lost host
 		}
 	}
@@ -107,14 +110,14 @@ func (s *sender) readReports() {
 
 // settle takes the host's word on one input. One that is still absent when it is old is lost.
 func (s *sender) settle(tick netclock.Tick, early int16, old bool) {
-	o, rate := s.sent.get(tick), s.loop.clock.Rate()
+	o, rate := s.sent.get(tick), s.clock.Rate()
 	switch {
 	case o == nil || o.settled:
 	case early != notArrived:
 		o.settled = true
-		s.loop.pacer.noteArrival(time.Duration(float64(rate.Duration(tick)-time.Duration(early)*reportUnit-o.at)/o.scale), rate)
+		s.pacer.noteArrival(time.Duration(float64(rate.Duration(tick)-time.Duration(early)*reportUnit-o.at)/o.scale), rate)
 	case old:
 		o.settled = true
-		s.loop.pacer.noteLoss()
+		s.pacer.noteLoss()
 	}
 }

@@ -6,12 +6,12 @@ import (
 )
 
 const (
-	// A quantile hops as rare samples come and go. Such errors are closed at
-	// calmSpeed at most, which no player can see.
+	// The target is a quantile, which moves a little as rare samples come and go. Small errors
+	// are therefore closed at calmSpeed at most, which no player can see.
 	calmSpeed = 0.005
 	calmTime  = 500 * time.Millisecond
 	easeTime  = 50 * time.Millisecond
-	// An error beyond farOff is no hop, and is closed briskly until it is within nearEnough.
+	// An error beyond farOff is real, and is closed quickly until it is within nearEnough.
 	farOff, nearEnough = 100 * time.Millisecond, 4 * time.Millisecond
 	// Too short an offset costs inputs or frames, and too long a one only latency.
 	growTime, shrinkTime = 80 * time.Millisecond, 700 * time.Millisecond
@@ -21,7 +21,7 @@ const (
 type slew struct {
 	value, target    time.Duration
 	speed, lastSpeed float64 // signed
-	brisk            bool
+	hurrying         bool
 }
 
 // in returns the value after some time, which may be negative.
@@ -46,7 +46,9 @@ func (s *slew) steer(elapsed, target, urgent time.Duration, maxSpeed float64) {
 	}
 	speed := min(float64(size)/float64(calmTime), calmSpeed)
 	ease := min(float64(elapsed)/float64(easeTime), 1)
-	if s.brisk = size > nearEnough && (s.brisk || size > farOff || s.value < min(urgent, target)); s.brisk {
+	tooFar, tooShort := size > farOff, s.value < min(urgent, target)
+	s.hurrying = size > nearEnough && (s.hurrying || tooFar || tooShort)
+	if s.hurrying {
 		speed, ease = speed+float64(size-nearEnough)/float64(within), 1
 	}
 	s.speed += ease * (math.Copysign(min(speed, maxSpeed), float64(target-s.value)) - s.speed)

@@ -5,23 +5,22 @@ import "github.com/ebitempo/ebitempo/netclock"
 // Snapshots holds the host's recent states, for drawing at the interpolated time.
 // Their arrival is what the loop's delay adapts to. They are kept as a [History] keeps its states.
 // It belongs to the game's goroutine.
-type Snapshots[T any] struct{ history *History[T] }
+type Snapshots[T any] struct {
+	history *History[T]
+	accept  func(netclock.Tick) bool
+}
 
 // NewSnapshots returns an empty buffer.
 func NewSnapshots[T any](loop *Loop) *Snapshots[T] {
 	var zero T
-	return &Snapshots[T]{NewHistory(loop, zero)}
+	return &Snapshots[T]{NewHistory(loop, zero), loop.acceptSnapshot}
 }
 
 // Add stores the snapshot of a tick; they may come in any order. On a client it returns
 // false, and stores nothing, where [Loop.Restore] would, and for a tick that the host cannot have reached.
 func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
-	l := s.history.loop
-	if !l.clock.IsHost() {
-		if !l.plausible(tick) || tick > l.stepper.full+l.depth()/4 {
-			return false
-		}
-		l.pacer.noteSnapshot(tick)
+	if !s.accept(tick) {
+		return false
 	}
 	s.history.Set(tick, snapshot)
 	return true

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// spreadWindow samples put some twenty beyond a quantile of 1%.
+	// 2048 samples include about twenty above p99.
 	spreadWindow = 2048
-	// recentSamples hold one beyond that quantile, 49 times in 50.
+	// 400 samples include one above p99 with a probability of 98%.
 	recentSamples = 400
 	// minSamples must be in before a spread is believed.
 	minSamples = 12
@@ -50,7 +50,8 @@ func (s *spread) add(sample time.Duration, need runs) {
 		s.ring, s.sorted = make([]time.Duration, spreadWindow), make([]time.Duration, 0, spreadWindow)
 		s.scratch = make([]time.Duration, 0, spreadWindow)
 	}
-	if s.surge++; !s.ready() || sample <= s.quantile(0.98)+minShift {
+	s.surge++
+	if !s.ready() || sample <= s.quantile(0.98)+minShift {
 		s.surge = 0
 	}
 	switch {
@@ -63,7 +64,8 @@ func (s *spread) add(sample time.Duration, need runs) {
 		s.run = 0
 	}
 	slot := &s.ring[s.count%spreadWindow]
-	if s.count++; s.count > spreadWindow {
+	s.count++
+	if s.count > spreadWindow {
 		i, _ := slices.BinarySearch(s.sorted, *slot)
 		s.sorted = slices.Delete(s.sorted, i, i+1)
 	}
