@@ -214,3 +214,25 @@ func TestSlowMotionIsDrawnSmoothlyAndAPauseStandsStill(t *testing.T) {
 		}
 	})
 }
+
+func TestAHandlerThatRunsBeforeTheHooksOwnIsDrawnAlike(t *testing.T) {
+	inEngine(t, ebiten.SyncWithFPS, netclock.Config{TickRate: 100, MaxTicksPerFrame: 1, MaxBatch: 8}, func(e *engine) {
+		var early, late *ebitenhook.Value[float64]
+		move := func(x *ebitenhook.Value[float64], s netclock.Step) {
+			if s.Tick%7 == 0 {
+				x.Teleport(0)
+			}
+			x.Set(x.Get() + float64(s.Batch))
+		}
+		e.clock.OnBeforeTick(func(s netclock.Step) { move(early, s) })
+		e.startAlone(nil)
+		e.clock.OnTick(func(s netclock.Step) { move(late, s) })
+		early, late = ebitenhook.NewNumber(e.hook, 0.0), ebitenhook.NewNumber(e.hook, 0.0)
+		e.draw = func() {
+			if f := e.hook.BeginDraw(); early.At(f) != late.At(f) {
+				e.Fatalf("drawn at %v and %v in %+v", early.At(f), late.At(f), f)
+			}
+		}
+		e.play(2*time.Second, 37)
+	})
+}

@@ -31,41 +31,65 @@ type Options struct {
 	SyncToPhysics bool
 	// Prediction puts the loop's two timelines into each Frame, and has a Value that is
 	// set in its steps drawn on the predicted one. A game with a loop needs it.
-	// Make the hook before adding step handlers.
 	Prediction *predict.Loop
 }
 
 // A Hook joins a Clock to a game's Update and Draw. It belongs to the game's goroutine.
 type Hook struct {
-	clock   *netclock.Clock
-	now     func() time.Time
-	physics *physicsPacer // nil unless synced to physics
-	pace    func(owed float64) int
-	frames  frames
-	ticks   track
-	buttons []*Button
-	err     error
+	clock     *netclock.Clock
+	now       func() time.Time
+	physics   *physicsPacer // nil unless synced to physics
+	pace      func(owed float64) int
+	frames    frames
+	ticks     track
+	localTick netclock.Tick // of the last tick that the track has been given
+	buttons   []*Button
+	err       error
 
 	prediction   *predict.Loop
 	predicted    track
+	stepIndex    int           // of the last step that the track has been given in this Update
 	interpolated time.Duration // as last drawn
 }
 
 // New returns a hook for a clock, started or not. From then on, leave Advance to the hook.
 func New(clock *netclock.Clock, options *Options) *Hook {
-	h := &Hook{clock: clock, now: clock.Config().Now}
+	h := &Hook{clock: clock, now: clock.Config().Now, localTick: clock.LocalTick()}
 	if options != nil && options.SyncToPhysics {
 		h.physics = &physicsPacer{}
 		h.physics.matchRates(clock)
 		h.pace = h.physics.ticks
 	}
-	clock.OnMatchStarted(func(netclock.MatchStart) { h.ticks.restart() })
-	clock.OnJump(func(netclock.Jump) { h.ticks.restart() })
-	clock.OnBeforeTick(func(s netclock.Step) { h.ticks.step(float64(s.Tick)-float64(s.Batch), float64(s.Tick)) })
+	clock.OnMatchStarted(func(netclock.MatchStart) { h.restartTicks() })
+	clock.OnJump(func(netclock.Jump) { h.restartTicks() })
+	clock.OnBeforeTick(func(netclock.Step) { h.noteTick() })
 	if options != nil && options.Prediction != nil {
 		h.followPrediction(options.Prediction)
 	}
 	return h
+}
+
+func (h *Hook) restartTicks() {
+	h.ticks.restart()
+	h.localTick = h.clock.LocalTick()
+}
+
+// noteTick gives the running tick to its track, once.
+func (h *Hook) noteTick() {
+	if batch := h.clock.LocalTick() - h.localTick; batch > 0 {
+		h.localTick += batch
+		h.ticks.step(float64(h.clock.Tick()-batch), float64(h.clock.Tick()))
+	}
+}
+
+// runningTrack returns the predicted track in a predicted step, and otherwise that of the ticks. It asks
+// the clock and the loop, since the game's handler may run before the hook's own.
+func (h *Hook) runningTrack() *track {
+	if h.prediction != nil && h.noteStep() {
+		return &h.predicted
+	}
+	h.noteTick()
+	return &h.ticks
 }
 
 // Update runs the ticks that are due. Call it once from the game's Update, and
@@ -86,7 +110,7 @@ func (h *Hook) update(pace func(owed float64) int) error {
 		h.physics.beginUpdate(first)
 	}
 	h.clock.AdvanceWith(netclock.Pacing{SameFrame: !first, Ticks: pace})
-	h.ticks.stepping, h.predicted.stepping = false, false
+	h.ticks.stepping, h.predicted.stepping, h.stepIndex = false, false, 0
 	h.frames.endUpdate(start, h.now())
 	return h.err
 }

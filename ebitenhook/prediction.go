@@ -13,7 +13,17 @@ func (h *Hook) followPrediction(loop *predict.Loop) {
 		h.predicted.restart()
 		h.interpolated = 0
 	})
-	loop.OnStep(func(s predict.Timing) { h.predicted.step(float64(s.From), s.Float()) })
+	loop.OnStep(func(predict.Timing) { h.noteStep() })
+}
+
+// noteStep gives the running step to its track, once, and reports whether there is one.
+func (h *Hook) noteStep() bool {
+	s := h.prediction.Timing()
+	if s.InStep && s.Index != h.stepIndex {
+		h.stepIndex = s.Index
+		h.predicted.step(float64(s.From), s.Float())
+	}
+	return s.InStep
 }
 
 // drawPrediction reads both timelines. The interpolated one has no steps to wait for, so it does not trail.

@@ -152,3 +152,16 @@ func TestUnderPredictionOnePressIsOneAction(t *testing.T) {
 		})
 	}
 }
+
+func TestAStepHandlerMayBeAddedBeforeTheHook(t *testing.T) {
+	inPrediction(t, func(c *client) {
+		var x *ebitenhook.Value[float64]
+		c.loop.OnStep(func(s predict.Timing) { x.Set(float64(s.From)*144/30 + 144*s.Delta.Seconds()) })
+		c.attach(&ebitenhook.Options{Prediction: c.loop})
+		x = ebitenhook.NewNumber(c.hook, 0.0)
+		c.play(4*time.Second, 144)
+		drawn := c.record(x)
+		c.play(2*time.Second, 144)
+		c.wantSteps(*drawn, 1)
+	})
+}

@@ -83,20 +83,16 @@ func (v *Value[T]) reset(value T) {
 
 // move returns the move that a Set now belongs to, or nil if there is nothing to blend from.
 func (v *Value[T]) move() *move[T] {
-	t, clock := &v.hook.ticks, v.hook.clock
-	if v.hook.predicted.stepping {
-		t = &v.hook.predicted
-	}
+	t := v.hook.runningTrack()
 	if v.track != t || v.epoch != t.epoch {
 		v.track, v.epoch = t, t.epoch
 		v.reset(v.current)
 	}
 	step, number := t.latest, t.steps
-	// A handler added before the hook runs before the hook has heard of the tick.
-	if !t.stepping || (t == &v.hook.ticks && float64(clock.Tick()) != step.end) {
+	if !t.stepping {
 		step, number = span{step.end, step.end + 1}, number+1
 	}
-	if t.steps == 0 || step.start <= t.origin || !clock.InMatch() {
+	if t.steps == 0 || step.start <= t.origin || !v.hook.clock.InMatch() {
 		return nil
 	}
 	n := len(v.moves)
