@@ -7,7 +7,8 @@ import (
 )
 
 // HostControls are what only a host can do. On a client or a stopped clock
-// they fail with ErrNotHost. They belong to the game's goroutine.
+// they fail with ErrNotHost. A call that changes nothing sends nothing, so it may be repeated in
+// every frame. They belong to the game's goroutine.
 type HostControls struct{ clock *Clock }
 
 // Host returns the host's controls.

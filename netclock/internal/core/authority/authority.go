@@ -15,6 +15,9 @@ import (
 const (
 	// resendInterval is how often a new timeline goes to the clients that have not acknowledged it.
 	resendInterval = 40 * time.Millisecond
+	// A client acknowledges each timeline, and is dropped for over 100 datagrams a second.
+	// So however often the timeline changes, it is sent no more often than this.
+	minSendGap = 20 * time.Millisecond
 	// resendFor is how long that goes on. After it, only pongs carry the timeline.
 	resendFor = 2 * time.Second
 )
@@ -32,6 +35,7 @@ type Authority struct {
 	config      Config
 	timeline    *timeline.Timeline
 	changedAt   time.Duration
+	quietUntil  time.Duration // no timeline is sent before this
 	resumeScale float64
 	clients     map[Peer]*client
 	unreported  []Peer // the clients with an Event, in order of arrival
@@ -55,7 +59,7 @@ func (a *Authority) Clock() estimator.Line { return a.config.Clock }
 
 func (a *Authority) setTimeline(now time.Duration, next timeline.Timeline) {
 	next.Version = a.timeline.Version + 1
-	a.timeline = &next
+	a.timeline = new(next)
 	a.changedAt = now
 }
 
@@ -79,6 +83,9 @@ func (a *Authority) Receive(now time.Duration, from Peer, m *wire.Message) (pong
 // Poll returns the timeline with the clients to send it to, and how long to wait before the next Poll.
 // Poll also after each change of the timeline.
 func (a *Authority) Poll(now time.Duration) (update wire.Message, to []Peer, wait time.Duration) {
+	if now < a.quietUntil {
+		return update, nil, a.quietUntil - now
+	}
 	resending := a.timeline.Version > 1 && now-a.changedAt < resendFor
 	for peer, c := range a.clients {
 		if now-c.lastHeard > a.config.Timeout && !c.queued {
@@ -90,5 +97,6 @@ func (a *Authority) Poll(now time.Duration) (update wire.Message, to []Peer, wai
 	if len(to) == 0 {
 		return update, nil, a.config.Timeout / 10
 	}
+	a.quietUntil = now + minSendGap
 	return wire.Message{Kind: wire.KindTimeline, Host: a.config.ID, Timeline: a.timeline}, to, resendInterval
 }

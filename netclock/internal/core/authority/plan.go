@@ -33,6 +33,9 @@ func (a *Authority) StartMatch(now, origin time.Duration) {
 
 // EndMatch stops the timeline now.
 func (a *Authority) EndMatch(now time.Duration) {
+	if !a.timeline.Running {
+		return
+	}
 	next, hostTime := *a.timeline, a.config.Clock.At(now)
 	next.Running = false
 	next.Segments = []timeline.Segment{{Start: hostTime, Sim: a.timeline.At(hostTime)}}
@@ -68,24 +71,23 @@ func (a *Authority) TickOnce(now time.Duration, lastRun int64) (last int64, err 
 // Resume plans the end of a pause.
 func (a *Authority) Resume(now time.Duration) error {
 	p := a.newPlan(now)
-	if p.Running && p.Last().Scale != 0 {
-		return nil
+	if paused := p.Last(); paused.Scale == 0 {
+		p.add(p.start, paused.Sim, a.resumeScale)
 	}
-	p.add(p.start, p.Last().Sim, a.resumeScale)
 	return a.commit(now, p)
 }
 
 // SetScale plans a new speed, which must be valid. In a pause it waits for Resume.
-func (a *Authority) SetScale(now time.Duration, scale float64) (err error) {
+func (a *Authority) SetScale(now time.Duration, scale float64) error {
 	p := a.newPlan(now)
-	if current := p.Last().Scale; !p.Running || (current != 0 && current != scale) {
+	if current := p.Last().Scale; current != 0 && current != scale {
 		p.add(p.start, p.At(p.start), scale)
-		err = a.commit(now, p)
 	}
-	if err == nil {
-		a.resumeScale = scale
+	if err := a.commit(now, p); err != nil {
+		return err
 	}
-	return err
+	a.resumeScale = scale
+	return nil
 }
 
 // A plan is a copy of the timeline that is being changed.
@@ -108,6 +110,9 @@ func (a *Authority) newPlan(now time.Duration) plan {
 func (a *Authority) commit(now time.Duration, p plan) error {
 	if !p.Running {
 		return ErrNoMatch
+	}
+	if slices.Equal(p.Segments, a.timeline.Segments) {
+		return nil
 	}
 	p.dropPast()
 	if len(p.Segments) > timeline.MaxSegments || p.Last().Start > p.now+2*maxNotice+p.rate().TickLength() {

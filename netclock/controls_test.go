@@ -1,0 +1,67 @@
+package netclock_test
+
+import (
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
+)
+
+// A timelineCounter counts the timelines that a host sends unasked.
+type timelineCounter struct {
+	netclock.Conn
+	sent *atomic.Int64
+}
+
+func (c timelineCounter) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+	if channel == netclock.ClockChannel && wire.Kind(data[1]) == wire.KindTimeline {
+		c.sent.Add(1)
+	}
+	return c.Conn.SendDatagram(to, channel, data)
+}
+
+func pause(h netclock.HostControls) error {
+	_, err := h.Pause()
+	return err
+}
+
+// inEveryFrame has a 144 Hz host with one client use a control in every frame, from now on.
+func (w *world) inEveryFrame(control func(netclock.HostControls) error) {
+	w.host.hertz = 144
+	w.host.OnAdvance(func() { must(w, control(w.host.Host())) })
+}
+
+func TestAControlThatChangesNothingSendsNothing(t *testing.T) {
+	for name, control := range map[string]func(netclock.HostControls) error{
+		"Pause": pause, "EndMatch": netclock.HostControls.EndMatch, "Resume": netclock.HostControls.Resume,
+		"SetScale":            func(h netclock.HostControls) error { return h.SetScale(2) },
+		"SetScale in a pause": func(h netclock.HostControls) error { return errors.Join(pause(h), h.SetScale(2)) },
+	} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			link := timelineCounter{w.link, new(atomic.Int64)}
+			w.host.Stop()
+			must(w, w.host.Start(link))
+			w.join(netclock.Config{}, rtt(60*ms))
+			w.play(time.Second)
+			w.inEveryFrame(control)
+			w.play(time.Second)
+			link.sent.Store(0)
+			w.play(5 * time.Second)
+			want(w, "timelines sent by "+name, link.sent.Load(), 0)
+		})
+	}
+}
+
+func TestNoUseOfTheControlsDropsAClient(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		client := w.join(netclock.Config{}, rtt(60*ms))
+		w.play(time.Second)
+		w.inEveryFrame(func(h netclock.HostControls) error { return errors.Join(h.StartMatch(0), pause(h), h.EndMatch()) })
+		w.host.hertz = 500
+		w.play(20 * time.Second)
+		want(w, "why it was dropped", errors.Join(client.errors...), nil)
+	})
+}
