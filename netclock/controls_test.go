@@ -65,3 +65,35 @@ func TestNoUseOfTheControlsDropsAClient(t *testing.T) {
 		want(w, "why it was dropped", errors.Join(client.errors...), nil)
 	})
 }
+
+func TestAFadeInEveryFrameNeverFailsAndEndsOnTheLastScale(t *testing.T) {
+	for _, roundTrip := range []time.Duration{0, 60 * ms, 500 * ms} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			if roundTrip > 0 {
+				w.join(netclock.Config{}, rtt(roundTrip))
+			}
+			w.play(2 * time.Second)
+			scale := 1.0
+			w.inEveryFrame(func(h netclock.HostControls) error {
+				scale = max(scale-0.001, 0.2)
+				return h.SetScale(scale)
+			})
+			w.each = func() {
+				for _, p := range w.players {
+					wantNear(w, "the scale, which follows within a second", p.Scale(), scale+0.08, 0.081)
+					wantNear(w, "error", w.errorOf(p), 0, ms)
+				}
+			}
+			w.play(4 * time.Second)
+			last, drawnLate := w.players[len(w.players)-1], max(roundTrip, 100*ms)
+			then := last.TimeIn(0)
+			w.play(drawnLate)
+			wantNear(w, "the past that is drawn", last.TimeIn(-drawnLate), then, ms/10)
+			w.play(3 * time.Second)
+			for _, p := range w.players {
+				want(w, "the last scale", p.Scale(), 0.2)
+				w.wantJumps(p)
+			}
+		})
+	}
+}

@@ -88,7 +88,8 @@ func (h HostControls) TickOnce() (last Tick, err error) {
 }
 
 // SetScale sets how fast ticks come on every peer, from 0.01 to 10, at most a second ahead or
-// else on Resume. A tick's Delta does not change. A scale out of range is an ErrConfig.
+// else on Resume. A tick's Delta does not change. To fade, call it in every frame.
+// A scale out of range is an ErrConfig.
 func (h HostControls) SetScale(scale float64) error {
 	return h.use(func(a *authority.Authority) error {
 		if err := setting.Check(ErrConfig, "the scale", scale, timeline.MinScale, timeline.MaxScale); err != nil {

@@ -18,6 +18,9 @@ const (
 	// A change takes effect after a notice of twice the longest round trip plus noticeMargin, at most
 	// maxNotice. That covers the way to a client, the lead of its prediction and some resending.
 	noticeMargin, maxNotice = 300 * time.Millisecond, time.Second
+	// A new scale replaces one that is planned less than scaleGap before it. So a fade
+	// has at most 20 segments pending, and takes this much of the noticeMargin.
+	scaleGap = 50 * time.Millisecond
 	// pastKept is how long old segments are kept, since clients draw the past.
 	pastKept = 6 * time.Second
 )
@@ -81,7 +84,7 @@ func (a *Authority) Resume(now time.Duration) error {
 func (a *Authority) SetScale(now time.Duration, scale float64) error {
 	p := a.newPlan(now)
 	if current := p.Last().Scale; current != 0 && current != scale {
-		p.add(p.start, p.At(p.start), scale)
+		p.setScale(scale)
 	}
 	if err := a.commit(now, p); err != nil {
 		return err
@@ -114,7 +117,7 @@ func (a *Authority) commit(now time.Duration, p plan) error {
 	if slices.Equal(p.Segments, a.timeline.Segments) {
 		return nil
 	}
-	p.dropPast()
+	p.shortenPast()
 	if len(p.Segments) > timeline.MaxSegments || p.Last().Start > p.now+2*maxNotice+p.rate().TickLength() {
 		return ErrTooManyChanges
 	}
@@ -127,6 +130,16 @@ func (p *plan) rate() timeline.Rate { return timeline.Rate(p.Rate) }
 // add copies the segments, which the published timeline shares.
 func (p *plan) add(start, sim time.Duration, scale float64) {
 	p.Segments = append(slices.Clip(p.Segments), timeline.Segment{Start: start, Sim: sim, Scale: scale})
+}
+
+func (p *plan) setScale(scale float64) {
+	last := p.Last()
+	if last.Start <= max(p.now, p.start-scaleGap) {
+		p.add(p.start, p.At(p.start), scale)
+		return
+	}
+	p.Segments = p.Segments[:len(p.Segments)-1]
+	p.add(last.Start, last.Sim, scale)
 }
 
 // pause ends the plan on a whole tick, and returns it.
@@ -143,13 +156,16 @@ func (p *plan) pause(lastRun int64) int64 {
 	return tick
 }
 
-// dropPast removes the segments that ended long ago, and any that have ended if there are too many.
-func (p *plan) dropPast() {
-	for len(p.Segments) > 1 {
-		end, crowded := p.Segments[1].Start, len(p.Segments) > timeline.MaxSegments
-		if end >= p.now || (end >= p.now-pastKept && !crowded) {
-			return
-		}
+// shortenPast drops the segments that ended long ago. If too many are left, it merges the oldest
+// into one of their mean speed, so that the recent past stays exact and the rest has no gap.
+func (p *plan) shortenPast() {
+	for len(p.Segments) > 1 && p.Segments[1].Start < p.now-pastKept {
 		p.Segments = p.Segments[1:]
+	}
+	for len(p.Segments) > timeline.MaxSegments && p.Segments[2].Start <= p.now {
+		merged, after := p.Segments[0], p.Segments[2]
+		mean := float64(after.Sim-merged.Sim) / float64(max(after.Start-merged.Start, 1))
+		merged.Scale = min(max(mean, timeline.MinScale), timeline.MaxScale)
+		p.Segments = append([]timeline.Segment{merged}, p.Segments[2:]...)
 	}
 }
