@@ -21,7 +21,7 @@ type Config struct {
 	PhysicsTPS int
 
 	// MaxTicksPerFrame keeps a slow frame from making the next one slower still.
-	// Ticks beyond it stay owed. 1 to 10000, default 8.
+	// Ticks beyond it stay owed. A scale above 1 multiplies it. 1 to 10000, default 8.
 	MaxTicksPerFrame int
 	// MaxBatch lets one step cover up to this many ticks, when more are owed than
 	// MaxTicksPerFrame steps can run singly. 1 to 1000, default 1: no batches.

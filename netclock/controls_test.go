@@ -97,3 +97,21 @@ func TestAFadeInEveryFrameNeverFailsAndEndsOnTheLastScale(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryScaleKeepsUpWithTheDefaultCap(t *testing.T) {
+	inWorld(t, netclock.Config{TickRate: 60}, func(w *world) {
+		client := w.join(netclock.Config{}, rtt(60*ms))
+		w.play(time.Second)
+		must(w, w.host.Host().SetScale(10))
+		w.play(10 * time.Second)
+		w.freeze(client, 900*ms) // 540 ticks, but under the stall threshold
+		w.play(time.Second)
+		must(w, pause(w.host.Host()))
+		w.freeze(client, 900*ms) // what it owes fell due at the old scale
+		w.play(300 * ms)
+		w.wantAllAt(w.host.Tick())
+		want(w, "ticks in a frame", client.mostPerFrame, 80)
+		w.wantJumps(client)
+		w.wantJumps(w.host)
+	})
+}

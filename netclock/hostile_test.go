@@ -68,7 +68,7 @@ func FuzzALyingHostCannotCrashOrHangAClient(f *testing.F) {
 					w.Fatalf("%+v; %v", s, loop.Timing())
 				}
 			}
-			if w.play(time.Minute); client.mostPerFrame > 8 {
+			if w.play(time.Minute); client.mostPerFrame > 8*timeline.MaxScale {
 				w.Errorf("%d ticks in a frame", client.mostPerFrame)
 			}
 		})

@@ -40,7 +40,7 @@ func (t *Ticker) Jump() (jump Jump, jumped bool) {
 
 func (t *Ticker) jumpCause(due int64) Cause {
 	// In real time: a faster simulation owes more ticks after the same wait.
-	backlog := float64(t.view.Rate.Duration(due-t.next+1)) / max(t.Scale(), 1)
+	backlog := float64(t.view.Rate.Duration(due-t.next+1)) / t.backlogScale()
 	switch {
 	case t.changes.recalibrated && !t.changes.started:
 		return Recalibration

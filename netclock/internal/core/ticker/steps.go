@@ -1,5 +1,7 @@
 package ticker
 
+import "math"
+
 // maxEarly is how many ticks ahead of its time PlanCount may run a tick.
 const maxEarly = 2
 
@@ -14,23 +16,36 @@ type Step struct {
 func (t *Ticker) NewFrame() { t.steps = 0 }
 
 // Plan chooses the ticks that are due.
-func (t *Ticker) Plan() { t.lastPlanned = t.view.Rate.Ticks(t.time) }
+func (t *Ticker) Plan() { t.planUpTo(t.view.Rate.Ticks(t.time)) }
+
+func (t *Ticker) planUpTo(last int64) {
+	t.lastPlanned = last
+	if last >= t.next {
+		t.maxSteps = int(math.Ceil(float64(t.config.MaxTicksPerFrame) * t.backlogScale()))
+	}
+}
+
+// backlogScale returns how much faster than usual the owed ticks have fallen due, and at least 1.
+func (t *Ticker) backlogScale() float64 {
+	oldest, _ := t.view.Timeline.Reaches(t.view.Rate.Duration(t.next))
+	return max(t.view.Timeline.FastestBetween(oldest, t.hostTime), 1)
+}
 
 // PlanCount chooses a number of ticks, due or not.
 func (t *Ticker) PlanCount(count int) {
 	// Through the timeline, so that no early tick runs past a pause.
 	latest := t.view.Timeline.At(t.hostTime + maxEarly*t.view.Rate.TickLength())
-	t.lastPlanned = t.next - 1 + min(int64(count), t.view.Rate.Ticks(latest)-t.next+1)
+	t.planUpTo(t.next - 1 + min(int64(count), t.view.Rate.Ticks(latest)-t.next+1))
 }
 
 // HasStep reports whether NextStep may be called.
 func (t *Ticker) HasStep() bool {
-	return t.next <= t.lastPlanned && t.steps < t.config.MaxTicksPerFrame
+	return t.next <= t.lastPlanned && t.steps < t.maxSteps
 }
 
 // NextStep moves on by one step. The sizes of a frame's steps differ by at most one, and the larger come first.
 func (t *Ticker) NextStep() Step {
-	owed, stepsLeft := t.lastPlanned-t.next+1, int64(t.config.MaxTicksPerFrame-t.steps)
+	owed, stepsLeft := t.lastPlanned-t.next+1, int64(t.maxSteps-t.steps)
 	batch := min((owed+stepsLeft-1)/stepsLeft, int64(t.config.MaxBatch))
 	t.steps++
 	t.next += batch

@@ -45,8 +45,8 @@ type Ticker struct {
 	newest    int64 // the highest that has run in this match
 	localTick int64
 
-	lastPlanned int64 // the last tick that this frame should run
-	steps       int   // run in this frame
+	lastPlanned     int64 // the last tick that this frame should run
+	steps, maxSteps int   // run in this frame, and its cap
 }
 
 // changes is what Follow has found, for the rest of the frame.

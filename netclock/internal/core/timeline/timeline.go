@@ -58,6 +58,14 @@ func (t *Timeline) ScaleAt(host time.Duration) float64 {
 	return t.Segments[t.index(host)].Scale
 }
 
+// FastestBetween returns the highest speed from one host time to another.
+func (t *Timeline) FastestBetween(from, to time.Duration) (scale float64) {
+	for _, s := range t.Segments[t.index(min(from, to)) : t.index(to)+1] {
+		scale = max(scale, s.Scale)
+	}
+	return scale
+}
+
 // Reaches returns the host time at which the simulation time becomes sim,
 // or false if the timeline pauses before that.
 func (t *Timeline) Reaches(sim time.Duration) (time.Duration, bool) {
