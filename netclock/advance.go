@@ -123,8 +123,12 @@ func (c *Clock) runTicks(s *session, pacing Pacing) {
 	c.on.afterLoop.Emit(&s.stopped)
 }
 
-// hasStep is false once a handler has stopped the clock or ended the match.
+// hasStep is false once a handler has stopped the clock, or has ended or paused the match.
 func (s *session) hasStep() bool {
-	line := s.driver.Load().view.Load().Timeline
-	return s.ticker.HasStep() && !s.stopped && line.Match == s.ticker.Timeline().Match && line.Running
+	if d := s.driver.Load(); d.isHost() {
+		if line := d.view.Load().Timeline; line != s.ticker.Timeline() {
+			s.ticker.Revise(line)
+		}
+	}
+	return s.ticker.HasStep() && !s.stopped
 }

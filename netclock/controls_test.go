@@ -115,3 +115,45 @@ func TestEveryScaleKeepsUpWithTheDefaultCap(t *testing.T) {
 		w.wantJumps(w.host)
 	})
 }
+
+func TestAPauseWithNoClientsDropsTheBacklog(t *testing.T) {
+	for _, pausesIn := range []netclock.Tick{0, 3, 12} { // before the frame, in it, and in the next
+		clock := newManual(t, netclock.Config{})
+		clock.OnJump(func(j netclock.Jump) { t.Errorf("jumped: %v", j) })
+		var last netclock.Tick
+		pauseIfDue := func(s netclock.Step) {
+			if s.Tick == pausesIn {
+				last, _ = clock.Host().Pause()
+			}
+		}
+		clock.OnTick(pauseIfDue)
+		clock.after(0)
+		clock.now.Add(700 * ms)
+		pauseIfDue(netclock.Step{})
+		for range 10 {
+			clock.after(16 * ms)
+		}
+		want(t, "ticks", [2]netclock.Tick{last, clock.Tick()}, [2]netclock.Tick{pausesIn + 1, pausesIn + 1})
+		want(t, "time", clock.Time(), clock.Rate().Duration(last))
+		must(t, clock.Host().Resume())
+		clock.after(100 * ms)
+		want(t, "tick after resuming", clock.Tick(), last+3)
+	}
+}
+
+func TestAPauseAndAResumeInOneBacklogSkipNothing(t *testing.T) {
+	clock := newManual(t, netclock.Config{})
+	clock.OnJump(func(j netclock.Jump) { t.Errorf("jumped: %v", j) })
+	clock.Schedule(3, func(netclock.Tick) { must(t, errors.Join(pause(clock.Host()), clock.Host().Resume())) })
+	clock.after(700 * ms)
+	clock.after(100 * ms)
+	want(t, "tick", clock.Tick(), 7)
+}
+
+func TestANewMatchPausesAtItsOwnStart(t *testing.T) {
+	clock := newManual(t, netclock.Config{})
+	clock.after(time.Minute)
+	must(t, errors.Join(clock.Host().StartMatch(100), pause(clock.Host())))
+	clock.after(2 * time.Second)
+	want(t, "time", clock.Time(), clock.Rate().Duration(100))
+}

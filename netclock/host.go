@@ -61,11 +61,11 @@ func (h HostControls) EndMatch() error {
 }
 
 // Pause stops the simulation on every peer after the tick that it returns. That is at most a
-// second ahead, so that all hear in time, and the next tick if there are no clients.
+// second ahead, so that all hear in time, or with no clients the next tick, however many are owed.
 // Sync and messages go on. Like Resume, TickOnce and SetScale, it can fail with ErrNoMatch or ErrTooManyChanges.
 func (h HostControls) Pause() (last Tick, err error) {
 	err = h.use(func(a *authority.Authority) error {
-		tick, err := a.Pause(h.clock.now(), h.clock.ticker().Tick())
+		tick, err := a.Pause(h.clock.now(), h.clock.ticker().Reached(a.Timeline()))
 		last = Tick(tick)
 		return err
 	})
@@ -80,7 +80,7 @@ func (h HostControls) Resume() error {
 // TickOnce runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
 func (h HostControls) TickOnce() (last Tick, err error) {
 	err = h.use(func(a *authority.Authority) error {
-		tick, err := a.TickOnce(h.clock.now(), h.clock.ticker().Tick())
+		tick, err := a.TickOnce(h.clock.now(), h.clock.ticker().Reached(a.Timeline()))
 		last = Tick(tick)
 		return err
 	})

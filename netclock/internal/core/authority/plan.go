@@ -52,7 +52,7 @@ func (a *Authority) SetRate(now time.Duration, rate int) {
 	a.setTimeline(now, next)
 }
 
-// Pause plans a pause on a whole tick, and returns that. lastRun is the host's own last tick.
+// Pause plans a pause on a whole tick, and returns that. lastRun is the last tick that the host has run or skipped.
 func (a *Authority) Pause(now time.Duration, lastRun int64) (last int64, err error) {
 	p := a.newPlan(now)
 	last = p.pause(lastRun)
@@ -98,6 +98,7 @@ type plan struct {
 	timeline.Timeline
 	now   time.Duration // host time
 	start time.Duration // the earliest host time at which every peer can follow a change
+	alone bool          // the host has no clients
 }
 
 func (a *Authority) newPlan(now time.Duration) plan {
@@ -107,6 +108,7 @@ func (a *Authority) newPlan(now time.Duration) plan {
 	}
 	p := plan{Timeline: *a.timeline, now: a.config.Clock.At(now)}
 	p.start = max(p.now+notice, p.Last().Start)
+	p.alone = notice == 0
 	return p
 }
 
@@ -150,10 +152,23 @@ func (p *plan) pause(lastRun int64) int64 {
 	}
 	tick := rate.Ticks(p.At(p.start)-1) + 1 // the first that is not before the start
 	tick = max(tick, lastRun)               // Pacing may have run it early
+	if p.alone && tick > lastRun+1 {
+		p.pauseInPast(rate.Duration(lastRun + 1))
+		return lastRun + 1
+	}
 	due, _ := p.Reaches(rate.Duration(tick))
 	// In slow motion that tick may be seconds away. The pause does not wait for it.
 	p.add(max(min(due, p.now+maxNotice), p.start), rate.Duration(tick), 0)
 	return tick
+}
+
+// pauseInPast takes back the simulation time after sim, which is owed and which nobody else has run.
+func (p *plan) pauseInPast(sim time.Duration) {
+	due, _ := p.Reaches(sim)
+	for len(p.Segments) > 0 && p.Last().Sim >= sim {
+		p.Segments = p.Segments[:len(p.Segments)-1]
+	}
+	p.add(due, sim, 0)
 }
 
 // shortenPast drops the segments that ended long ago. If too many are left, it merges the oldest

@@ -1,6 +1,10 @@
 package ticker
 
-import "math"
+import (
+	"math"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+)
 
 // maxEarly is how many ticks ahead of its time PlanCount may run a tick.
 const maxEarly = 2
@@ -33,9 +37,23 @@ func (t *Ticker) backlogScale() float64 {
 
 // PlanCount chooses a number of ticks, due or not.
 func (t *Ticker) PlanCount(count int) {
-	// Through the timeline, so that no early tick runs past a pause.
-	latest := t.view.Timeline.At(t.hostTime + maxEarly*t.view.Rate.TickLength())
-	t.planUpTo(t.next - 1 + min(int64(count), t.view.Rate.Ticks(latest)-t.next+1))
+	t.planUpTo(t.next - 1 + min(int64(count), t.lastAllowed()-t.next+1))
+}
+
+// lastAllowed goes through the timeline, so that no early tick runs past a pause.
+func (t *Ticker) lastAllowed() int64 {
+	return t.view.Rate.Ticks(t.view.Timeline.At(t.hostTime + maxEarly*t.view.Rate.TickLength()))
+}
+
+// Revise takes a timeline that a host has changed during the frame. No step runs past its pause or its end.
+func (t *Ticker) Revise(line *timeline.Timeline) {
+	if line.Match != t.view.Timeline.Match || !line.Running {
+		t.lastPlanned = 0
+		return
+	}
+	t.view.Timeline = line
+	t.time = line.At(t.hostTime)
+	t.lastPlanned = min(t.lastPlanned, t.lastAllowed())
 }
 
 // HasStep reports whether NextStep may be called.

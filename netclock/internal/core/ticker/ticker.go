@@ -68,7 +68,7 @@ func (t *Ticker) Follow(now time.Duration, view *View) {
 	*c = changes{gap: now - t.now, newHost: view.Hosts != t.view.Hosts, lastTick: t.tick}
 	c.newMatch = old == nil || old.Match != line.Match
 	// A new timeline is no break if it leaves the last frame on its tick.
-	rewritten := old != line && view.Rate.Ticks(line.At(t.hostTime)) != view.Rate.Ticks(t.time)
+	rewritten := old != line && !view.IsHost && view.Rate.Ticks(line.At(t.hostTime)) != view.Rate.Ticks(t.time)
 
 	reference := view.Reference.At(now)
 	t.hostTime = t.follower.Follow(now, reference, view.Reference.Drift, t.config.MaxStretch)
@@ -130,6 +130,14 @@ func (t *Ticker) InMatch() bool { return t.inMatch }
 
 // Tick returns the last tick that ran in this match, or 0.
 func (t *Ticker) Tick() int64 { return t.tick }
+
+// Reached returns the last tick of a timeline's match that has been run or skipped.
+func (t *Ticker) Reached(line *timeline.Timeline) int64 {
+	if t.inMatch && t.view.Timeline.Match == line.Match {
+		return t.next - 1
+	}
+	return timeline.Rate(line.Rate).Ticks(line.Origin)
+}
 
 // LocalTick returns the tick of joining, plus all that have run since.
 func (t *Ticker) LocalTick() int64 { return t.localTick }
