@@ -324,3 +324,31 @@ func TestTheRemoteClockMovesFirstAndOnlyAPanicTakesTheReferenceAlong(t *testing.
 		want(w, "panics", len(touchy.panics), 1)
 	})
 }
+
+func TestUnderNeverSkipTheTimeWaitsAsTheTicksDo(t *testing.T) {
+	for name, mislead := range map[string]func(*world, *player){
+		"its clock leaps": func(_ *world, p *player) { p.crystal.Shift(3 * time.Second) },
+		"it hears late of a pause": func(w *world, p *player) {
+			p.path.Cut(3 * time.Second)
+			must(w, pause(w.host.Host()))
+			w.play(4 * time.Second)
+			must(w, w.host.Host().Resume())
+		},
+	} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			client := w.join(netclock.Config{NeverSkip: true}, rtt(60*ms))
+			w.play(5 * time.Second)
+			var last time.Duration
+			w.each = func() {
+				if client.Time() < last || client.TimeIn(0) < client.Time() || client.TimeIn(-ms) < client.Time()-2*ms {
+					w.Fatalf("%s: the time is %v, drawn at %v, after %v", name, client.Time(), client.TimeIn(-ms), last)
+				}
+				last = client.Time()
+			}
+			mislead(w, client)
+			w.play(8 * time.Second)
+			w.wantInStep(client)
+			w.wantJumps(client)
+		})
+	}
+}

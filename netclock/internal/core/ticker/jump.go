@@ -33,7 +33,7 @@ func (t *Ticker) Jump() (jump Jump, jumped bool) {
 	}
 	jump = Jump{From: t.tick, To: to, Cause: t.jumpCause(due)}
 	if jump.Cause != 0 {
-		t.next = to
+		t.next, t.floor = to, 0
 	}
 	return jump, jump.Cause != 0
 }

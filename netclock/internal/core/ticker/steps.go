@@ -52,7 +52,7 @@ func (t *Ticker) Revise(line *timeline.Timeline) {
 		return
 	}
 	t.view.Timeline = line
-	t.time = line.At(t.hostTime)
+	t.time, t.floor = line.At(t.hostTime), 0
 	t.lastPlanned = min(t.lastPlanned, t.lastAllowed())
 }
 

@@ -37,6 +37,7 @@ type Ticker struct {
 	now      time.Duration // of the last Follow
 	hostTime time.Duration // the follower's, then
 	time     time.Duration // simulation time, then
+	floor    time.Duration // the highest time shown since the last break in the ticks
 	changes  changes
 
 	inMatch   bool
@@ -79,6 +80,10 @@ func (t *Ticker) Follow(now time.Duration, view *View) {
 	}
 	c.recalibrated = reset || rewritten
 	t.now, t.view = now, *view
+	t.floor = t.Time()
+	if c.newMatch || view.IsHost { // a host goes back only to pause on a tick that it owes
+		t.floor = 0
+	}
 	t.time = line.At(t.hostTime)
 }
 
@@ -142,15 +147,18 @@ func (t *Ticker) Reached(line *timeline.Timeline) int64 {
 // LocalTick returns the tick of joining, plus all that have run since.
 func (t *Ticker) LocalTick() int64 { return t.localTick }
 
-// Time returns the simulation time of the last Follow.
-func (t *Ticker) Time() time.Duration { return t.time }
+// Time returns the simulation time of the last Follow. Where that has gone back with no jump, it waits.
+func (t *Ticker) Time() time.Duration { return max(t.time, t.floor) }
 
 // TimeIn returns the simulation time that is expected d of host time from now.
 func (t *Ticker) TimeIn(now, d time.Duration) time.Duration {
 	if t.view.Timeline == nil {
 		return 0
 	}
-	return t.view.Timeline.At(t.follower.At(now) + d)
+	hostTime := t.follower.At(now)
+	// While the time waits, the past waits with it.
+	wait := max(t.floor-t.view.Timeline.At(hostTime+max(d, 0)), 0)
+	return t.view.Timeline.At(hostTime+d) + wait
 }
 
 // Scale returns the speed of the simulation: 0 in a pause or with no match on.
@@ -167,7 +175,7 @@ func (t *Ticker) Owed() float64 {
 		return 0
 	}
 	rate := t.view.Rate
-	return float64(t.time-rate.Duration(t.next-1)) * float64(rate) / float64(time.Second)
+	return float64(t.Time()-rate.Duration(t.next-1)) * float64(rate) / float64(time.Second)
 }
 
 // UntilNextTick returns the local time to wait for the next tick, or false if none is coming.
