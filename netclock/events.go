@@ -125,7 +125,8 @@ func (c *Clock) OnDisconnected(handler func(error)) (remove func()) {
 	return c.on.disconnected.Add(handler)
 }
 
-// OnClientSynced adds a handler for when a host hears that a client has synced.
+// OnClientSynced adds a handler for when a host hears that a client has synced: once for each join,
+// whatever outages follow. A client that calls Stop and Start has forgotten the match, and joins anew.
 func (c *Clock) OnClientSynced(handler func(PeerID)) (remove func()) {
 	return c.on.clientSynced.Add(handler)
 }

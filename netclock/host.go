@@ -29,7 +29,7 @@ func (h HostControls) use(do func(a *authority.Authority) error) (err error) {
 }
 
 // ClientSynced reports whether OnClientSynced has announced a peer that has
-// neither left nor gone silent since.
+// not left since, and that was heard within Config.Timeout.
 func (h HostControls) ClientSynced(peer PeerID) (synced bool, err error) {
 	err = h.use(func(a *authority.Authority) error {
 		synced = a.ClientSynced(h.clock.now(), authority.Peer(peer))

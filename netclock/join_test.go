@@ -221,3 +221,21 @@ func TestEachEventSaysWhomAndWhatItIsAbout(t *testing.T) {
 		want(w, "who hosts", [2]bool{w.host.IsHost(), client.IsHost()}, [2]bool{true, false})
 	})
 }
+
+func TestAnOutageThatTheLinkSurvivesIsNoSecondJoin(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		client := w.join(netclock.Config{}, rtt(60*ms))
+		synced := func() bool {
+			synced, _ := w.host.Host().ClientSynced(client.conn.ID())
+			return synced
+		}
+		w.play(time.Second)
+		client.path.Cut(12 * time.Second)
+		w.play(11 * time.Second)
+		want(w, "synced while silent", synced(), false)
+		w.play(3 * time.Second)
+		want(w, "synced afterwards", synced(), true)
+		w.wantEvents(w.host, "synced start joined client")
+		w.wantEvents(client, "joined initial synced start disconnected synced")
+	})
+}

@@ -88,14 +88,12 @@ func (a *Authority) Poll(now time.Duration) (update wire.Message, to []Peer, wai
 	}
 	resending := a.timeline.Version > 1 && now-a.changedAt < resendFor
 	for peer, c := range a.clients {
-		if now-c.lastHeard > a.config.Timeout && !c.queued {
-			delete(a.clients, peer)
-		} else if resending && c.acknowledged < a.timeline.Version {
+		if resending && !a.isSilent(now, c) && c.acknowledged < a.timeline.Version {
 			to = append(to, peer)
 		}
 	}
 	if len(to) == 0 {
-		return update, nil, a.config.Timeout / 10
+		return update, nil, a.config.Timeout
 	}
 	a.quietUntil = now + minSendGap
 	return wire.Message{Kind: wire.KindTimeline, Host: a.config.ID, Timeline: a.timeline}, to, resendInterval

@@ -104,7 +104,9 @@ type plan struct {
 func (a *Authority) newPlan(now time.Duration) plan {
 	var notice time.Duration
 	for _, c := range a.clients {
-		notice = max(notice, min(2*c.rtt+noticeMargin, maxNotice))
+		if !a.isSilent(now, c) {
+			notice = max(notice, min(2*c.rtt+noticeMargin, maxNotice))
+		}
 	}
 	p := plan{Timeline: *a.timeline, now: a.config.Clock.At(now)}
 	p.start = max(p.now+notice, p.Last().Start)

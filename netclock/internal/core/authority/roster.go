@@ -79,10 +79,15 @@ func (a *Authority) NextEvent() Event {
 	return e
 }
 
-// ClientSynced reports whether an Event has announced a peer as synced.
-func (a *Authority) ClientSynced(_ time.Duration, peer Peer) bool {
+// A silent client stays on the roster until it leaves, so that its return is not announced as a join.
+func (a *Authority) isSilent(now time.Duration, c *client) bool {
+	return now-c.lastHeard > a.config.Timeout
+}
+
+// ClientSynced reports whether an Event has announced a peer as synced, and it is not silent.
+func (a *Authority) ClientSynced(now time.Duration, peer Peer) bool {
 	c := a.clients[peer]
-	return c != nil && c.reportedSynced
+	return c != nil && c.reportedSynced && !a.isSilent(now, c)
 }
 
 // Forget drops a peer that has left.
