@@ -18,6 +18,12 @@ var (
 	ErrDuration = errors.New("budget: duration out of range")
 )
 
+// maxFrame and maxTime are the furthest that a caller can move a budget. They leave room to go on without overflow.
+const (
+	maxFrame FrameNumber   = 1 << 62
+	maxTime  time.Duration = 1 << 62
+)
+
 // A FrameNumber counts a client's frames from 0.
 type FrameNumber int64
 
@@ -174,6 +180,37 @@ func (b *Budget[T]) IncrementProcessed(d time.Duration) error {
 	return nil
 }
 
+// IncrementProcessedAt is IncrementProcessed for frame n, which may be any distance after the
+// pending one. The frames before n are skipped: they take no time, and GivenUp does not count them.
+// A later rollback replays only those of them that had run before.
+//
+// It fails with ErrFrame if n is before the pending frame or over 1<<62, and with ErrDuration
+// as IncrementProcessed does. A failure changes nothing.
+func (b *Budget[T]) IncrementProcessedAt(d time.Duration, n FrameNumber) error {
+	if n < b.pending || n > maxFrame {
+		return fmt.Errorf("%w: %d, want %d to %d", ErrFrame, n, b.pending, maxFrame)
+	}
+	if d < 0 || d > b.Remaining() {
+		return fmt.Errorf("%w: %v, want 0 to %v", ErrDuration, d, b.Remaining())
+	}
+	b.skipTo(n)
+	return b.IncrementProcessed(d)
+}
+
+// skipTo makes a later frame the pending one. It visits only the frames that TimeAt can still be asked about.
+func (b *Budget[T]) skipTo(n FrameNumber) {
+	for skipped := max(b.pending, n-FrameNumber(b.options.Window)); skipped < n; skipped++ {
+		s := b.slot(skipped)
+		if skipped >= b.reached { // it has never run, so a rollback must not run it either
+			*s = slot[T]{Frame: Frame[T]{Number: skipped}}
+		}
+		s.start = b.processed
+	}
+	b.pending = n
+	b.waited = 0
+	b.stamp()
+}
+
 // SetProcessed rolls back: frame n is pending again, at simulation time t, which is usually
 // TimeAt(n). It fails with ErrFrame where TimeAt is false, and with ErrDuration if t is
 // negative or past Allowed.
@@ -187,4 +224,24 @@ func (b *Budget[T]) SetProcessed(t time.Duration, n FrameNumber) error {
 	b.pending, b.processed = n, t
 	b.stamp()
 	return nil
+}
+
+// MoveProcessed is SetProcessed in either direction: frame n is pending, at simulation time t.
+// Use it to take up a client's account from a saved game or another host. Going forward, it skips
+// frames as IncrementProcessedAt does. A t past Allowed raises Allowed to t, so never take t from a client.
+//
+// It fails with ErrFrame if n is too far back for TimeAt or over 1<<62, and with ErrDuration if t is
+// negative or over 1<<62 ns. A failure changes nothing.
+func (b *Budget[T]) MoveProcessed(t time.Duration, n FrameNumber) error {
+	if n < b.oldest() || n > maxFrame {
+		return fmt.Errorf("%w: %d, want %d to %d", ErrFrame, n, b.oldest(), maxFrame)
+	}
+	if t < 0 || t > maxTime {
+		return fmt.Errorf("%w: %v, want 0 to %v", ErrDuration, t, maxTime)
+	}
+	if n > b.pending {
+		b.skipTo(n)
+	}
+	b.allowed = max(b.allowed, t)
+	return b.SetProcessed(t, n)
 }
