@@ -10,7 +10,7 @@ var recentSpans = [...]int{10, 16, 24, 36}
 // One span is tried for each block, in turn.
 func driftChanged(w *window, old *fit) (blocks int) {
 	blocks = recentSpans[w.closed%len(recentSpans)]
-	if w.count <= blocks || old.restless {
+	if w.count <= blocks || old.unstable {
 		return 0
 	}
 	recent := w.newest(blocks)
@@ -19,11 +19,11 @@ func driftChanged(w *window, old *fit) (blocks int) {
 	for d := range gains {
 		var f floor
 		f.load(&recent, d, sign[d]*fresh)
-		with, _ := f.judge(sign[d]*fresh, 0)
-		without, _ := f.judge(sign[d]*old.drift, 0)
+		with, _ := f.evaluate(sign[d]*fresh, 0)
+		without, _ := f.evaluate(sign[d]*old.drift, 0)
 		gains[d] = with - without
 	}
-	// A queue that grows steadily tilts one floor alone, and then the other objects.
+	// A queue that grows steadily tilts one floor alone, so the new drift must not fit the other floor worse.
 	if gains[up]+gains[down] < changeEvidence || min(gains[up], gains[down]) < -1 {
 		return 0
 	}

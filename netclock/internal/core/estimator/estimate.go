@@ -20,7 +20,7 @@ func (l Line) At(local time.Duration) time.Duration {
 	return l.Host + elapsed + time.Duration(float64(elapsed)*l.Drift)
 }
 
-// An Estimate is the best guess at host time, between two limits that part as they age.
+// An Estimate is the best guess at host time, between two limits that move apart as time passes.
 type Estimate struct {
 	Line
 	Earliest, Latest Line

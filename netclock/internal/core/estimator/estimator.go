@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// The margin is how far the drift may change before a limit that is ageing stops being one.
-// It is as wide as the noise allows: marginCost keeps what it adds to the bound near 1 ms.
+// The limits on the host's time move apart by the margin each second, so that they still hold if the drift changes by that much.
+// The margin is marginCost over the noise, within this range, which keeps what it adds to the bound near 1 ms.
 const minMargin, maxMargin, marginCost = 40e-6, 150e-6, 2e-7
 
 // An Estimator turns samples into an Estimate, in constant memory. The zero value is ready.
@@ -21,7 +21,7 @@ type Estimator struct {
 	window   window
 	fit      fit
 	routes   routes
-	suspects suspects
+	held     heldSamples
 	limits   [2]point // the tightest bounds, loosened as they age
 	estimate Estimate
 }
@@ -32,12 +32,12 @@ func (e *Estimator) Estimate() Estimate { return e.estimate }
 // Add takes a sample, and reports whether it proved that one of the clocks has stepped.
 func (e *Estimator) Add(s Sample) (stepped bool) {
 	if !e.started {
-		e.restart(s, ignorance)
+		e.restart(s, unknownDrift)
 		e.take(s)
 		return false
 	}
-	released, stepped := e.screen(s)
-	if stepped { // the crystals are the same as before
+	released, stepped := e.filter(s)
+	if stepped { // a step changes the offset, but not the drift
 		e.restart(released[0], e.fit.belief)
 	}
 	for _, s := range released {
@@ -65,7 +65,7 @@ func (e *Estimator) take(s Sample) {
 	now := points[down].t
 	if e.window.full(now) {
 		e.closeBlock()
-	} else if e.window.open.count == 1 { // not on the sample that pays for closing a block
+	} else if e.window.open.count == 1 { // one sample later, so that no sample bears both costs
 		e.lookForNewDrift()
 	}
 	e.window.add(points, e.fit.drift)
@@ -91,21 +91,21 @@ func (e *Estimator) take(s Sample) {
 func (e *Estimator) lookForNewDrift() {
 	if blocks := driftChanged(&e.window, &e.fit); blocks > 0 {
 		e.window = e.window.newest(blocks)
-		e.routes.pin(e.window.start(), &e.fit)
-		e.fit = fitWindow(&e.window, belief{e.fit.drift, ignorance.spread})
+		e.routes.advanceBest(e.window.start(), &e.fit)
+		e.fit = fitWindow(&e.window, belief{e.fit.drift, unknownDrift.spread})
 	}
 }
 
 func (e *Estimator) closeBlock() {
 	w, guess := &e.window, e.fit.belief
 	w.close(guess)
-	if w.count > routeBlocks && e.routes.outvote(w.corridor(routeBlocks, guess.drift), &e.fit) {
+	if w.count > routeBlocks && e.routes.restoreFormer(w.corridor(routeBlocks, guess.drift), &e.fit) {
 		*w = w.newest(routeBlocks)
 		w.before = guess
 	}
-	e.routes.pin(w.start(), &e.fit)
+	e.routes.advanceBest(w.start(), &e.fit)
 	if guess.spread < sureSpread && e.routes.lifted(w.corridor(min(routeBlocks, w.count), guess.drift), &e.fit) {
-		e.fit.coast(w) // what two queues say of the drift is worse than nothing
+		e.fit.coast(w) // with a queue in each direction, a new fit would only spoil the drift
 	} else {
 		e.fit = fitWindow(w, guess)
 	}

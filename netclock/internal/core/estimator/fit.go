@@ -10,10 +10,10 @@ const (
 	// Over a window the drift wanders by wander, or with changeChance takes any new value.
 	wander       = 1e-6
 	changeChance = 0.4
-	// tiltChance is that of a floor with a slope of its own, under a queue that grows or drains steadily.
+	// tiltChance is the chance that a floor has a slope of its own, under a queue that grows or drains steadily.
 	tiltChance = 0.01
-	// Restless floors slope by themselves, so a window of them counts for less and rarely overrules the last.
-	restlessTrust, restlessChange = 0.15, 0.02
+	// Unstable floors slope whatever the drift, so a window of them counts for less and rarely overrules the last.
+	unstableTrust, unstableChange = 0.15, 0.02
 	// A drift known to within sureSpread is kept while both floors are lifted.
 	sureSpread = 8e-6
 	// minMove is the least that counts as a move of a floor.
@@ -26,7 +26,8 @@ const (
 // A belief is a drift and its standard deviation.
 type belief struct{ drift, spread float64 }
 
-var ignorance = belief{0, 2 * usualDrift}
+// unknownDrift is the belief before any sample.
+var unknownDrift = belief{0, 2 * usualDrift}
 
 // density is the prior of a drift a window after b. Its heavy tails let any crystal win in the end.
 func (b belief) density(drift, changeChance float64) float64 {
@@ -35,7 +36,7 @@ func (b belief) density(drift, changeChance float64) float64 {
 		return 1 / (u * u * scale)
 	}
 	fresh := student(drift, usualDrift) + 0.2*student(drift, poorDrift)
-	if b.spread >= ignorance.spread {
+	if b.spread >= unknownDrift.spread {
 		return fresh
 	}
 	return changeChance*fresh + (1-changeChance)*student(drift-b.drift, math.Hypot(b.spread, wander))
@@ -47,8 +48,8 @@ type fit struct {
 	t      float64
 	floors [2]float64 // the lowest of each direction, at t
 	noise  [2]float64
-	// restless is set where both floors keep jumping, as under satellites. Between jumps they then slope too.
-	restless bool
+	// unstable is set where both floors keep jumping, as under satellites. Between jumps they then slope too.
+	unstable bool
 }
 
 func (f *fit) floor(direction int, t float64) float64 {
@@ -58,7 +59,7 @@ func (f *fit) floor(direction int, t float64) float64 {
 // tolerance is how far a direction's floor can seem to move by chance.
 func (f *fit) tolerance(direction int) float64 { return minMove + 2*f.noise[direction] }
 
-// coast takes the window's floors and keeps the drift, a little less surely.
+// coast updates the floors from the window. It keeps the drift, and widens its spread a little.
 func (f *fit) coast(w *window) {
 	all := w.corridor(w.count, f.drift)
 	f.t, f.floors = all.t, [2]float64{up: all.width/2 + all.middle, down: all.width/2 - all.middle}
@@ -79,21 +80,21 @@ func fitWindow(w *window, guess belief) (f fit) {
 
 // weigh averages over all drifts by their posterior.
 func weigh(w *window, guess belief) fit {
-	f := fit{t: w.blocks[w.count-1].start + blockLength, restless: true}
+	f := fit{t: w.blocks[w.count-1].start + blockLength, unstable: true}
 	g := newGrid(guess)
 	var likelihoods, lowest [2]column
 	for d := range likelihoods {
 		var floor floor
 		floor.load(w, d, sign[d]*guess.drift)
 		f.noise[d] = floor.noise
-		f.restless = f.restless && floor.moves(sign[d]*guess.drift, minMove+floor.noise) >= 2
+		f.unstable = f.unstable && floor.moves(sign[d]*guess.drift, minMove+floor.noise) >= 2
 		for i, drift := range g.drifts {
-			likelihoods[d][i], lowest[d][i] = floor.judge(sign[d]*drift, f.t)
+			likelihoods[d][i], lowest[d][i] = floor.evaluate(sign[d]*drift, f.t)
 		}
 	}
 	change, trust := changeChance, 1.0
-	if f.restless {
-		change, trust = restlessChange, restlessTrust
+	if f.unstable {
+		change, trust = unstableChange, unstableTrust
 	}
 	g.normalize(&likelihoods[up], trust)
 	g.normalize(&likelihoods[down], trust)

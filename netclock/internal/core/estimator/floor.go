@@ -10,8 +10,8 @@ const (
 	minNoise = 2e-6
 	// noiseWeight is how many blocks the direction's noise counts for beside a stretch's own.
 	noiseWeight = 2
-	// The noise is measured on few values. Too low a guess makes the fit jumpy, too high a one costs little.
-	caution = 2
+	// noiseFactor inflates the noise, which is measured on few values. Too low a guess makes the fit jumpy; too high costs little.
+	noiseFactor = 2
 	// A floor moves with moveChance in a block, by about moveSize.
 	moveChance = 0.005
 	moveSize   = 20e-3
@@ -46,7 +46,7 @@ func (f *floor) load(w *window, direction int, slope float64) {
 		}
 	}
 	// The steps between blocks also show a floor that wanders.
-	f.noise = max(robustMean(gaps[:w.count]), robustMean(steps[:w.count-1]), minNoise) * caution
+	f.noise = max(robustMean(gaps[:w.count]), robustMean(steps[:w.count-1]), minNoise) * noiseFactor
 	f.cut(slope)
 }
 
@@ -70,7 +70,8 @@ func (f *floor) cut(slope float64) {
 		lowest, sum := math.Inf(1), 0.0
 		for first := end - 1; first >= 0; first-- {
 			y, n := f.points[first].at(f.points[0].t, slope), end-first
-			if sum += y; y < lowest {
+			sum += y
+			if y < lowest {
 				lowest = y
 			}
 			excess := math.Abs(sum - float64(n)*lowest)
@@ -98,15 +99,16 @@ func (f *floor) moves(slope, tolerance float64) (count int) {
 	return count
 }
 
-// judge returns the log-likelihood of a slope, and where it puts the lowest floor at time t.
-func (f *floor) judge(slope, t float64) (likelihood, lowest float64) {
+// evaluate returns the log-likelihood of a slope, and where it puts the lowest floor at time t.
+func (f *floor) evaluate(slope, t float64) (likelihood, lowest float64) {
 	var levels, densities [windowBlocks]float64
 	stretches := 0
 	for end := f.count; end > 0; end = f.first[end] {
 		level, sum, n := math.Inf(1), 0.0, float64(end-f.first[end])
 		for _, p := range f.points[f.first[end]:end] {
 			y := p.at(t, slope)
-			if sum += y; y < level { // the hot loop: min minds NaN, at three times the cost
+			sum += y
+			if y < level { // not min, whose handling of NaN makes this hot loop three times slower
 				level = y
 			}
 		}

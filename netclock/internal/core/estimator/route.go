@@ -3,7 +3,7 @@ package estimator
 import "math"
 
 const (
-	// roundTripLeak lets a route that has become a little longer for good count as the best again.
+	// The least round trip is raised by roundTripLeak each second, so that a route that stays a little longer becomes the best.
 	roundTripLeak = 2e-6
 	// A floor that is up by less than maxStray, and by a small share of the other's rise, has not moved.
 	maxStray   = 3e-3
@@ -46,24 +46,25 @@ func (c corridor) rises(other corridor) [2]float64 {
 
 // routes remembers the narrowest corridor ever seen, which outlives the window and so any queue.
 type routes struct {
-	best      corridor
-	roundTrip float64 // the least, leaking
-	strayed   float64 // the deviation that coasting has added to best.middle
-	detour    float64 // what longer routes say that it is off by
-	// former is what best was until one floor alone fell far, at the time fell; 0 if not within the window.
+	best        corridor
+	roundTrip   float64 // the least seen, raised by roundTripLeak
+	uncertainty float64 // what following the drift alone has added to best.middle
+	detour      float64 // the correction to best.middle that a longer route suggests
+	// former is what best was before one floor alone fell far. fell is when that was, or 0 if not within the window.
 	former corridor
 	fell   float64
 }
 
-// pin moves the best corridor on to the window's old end, where hindsight has the drift right.
-func (r *routes) pin(t float64, f *fit) {
+// advanceBest moves the best corridor on to t, the start of the window. Up to there, later samples have confirmed the drift.
+func (r *routes) advanceBest(t float64, f *fit) {
 	elapsed := max(t-r.best.t, 0)
 	r.roundTrip += roundTripLeak * elapsed
-	r.strayed += f.spread * elapsed
-	// A longer route may stay for hours, and coasting must not leave it out of reach.
+	r.uncertainty += f.spread * elapsed
+	// A longer route may stay for hours, so move its correction into best before it outgrows maxDetour.
 	settled := math.Copysign(min(math.Abs(r.detour), roundTripLeak*elapsed), r.detour)
 	r.best.middle, r.detour = r.best.middle+settled, r.detour-settled
-	if r.best = r.best.at(t, f.drift); r.fell < t {
+	r.best = r.best.at(t, f.drift)
+	if r.fell < t {
 		r.fell = 0
 	}
 }
@@ -76,24 +77,24 @@ func (r *routes) offset(current corridor, f *fit) float64 {
 		if math.Abs(shift) > 2*maxStray && f.t > 2*blockLength && r.fell == 0 {
 			r.former, r.fell = r.best, current.t
 		}
-		// With both floors below the former ones, there is nothing left to doubt.
+		// With both floors below the former ones, the new route is simply shorter.
 		if rises := r.former.at(current.t, f.drift).rises(current); rises[up] < -f.tolerance(up) && rises[down] < -f.tolerance(down) {
 			r.fell = 0
 		}
-		r.best, r.strayed, r.detour = current.at(r.best.t, f.drift), 0, 0
+		r.best, r.uncertainty, r.detour = current.at(r.best.t, f.drift), 0, 0
 		return current.middle
 	}
 	// A queue or a longer route has lifted a floor for longer than the window, so coast on the drift.
 	rises := best.rises(current)
 	for d, rise := range rises {
-		if rise < min(maxStray, cleanShare*rises[1-d]) && !f.restless { // this floor has not moved, so follow it
+		if rise < min(maxStray, cleanShare*rises[1-d]) && !f.unstable { // this floor has not moved, so follow it
 			r.best.middle += sign[d] * rise
-			r.strayed, r.detour = 0, 0
+			r.uncertainty, r.detour = 0, 0
 			return best.middle + sign[d]*rise
 		}
 	}
-	// Routes tend to be alike both ways, so a middle that coasting could have missed is news.
-	if math.Abs(shift) < min(3*(r.strayed+f.spread*(current.t-r.best.t)), maxDetour) {
+	// Routes tend to be alike both ways, so accept a new middle that is within the uncertainty of the old one.
+	if math.Abs(shift) < min(3*(r.uncertainty+f.spread*(current.t-r.best.t)), maxDetour) {
 		r.detour = shift
 	}
 	return best.middle + r.detour
@@ -106,9 +107,9 @@ func (r *routes) lifted(recent corridor, f *fit) bool {
 	return min(rises[up], rises[down]) > maxStray && recent.width > r.roundTrip+2*maxStray
 }
 
-// outvote undoes the fall of one floor, and reports it, if a third route has the former
-// one's middle. Then that fall was no queue draining, but a route that is lopsided.
-func (r *routes) outvote(recent corridor, f *fit) bool {
+// restoreFormer makes the former corridor the best again, and reports it, if a third route has the same
+// middle. The floor that fell was then a lopsided route, and not a queue that drained.
+func (r *routes) restoreFormer(recent corridor, f *fit) bool {
 	former, best := r.former.at(recent.t, f.drift), r.best.at(recent.t, f.drift)
 	rises := former.rises(recent)
 	if r.fell == 0 || min(rises[up]-f.tolerance(up)/2, rises[down]-f.tolerance(down)/2) < 0 ||

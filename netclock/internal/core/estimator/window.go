@@ -47,7 +47,7 @@ func (w *window) full(now float64) bool {
 
 // newest returns a window that knows only the newest n blocks.
 func (w *window) newest(n int) window {
-	cut := window{closed: w.closed, open: w.open, before: ignorance}
+	cut := window{closed: w.closed, open: w.open, before: unknownDrift}
 	cut.count = copy(cut.blocks[:], w.blocks[w.count-n:w.count])
 	return cut
 }
@@ -61,7 +61,8 @@ func (w *window) start() float64 { return w.blocks[0].start }
 
 func (w *window) add(points [2]point, drift float64) {
 	b := &w.open
-	if b.count++; b.count == 1 {
+	b.count++
+	if b.count == 1 {
 		b.start, b.lowest, b.gap = points[down].t, points, [2]float64{math.Inf(1), math.Inf(1)}
 		return
 	}
@@ -76,7 +77,7 @@ func (w *window) add(points [2]point, drift float64) {
 
 func (w *window) close(known belief) {
 	if w.count == windowBlocks {
-		if w.blocks[0].known.spread < ignorance.spread {
+		if w.blocks[0].known.spread < unknownDrift.spread {
 			w.before = w.blocks[0].known
 		}
 		w.count = copy(w.blocks[:], w.blocks[1:w.count])
