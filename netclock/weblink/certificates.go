@@ -34,10 +34,10 @@ type certificates struct {
 	current [announced]tls.Certificate
 }
 
-// A steadySigner signs as RFC 6979 has it, with no randomness.
-type steadySigner struct{ *ecdsa.PrivateKey }
+// A deterministicSigner signs by RFC 6979, with no randomness.
+type deterministicSigner struct{ *ecdsa.PrivateKey }
 
-func (s steadySigner) Sign(_ io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
+func (s deterministicSigner) Sign(_ io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
 	return s.PrivateKey.Sign(nil, digest, options)
 }
 
@@ -56,7 +56,7 @@ func (c *certificates) upcoming() ([announced]tls.Certificate, error) {
 			// Chromium refuses a certificate with no name or no extension.
 			Subject: pkix.Name{CommonName: "ebitempo"}, KeyUsage: x509.KeyUsageDigitalSignature,
 		}
-		der, err := x509.CreateCertificate(nil, template, template, c.key.Public(), steadySigner{c.key})
+		der, err := x509.CreateCertificate(nil, template, template, c.key.Public(), deterministicSigner{c.key})
 		if err != nil {
 			return c.current, err
 		}
@@ -72,7 +72,7 @@ func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 }
 
 func (c *certificates) hashes() (hashes [][]byte) {
-	all, _ := c.upcoming() // Listen has seen it work
+	all, _ := c.upcoming() // the same call succeeded in Listen
 	for _, certificate := range all {
 		sum := sha256.Sum256(certificate.Certificate[0])
 		hashes = append(hashes, sum[:])

@@ -36,13 +36,13 @@ type guest struct {
 
 func (g *guest) Prepare(identity quicnet.Identity, config *quic.Config) error {
 	config.EnableStreamResetPartialDelivery = true
-	// The request and the session's stream; HTTP/3's three, and room for the odd ones that browsers add.
+	// Two-way: the request and the session's stream. One-way: HTTP/3's three. The rest is room for any that browsers add.
 	config.MaxIncomingStreams, config.MaxIncomingUniStreams = 4, 8
 	identity.TLS.NextProtos = append(identity.TLS.NextProtos, http3.NextProtoH3)
 	if identity.Key == nil {
 		return nil
 	}
-	// Native players check the key alone, so they take these too.
+	// Native players check the key alone, so they accept the weekly certificates too.
 	g.certificates = &certificates{key: identity.Key, now: g.now}
 	identity.TLS.Certificates, identity.TLS.GetCertificate = nil, g.certificates.get
 	_, err := g.certificates.upcoming()

@@ -64,7 +64,8 @@ func listen(addr string, options *HostOptions, now func() time.Time) (*Host, err
 		h.publicAddr = public.HostPort()
 	}
 	var err error
-	if h.listener, err = quicnet.Listen(addr, quicnet.Options(options.Link), g); err != nil {
+	h.listener, err = quicnet.Listen(addr, quicnet.Options(options.Link), g)
+	if err != nil {
 		return nil, fmt.Errorf("weblink: %w", err)
 	}
 	h.conn = h.listener

@@ -17,7 +17,7 @@ type session struct {
 	datagramReader, datagramWriter js.Value
 	unread                         []byte
 
-	over context.Context // its cause is why
+	over context.Context // done once the session has ended, with the reason as its cause
 	end  context.CancelCauseFunc
 }
 
@@ -52,7 +52,8 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 	if !outgoing.Truthy() { // the standard's newer form
 		outgoing = datagrams.Call("createWritable")
 	}
-	// By default a busy frame loses what comes in, and only one datagram a frame gets out. The standard has renamed both.
+	// By default a busy frame loses what comes in, and only one datagram a frame gets out.
+	// The standard has renamed both limits, so set the old names and the new.
 	for _, limit := range []string{"incomingHighWaterMark", "outgoingHighWaterMark", "incomingMaxBufferedDatagrams", "outgoingMaxBufferedDatagrams"} {
 		datagrams.Set(limit, 256)
 	}

@@ -52,7 +52,7 @@ func (s *session) Close(reason peers.Reason) {
 	s.closing.Do(func() {
 		time.AfterFunc(linger, s.hangUp) // first, since sending may block
 		for range closeCopies {
-			_ = s.SendDatagram(append([]byte{closeMark, byte(reason.Code)}, reason.Detail...)) // it may be gone
+			_ = s.SendDatagram(append([]byte{closeMark, byte(reason.Code)}, reason.Detail...)) // the browser may be gone
 			time.Sleep(closeGap)
 		}
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 )
 
-// closeMark, in a channel's place, opens a datagram that says why the host is closing.
+// A datagram that starts with closeMark instead of a channel says why the host is closing.
 // Chromium reports webtransport-go's own way of closing as a lost connection, with no reason.
 const closeMark = 0xff
 

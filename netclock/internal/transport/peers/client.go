@@ -15,7 +15,7 @@ import (
 const (
 	// joinWait bounds one attempt to connect and be admitted.
 	joinWait = 10 * time.Second
-	// The wait between attempts to reconnect doubles from the one to the other.
+	// The wait between attempts to reconnect doubles from firstBackoff to lastBackoff.
 	firstBackoff, lastBackoff = 250 * time.Millisecond, 4 * time.Second
 	// A first join tries again only if the host is busy, and only three times.
 	lastBusyBackoff = time.Second
@@ -75,7 +75,8 @@ func (c *Client) run(ctx context.Context) {
 	for backoff := firstBackoff; errors.Is(err, ErrBusy) && backoff <= lastBusyBackoff && pause(ctx, backoff); backoff *= 2 {
 		p, err = c.join(ctx)
 	}
-	if c.err = err; err != nil {
+	c.err = err
+	if err != nil {
 		c.inbox.left(netclock.HostID, err)
 	}
 	close(c.settled)
@@ -85,13 +86,14 @@ func (c *Client) run(ctx context.Context) {
 		if c.reconnect == 0 || ctx.Err() != nil {
 			return
 		}
-		if p, err = c.rejoin(ctx, p.reason); err != nil && ctx.Err() == nil {
+		p, err = c.rejoin(ctx, p.reason)
+		if err != nil && ctx.Err() == nil {
 			c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err))
 		}
 	}
 }
 
-// pause waits for up to backoff, by chance, so that a crowd does not come back all at once. It is false if ctx ends.
+// pause waits a random time of up to backoff, so that clients do not all come back at once. It is false if ctx ends.
 func pause(ctx context.Context, backoff time.Duration) bool {
 	select {
 	case <-ctx.Done():
@@ -101,11 +103,11 @@ func pause(ctx context.Context, backoff time.Duration) bool {
 	}
 }
 
-// rejoin tries for as long as the trouble may pass.
+// rejoin tries again until the error is permanent or the time to reconnect is over.
 func (c *Client) rejoin(ctx context.Context, err error) (p *peer, _ error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
 	defer cancel()
-	for backoff := firstBackoff; mayPass(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
+	for backoff := firstBackoff; isTemporary(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
 		p, err = c.join(ctx)
 	}
 	return p, err
@@ -144,7 +146,7 @@ func (c *Client) introduce(p *peer) error {
 		return err
 	}
 	return c.admit(p, func() error {
-		if c.inbox.departures() >= minBacklog { // only a host that keeps dropping a client whose game has stopped
+		if c.inbox.departures() >= minBacklog { // the host keeps dropping us, and the game is not polling
 			return NewReason(CodeClosed, "the game no longer reads its events")
 		}
 		c.hello.id, c.hello.token = welcome.id, welcome.token

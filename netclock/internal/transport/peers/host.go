@@ -32,23 +32,23 @@ type Host struct {
 	node
 	Limits netclock.Limits
 
-	judge    func(netclock.JoinRequest) error
-	judging  atomic.Int64 // a client that hangs up frees its place for joining, but not its call of judge
-	tokenKey [32]byte
-	lastID   netclock.PeerID // under the node's lock
+	approve   func(netclock.JoinRequest) error
+	approving atomic.Int64 // calls of approve under way; counted apart from Joining, since a call outlasts a client that hangs up
+	tokenKey  [32]byte
+	lastID    netclock.PeerID // under the node's lock
 	// Joining and Retried are kept by the transport, which sees a join before it is a session.
 	Joining                    atomic.Int64
 	Retried, Refused, admitted atomic.Uint64
 }
 
-// NewHost returns a host with no peers, which admits whoever judge, if set, does not refuse. It starts no goroutine.
-func NewHost(limits netclock.Limits, judge func(netclock.JoinRequest) error) (*Host, error) {
+// NewHost returns a host with no peers, which admits whoever approve, if set, does not refuse. It starts no goroutine.
+func NewHost(limits netclock.Limits, approve func(netclock.JoinRequest) error) (*Host, error) {
 	err := errors.Join(
 		setting.Fill("MaxPeers", &limits.MaxPeers, 4096, 1, 1_000_000),
 		setting.Fill("MaxJoining", &limits.MaxJoining, 512, 4, 100_000),
 		setting.Fill("MessageRate", &limits.MessageRate, 4000, 200, 1_000_000),
 	)
-	h := &Host{Limits: limits, judge: judge, lastID: netclock.HostID}
+	h := &Host{Limits: limits, approve: approve, lastID: netclock.HostID}
 	h.init()
 	h.id.Store(uint32(netclock.HostID))
 	_, _ = rand.Read(h.tokenKey[:]) // never fails
@@ -74,7 +74,7 @@ func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitt
 		}
 		h.admitted.Add(1)
 		admitted()
-		go func() { // on a fresh stack: the greeting's has grown, and this one lasts
+		go func() { // a new goroutine, so that the stack that the greeting grew is not kept for the whole session
 			p.read()
 			h.release(p)
 		}()
@@ -87,15 +87,15 @@ func (h *Host) token(id netclock.PeerID) []byte {
 	return mac.Sum(nil)[:tokenSize]
 }
 
-func (h *Host) ask(request netclock.JoinRequest) error {
-	if h.judge == nil {
+func (h *Host) askApproval(request netclock.JoinRequest) error {
+	if h.approve == nil {
 		return nil
 	}
-	defer h.judging.Add(-1)
-	if h.judging.Add(1) > int64(h.Limits.MaxJoining) {
+	defer h.approving.Add(-1)
+	if h.approving.Add(1) > int64(h.Limits.MaxJoining) {
 		return ErrBusy
 	}
-	if err := h.judge(request); err != nil {
+	if err := h.approve(request); err != nil {
 		return ReasonFor(err, CodeRefused)
 	}
 	return nil
@@ -112,8 +112,8 @@ func (h *Host) welcome(ctx context.Context, p *peer) error {
 	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.token(hello.id)) {
 		request.Resumes = hello.id
 	}
-	// One that gave up meanwhile must not take the place of its own next attempt.
-	if err := cmp.Or(h.ask(request), ctx.Err()); err != nil {
+	// A client that gave up while it waited must not displace its own next attempt.
+	if err := cmp.Or(h.askApproval(request), ctx.Err()); err != nil {
 		return err
 	}
 	h.mu.RLock()
@@ -123,11 +123,11 @@ func (h *Host) welcome(ctx context.Context, p *peer) error {
 		former.abort(NewReason(CodeTimeout, "it has reconnected"))
 		<-former.done
 	}
-	return h.admit(p, func() error { return h.seat(p, request.Resumes) })
+	return h.admit(p, func() error { return h.assignID(p, request.Resumes) })
 }
 
-// seat gives a peer its ID and its welcome, under the node's lock.
-func (h *Host) seat(p *peer, id netclock.PeerID) error {
+// assignID gives a peer its ID and queues its welcome, under the node's lock.
+func (h *Host) assignID(p *peer, id netclock.PeerID) error {
 	switch {
 	case len(h.peers) >= h.Limits.MaxPeers:
 		return NewReason(CodeRefused, fmt.Sprintf("it is full, with %d players", len(h.peers)))

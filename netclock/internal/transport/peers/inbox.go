@@ -22,7 +22,7 @@ type mailbox struct {
 
 type entry struct {
 	event netclock.LinkEvent
-	box   *mailbox // of a message. An unreliable one's data waits there, where it can be replaced.
+	box   *mailbox // set for a message. Unreliable data waits in the box, where newer data can push it out.
 }
 
 // An inbox holds every peer's events in order of arrival, so that polling costs

@@ -9,7 +9,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// A client's clock sends at most ten pings a second, a burst at each Start and a word on each new
+// A client's clock sends at most ten pings a second, a burst at each Start and an acknowledgement of each new
 // timeline. The burst allows for all that the queues can let go at once after an outage.
 const clockRate, clockBurst = 100, 512
 
@@ -23,7 +23,7 @@ func newMeter(messageRate int) *meter {
 	}
 }
 
-// datagram returns a Reason for one too many.
+// datagram counts a datagram, and returns a Reason if it is over the rate.
 func (m *meter) datagram(data []byte) error {
 	if m == nil {
 		return nil

@@ -105,7 +105,7 @@ func (n *node) each(to netclock.PeerID, do func(*peer) error) (err error) {
 		return netclock.ErrNoPeer
 	}
 	for id, p := range n.peers {
-		// A peer on its way out is no longer one of everyone.
+		// A peer that is leaving does not make a broadcast fail.
 		if failure := do(p); failure != nil && !errors.Is(failure, netclock.ErrNoPeer) {
 			err = errors.Join(err, fmt.Errorf("peer %d: %w", id, failure))
 		}
@@ -124,14 +124,14 @@ func (n *node) greet(p *peer) bool {
 	return !n.closed
 }
 
-// admit announces a greeted peer, unless Close has been called or seat, which runs under the lock, fails.
-func (n *node) admit(p *peer, seat func() error) error {
+// admit announces a greeted peer, unless Close has been called or prepare, which runs under the lock, fails.
+func (n *node) admit(p *peer, prepare func() error) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.closed {
 		return netclock.ErrClosed
 	}
-	if err := seat(); err != nil {
+	if err := prepare(); err != nil {
 		return err
 	}
 	delete(n.greeting, p)
@@ -140,7 +140,7 @@ func (n *node) admit(p *peer, seat func() error) error {
 	return nil
 }
 
-// release is the end of every greeted peer, admitted or not.
+// release forgets a peer, and queues its left event if it was admitted. Call it once for each that greet registered.
 func (n *node) release(p *peer) {
 	n.mu.Lock()
 	delete(n.greeting, p)
@@ -159,22 +159,22 @@ func (n *node) release(p *peer) {
 // shutDown ends every session and waits for all of the node's goroutines.
 func (n *node) shutDown(reason Reason) error {
 	n.mu.Lock()
-	var leaving, strangers []*peer
+	var leaving, unadmitted []*peer
 	if !n.closed {
 		for _, p := range n.peers {
-			if !p.isOver() { // otherwise its left event tells the story
+			if !p.isOver() { // otherwise its left event reports what went wrong
 				leaving = append(leaving, p)
 			}
 			p.dismiss(reason)
 		}
 		for p := range n.greeting {
-			strangers = append(strangers, p)
+			unadmitted = append(unadmitted, p)
 		}
 	}
 	n.closed = true
 	n.mu.Unlock()
-	for _, p := range strangers {
-		n.running.Go(func() { p.session.Close(reason) }) // a browser's takes a moment
+	for _, p := range unadmitted {
+		n.running.Go(func() { p.session.Close(reason) }) // in parallel, since closing a browser's session blocks
 	}
 	n.running.Wait()
 	var unconfirmed []netclock.PeerID
@@ -184,7 +184,7 @@ func (n *node) shutDown(reason Reason) error {
 		}
 	}
 	if unconfirmed != nil {
-		return fmt.Errorf("%w: no word from peers %v within %v", netclock.ErrUndelivered, unconfirmed, farewellWait)
+		return fmt.Errorf("%w: no word from peers %v within %v", netclock.ErrUndelivered, unconfirmed, byeWait)
 	}
 	return nil
 }

@@ -13,8 +13,8 @@ const (
 	maxQueuedBytes = 4 << 20
 	// maxQueuedDatagrams bounds each of a peer's unreliable queues.
 	maxQueuedDatagrams = 256
-	// maxDatagramWait keeps a congested link from delivering nothing but the game's old news.
-	// A late pong still shows that the host is there.
+	// The game's datagrams are dropped after maxDatagramWait, or a congested link would deliver only stale ones.
+	// The clock's are kept: a late pong still shows that the host is there.
 	maxDatagramWait = 500 * time.Millisecond
 	// maxWrite keeps the stream's turn short.
 	maxWrite = 16 << 10
@@ -26,7 +26,7 @@ const (
 
 type outgoing struct {
 	data  []byte
-	since time.Time // it was queued, or later given to the session
+	since time.Time // when it was queued, or later when it was given to the session
 }
 
 // An outbox stands between senders, who never wait, and a session, which may.
@@ -113,7 +113,7 @@ func (o *outbox) nextDatagram(done outgoing) outgoing {
 	}
 	for channel := range o.datagrams {
 		q := &o.datagrams[channel]
-		if q.Len() > 0 && (netclock.Channel(channel) != netclock.GameChannel || !o.turns.isStreams(now)) {
+		if q.Len() > 0 && (netclock.Channel(channel) != netclock.GameChannel || !o.turns.streamHasPriority(now)) {
 			return outgoing{q.Pop().data, now}
 		}
 	}
@@ -121,7 +121,7 @@ func (o *outbox) nextDatagram(done outgoing) outgoing {
 	return outgoing{}
 }
 
-// frame queues a frame for the stream. A bye is the last that it takes.
+// frame queues a frame for the stream. After a bye, it refuses all further sends.
 func (o *outbox) frame(kind frameKind, payload []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -163,7 +163,8 @@ func (o *outbox) wrote(size int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.queued -= size
-	if o.turns.wrote(size, time.Now()); o.datagrams[netclock.GameChannel].Len() > 0 {
+	o.turns.wrote(size, time.Now())
+	if o.datagrams[netclock.GameChannel].Len() > 0 {
 		o.start(&o.sending, o.sendDatagrams)
 	}
 }

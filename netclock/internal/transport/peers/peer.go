@@ -13,8 +13,8 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// farewellWait is how long a bye, and the messages before it, may take to be confirmed.
-const farewellWait = 800 * time.Millisecond
+// byeWait is how long a bye, and the messages before it, may take to be confirmed.
+const byeWait = 800 * time.Millisecond
 
 // A peer is one session, from its hello to its end.
 type peer struct {
@@ -27,15 +27,15 @@ type peer struct {
 	meter   *meter
 
 	datagramsIn, reliableIn, malformed atomic.Uint64
-	// The stream's reader alone: whether a message came after our bye, and how many of ours the other end's bye counts.
-	discarded bool
-	confirmed uint64
+	// Only the stream's reader uses these two.
+	discarded bool   // a message came after our bye
+	confirmed uint64 // how many of our messages the other end's bye says were delivered
 
 	ending sync.Once
 	over   chan struct{} // closed once reason is set; nothing more is delivered
 	reason error
 	cutOff *time.Timer
-	// done is closed after the left event is queued, and publishes undelivered.
+	// done is closed after the left event is queued. From then on, undelivered is safe to read.
 	done        chan struct{}
 	undelivered bool
 }
@@ -53,7 +53,7 @@ func (p *peer) dismiss(reason Reason) {
 	p.ending.Do(func() {
 		p.reason = reason
 		_ = p.out.frame(frameBye, bye{reason, p.reliableIn.Load()}.encode()) // cannot fail: only a bye or the end shuts the outbox
-		p.cutOff = time.AfterFunc(farewellWait, func() { p.session.Close(reason) })
+		p.cutOff = time.AfterFunc(byeWait, func() { p.session.Close(reason) })
 		close(p.over)
 	})
 }
@@ -115,7 +115,7 @@ func (p *peer) finish(err error) {
 		}
 		p.end(err)
 		closing = ReasonFor(err, CodeProtocol)
-	} else if p.discarded { // the byes have crossed, and a farewell would claim that all was delivered
+	} else if p.discarded { // both ends said bye at once, and CodeFarewell would claim that every message was delivered
 		closing = ReasonFor(p.reason, CodeClosed)
 	}
 	p.session.Close(closing)

@@ -29,7 +29,7 @@ type Code uint8
 // The codes. An unknown one counts as CodeClosed.
 const (
 	CodeClosed   Code = iota
-	CodeFarewell      // answers a bye: all before it was read
+	CodeFarewell      // answers a bye, and confirms that everything before it was read
 	CodeTimeout
 	CodeRemoved
 	CodeRefused
@@ -39,7 +39,7 @@ const (
 	CodeLimit
 )
 
-// Unreachable marks a failure to dial that may pass, such as a network that is down.
+// Unreachable marks a failure to dial that may be temporary, such as a network that is down.
 func Unreachable(err error) error { return unreachableError{err} }
 
 type unreachableError struct{ error }
@@ -49,8 +49,8 @@ func (e unreachableError) Unwrap() error { return e.error }
 // ErrBusy is a host that has too many joins under way.
 var ErrBusy = NewReason(CodeRefused, "it takes no more connections just now")
 
-// mayPass reports whether trying again could end otherwise.
-func mayPass(err error) bool {
+// isTemporary reports whether trying again could succeed.
+func isTemporary(err error) bool {
 	_, unreachable := errors.AsType[unreachableError](err)
 	return unreachable || errors.Is(err, netclock.ErrTimeout) || errors.Is(err, ErrBusy)
 }

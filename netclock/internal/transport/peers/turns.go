@@ -11,7 +11,7 @@ const (
 	streamTurn = 1500
 	// longestTurn ends the turn of a stream that the other end has stopped reading.
 	longestTurn = 5 * time.Second
-	// checkEvery and checkWait keep a check from costing a sound link more than its padding.
+	// Checks are at least checkEvery apart and hold datagrams back only after checkWait, so a healthy link pays only the padding.
 	checkEvery, checkWait = time.Second, 500 * time.Millisecond
 )
 
@@ -21,8 +21,8 @@ const (
 // stop its reliable messages for good. Now and then its datagrams wait until the stream has moved.
 // An idle stream is given padding to move, since it may still have lost bytes to send again.
 //
-// A queue that is neither full nor empty stops the stream too, and shows no sign of it.
-// So a message is followed by a check: a turn for which datagrams wait only after checkWait.
+// A datagram queue that never empties stops the stream too, even if it is never full and so no send blocks.
+// So a reliable message is followed by a check: a turn in which datagrams wait only once checkWait has passed.
 type turns struct {
 	datagramBytes int // since the stream's last turn
 	streamBytes   int // left in its present one
@@ -31,13 +31,15 @@ type turns struct {
 	wantsCheck    bool
 }
 
-// sentDatagram reports whether the stream's turn begins.
+// sentDatagram counts a datagram that the session took from start to now to accept. It reports whether the stream's turn begins.
 func (t *turns) sentDatagram(size int, start, now time.Time) bool {
-	if t.datagramBytes = min(t.datagramBytes+size, datagramTurn); t.datagramBytes < datagramTurn {
+	t.datagramBytes = min(t.datagramBytes+size, datagramTurn)
+	if t.datagramBytes < datagramTurn {
 		return false
 	}
 	congested := now.Sub(start) > congestedWait
-	if !congested && (!t.wantsCheck || t.isOpen(now) || now.Sub(t.began) < checkEvery) {
+	checkDue := t.wantsCheck && !t.isOpen(now) && now.Sub(t.began) >= checkEvery
+	if !congested && !checkDue {
 		return false
 	}
 	*t = turns{streamBytes: streamTurn, began: now, isCheck: !congested}
@@ -47,8 +49,8 @@ func (t *turns) sentDatagram(size int, start, now time.Time) bool {
 func (t *turns) queuedMessage() { t.wantsCheck = true }
 
 func (t *turns) wrote(size int, now time.Time) {
-	// After a wait, what has just left may be lost and have to wait again.
-	t.wantsCheck = t.wantsCheck || t.isStreams(now)
+	// If datagrams had to wait for these bytes, resending them could be starved too, so check again.
+	t.wantsCheck = t.wantsCheck || t.streamHasPriority(now)
 	t.streamBytes = max(t.streamBytes-size, 0)
 }
 
@@ -56,6 +58,7 @@ func (t *turns) isOpen(now time.Time) bool {
 	return t.streamBytes > 0 && now.Sub(t.began) < longestTurn
 }
 
-func (t *turns) isStreams(now time.Time) bool {
+// streamHasPriority reports whether the game's datagrams must wait.
+func (t *turns) streamHasPriority(now time.Time) bool {
 	return t.isOpen(now) && (!t.isCheck || now.Sub(t.began) > checkWait)
 }

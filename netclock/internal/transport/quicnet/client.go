@@ -41,7 +41,8 @@ func Connect(addr string, options Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{target: target, given: options.PacketConn, tlsConfig: clientTLS(target, options)}
-	if c.quicConfig, err = quicConfig(options.Timeout); err != nil {
+	c.quicConfig, err = quicConfig(options.Timeout)
+	if err != nil {
 		return nil, err
 	}
 	c.close = sync.OnceValue(func() error {
@@ -101,8 +102,9 @@ func (c *Client) dial(ctx context.Context) (peers.Session, error) {
 	if ip.IsLoopback() { // no firewall prompt for a game on one machine
 		local = netip.AddrPortFrom(ip, 0).String()
 	}
-	c.socket.close() // it may be why the last connection ended
-	if c.socket, err = openSocket(local, c.given); err != nil {
+	c.socket.close() // use a new socket, in case the old one is why the last connection ended
+	c.socket, err = openSocket(local, c.given)
+	if err != nil {
 		return nil, err
 	}
 	remote := net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, c.target.Port))

@@ -19,15 +19,15 @@ const readPause = 10 * time.Millisecond
 // quic-go ends a connection at the first write that fails, and every connection at the first read.
 // But a route comes back and a buffer empties, so only the timeout should decide.
 type faults struct {
-	// lastWrite is the last write's error, or nil: for the text of that timeout.
+	// lastWrite is the last write's error, or nil. A dial that times out reports it.
 	lastWrite atomic.Pointer[error]
 }
 
-func (f *faults) forgive(conn net.PacketConn) net.PacketConn {
+func (f *faults) wrap(conn net.PacketConn) net.PacketConn {
 	if udp, ok := conn.(*net.UDPConn); ok {
-		return forgivingUDP{udp, forgiving{udp, f}, ipv4.NewPacketConn(udp)}
+		return lossyUDPConn{udp, lossyConn{udp, f}, ipv4.NewPacketConn(udp)}
 	}
-	return forgiving{conn, f}
+	return lossyConn{conn, f}
 }
 
 func (f *faults) wrote(err error) error {
@@ -42,14 +42,14 @@ func (f *faults) wrote(err error) error {
 	return nil
 }
 
-// A passingError is a net.Error after which quic-go reads again.
-type passingError struct{ error }
+// A temporaryError is a net.Error after which quic-go reads again.
+type temporaryError struct{ error }
 
-func (passingError) Timeout() bool   { return false }
-func (passingError) Temporary() bool { return true }
+func (temporaryError) Timeout() bool   { return false }
+func (temporaryError) Temporary() bool { return true }
 
-// waitedOut pauses after a read's error that is worth another try, and reports whether it was one.
-func waitedOut(err error) bool {
+// pauseForRetry reports whether a read that failed with err should be tried again, and pauses first if so.
+func pauseForRetry(err error) bool {
 	if err == nil || errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) || isOversize(err) {
 		return false
 	}
@@ -60,42 +60,42 @@ func waitedOut(err error) bool {
 // isOversize spots Windows' WSAEMSGSIZE, which any stranger can cause and so must cost no pause.
 func isOversize(err error) bool { return errors.Is(err, syscall.Errno(10040)) }
 
-// forgiving hides a socket's other methods, so that all its traffic passes through these two.
-type forgiving struct {
+// A lossyConn hides a socket's other methods, so that all its traffic passes through WriteTo and ReadFrom.
+type lossyConn struct {
 	net.PacketConn
 	faults *faults
 }
 
-func (c forgiving) WriteTo(data []byte, to net.Addr) (int, error) {
+func (c lossyConn) WriteTo(data []byte, to net.Addr) (int, error) {
 	_, err := c.PacketConn.WriteTo(data, to)
 	return len(data), c.faults.wrote(err)
 }
 
-func (c forgiving) ReadFrom(buffer []byte) (int, net.Addr, error) {
+func (c lossyConn) ReadFrom(buffer []byte) (int, net.Addr, error) {
 	n, from, err := c.PacketConn.ReadFrom(buffer)
-	if waitedOut(err) {
-		err = passingError{err}
+	if pauseForRetry(err) {
+		err = temporaryError{err}
 	}
 	return n, from, err
 }
 
-// The buffers are the business of whoever made the socket. quic-go logs a warning without these.
-func (forgiving) SetReadBuffer(int) error  { return nil }
-func (forgiving) SetWriteBuffer(int) error { return nil }
+// These do nothing: whoever made the socket sizes its buffers. Without them, quic-go logs a warning.
+func (lossyConn) SetReadBuffer(int) error  { return nil }
+func (lossyConn) SetWriteBuffer(int) error { return nil }
 
-// forgivingUDP keeps the methods by which quic-go reads and writes in batches.
-type forgivingUDP struct {
+// A lossyUDPConn keeps the methods by which quic-go reads and writes in batches.
+type lossyUDPConn struct {
 	*net.UDPConn
-	plain   forgiving
+	plain   lossyConn
 	batches *ipv4.PacketConn // for IPv6 too
 }
 
-func (c forgivingUDP) WriteTo(data []byte, to net.Addr) (int, error) {
+func (c lossyUDPConn) WriteTo(data []byte, to net.Addr) (int, error) {
 	return c.plain.WriteTo(data, to)
 }
-func (c forgivingUDP) ReadFrom(buffer []byte) (int, net.Addr, error) { return c.plain.ReadFrom(buffer) }
+func (c lossyUDPConn) ReadFrom(buffer []byte) (int, net.Addr, error) { return c.plain.ReadFrom(buffer) }
 
-func (c forgivingUDP) WriteMsgUDP(data, control []byte, to *net.UDPAddr) (int, int, error) {
+func (c lossyUDPConn) WriteMsgUDP(data, control []byte, to *net.UDPAddr) (int, int, error) {
 	_, _, err := c.UDPConn.WriteMsgUDP(data, control, to)
 	if len(data) > packetSize && errors.Is(err, syscall.EIO) {
 		return 0, 0, err // tells quic-go to send its packets singly
@@ -104,9 +104,9 @@ func (c forgivingUDP) WriteMsgUDP(data, control []byte, to *net.UDPAddr) (int, i
 }
 
 // ReadBatch tries again by itself, since after an error quic-go would go through its last batch again.
-func (c forgivingUDP) ReadBatch(messages []ipv4.Message, flags int) (int, error) {
+func (c lossyUDPConn) ReadBatch(messages []ipv4.Message, flags int) (int, error) {
 	for {
-		if n, err := c.batches.ReadBatch(messages, flags); !waitedOut(err) {
+		if n, err := c.batches.ReadBatch(messages, flags); !pauseForRetry(err) {
 			return n, err
 		}
 	}

@@ -49,8 +49,8 @@ func TestABatchReadOutlastsAnError(t *testing.T) {
 	linktest.Must(t, err)
 
 	batch := []ipv4.Message{{Buffers: [][]byte{make([]byte, 8)}}}
-	forgiven, _ := new(faults).forgive(conn).(forgivingUDP)
-	if n, err := forgiven.ReadBatch(batch, 0); n != 1 || batch[0].N != 2 {
+	wrapped, _ := new(faults).wrap(conn).(lossyUDPConn)
+	if n, err := wrapped.ReadBatch(batch, 0); n != 1 || batch[0].N != 2 {
 		t.Errorf("read %d messages: %v", n, err)
 	}
 }

@@ -29,7 +29,8 @@ func newIdentity(options Options) (id Identity, err error) {
 	id.TLS = options.TLS.Clone()
 	switch {
 	case id.TLS == nil:
-		if id.Key, err = hostKey(options.IdentityFile); err != nil {
+		id.Key, err = hostKey(options.IdentityFile)
+		if err != nil {
 			return id, err
 		}
 		// Clients check the key alone, so the dates do not matter.
@@ -61,7 +62,8 @@ func (id Identity) resetKey() *quic.StatelessResetKey {
 	if id.Key == nil {
 		return nil
 	}
-	secret, _ := id.Key.Bytes()                                                                            // a P-256 key always encodes
-	key, _ := hkdf.Key(sha256.New, secret, nil, "ebitempo stateless reset", len(quic.StatelessResetKey{})) // the length is legal
+	// Neither can fail: a P-256 key always encodes, and the length is legal.
+	secret, _ := id.Key.Bytes()
+	key, _ := hkdf.Key(sha256.New, secret, nil, "ebitempo stateless reset", len(quic.StatelessResetKey{}))
 	return (*quic.StatelessResetKey)(key)
 }

@@ -31,7 +31,8 @@ func hostKey(path string) (*ecdsa.PrivateKey, error) {
 			return nil, fmt.Errorf("%w: cannot create %s: %w", ErrIdentity, path, err)
 		}
 	}
-	if key, err = readKeyFile(path); err != nil {
+	key, err = readKeyFile(path)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrIdentity, path, err)
 	}
 	return key, nil
@@ -43,7 +44,7 @@ func createKeyFile(path string, key *ecdsa.PrivateKey) error {
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".identity-*") // for its owner's eyes only
+	draft, err := os.CreateTemp(filepath.Dir(path), ".identity-*") // readable only by its owner
 	if err != nil {
 		return err
 	}

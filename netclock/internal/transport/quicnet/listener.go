@@ -33,7 +33,7 @@ type Options struct {
 type Guest interface {
 	// Prepare adds what the protocol needs to the configurations.
 	Prepare(identity Identity, config *quic.Config) error
-	// Serve takes a connection that is not ours, until that ends. It passes the session in it to serve.
+	// Serve handles a connection of the other protocol until it ends, and passes its session to serve.
 	Serve(conn *quic.Conn, serve func(peers.Session))
 }
 
@@ -61,7 +61,8 @@ func Listen(addr string, options Options, guest Guest) (*Listener, error) {
 	}
 	config.MaxIncomingStreams = 1
 	l := &Listener{guest: guest}
-	if l.Host, err = peers.NewHost(options.Limits, options.Admit); err != nil {
+	l.Host, err = peers.NewHost(options.Limits, options.Admit)
+	if err != nil {
 		return nil, err
 	}
 	identity, err := newIdentity(options)
@@ -71,12 +72,14 @@ func Listen(addr string, options Options, guest Guest) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.socket, err = openSocket(addr, options.PacketConn); err != nil {
+	l.socket, err = openSocket(addr, options.PacketConn)
+	if err != nil {
 		return nil, err
 	}
 	l.Fingerprint, l.socket.StatelessResetKey = identity.fingerprint, identity.resetKey()
 	l.socket.VerifySourceAddress, l.socket.ConnContext = l.wantsRetry, l.beginJoin
-	if l.listener, err = l.socket.Listen(identity.TLS, config); err != nil {
+	l.listener, err = l.socket.Listen(identity.TLS, config)
+	if err != nil {
 		l.socket.close()
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (l *Listener) wantsRetry(net.Addr) bool {
 	return busy
 }
 
-// joinKey is the key in a connection's context of the function that gives up its place for joining.
+// Under joinKey, a connection's context holds the function that stops counting it in Joining.
 type joinKey struct{}
 
 func (l *Listener) beginJoin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {

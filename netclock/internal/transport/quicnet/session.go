@@ -18,7 +18,7 @@ import (
 // a peer of another one what is wrong.
 const alpn = "ebitempo"
 
-// packetSize gets through VPN tunnels, where the default of 1280 bytes dies.
+// packetSize gets through VPN tunnels, which drop packets of the default 1280 bytes.
 const packetSize = 1200
 
 func quicConfig(timeout time.Duration) (*quic.Config, error) {
@@ -34,7 +34,7 @@ func quicConfig(timeout time.Duration) (*quic.Config, error) {
 		DisablePathMTUDiscovery: true,
 		MaxIncomingStreams:      -1,
 		MaxIncomingUniStreams:   -1,
-		// No new stream takes the place of one that has ended, but in HTTP/3.
+		// A stream that ends does not let the other end open a new one, except under HTTP/3.
 		RequireStreamCreditRelease: true,
 		MaxStreamReceiveWindow:     1 << 20,
 		MaxConnectionReceiveWindow: 1 << 20,
@@ -93,7 +93,7 @@ func Explain(err error) error {
 		if e.ErrorCode == quic.ConnectionRefused {
 			return peers.ErrBusy // by Limits.MaxJoining, or by quic-go's own queue of 32
 		}
-		if e.Remote { // its text is the other end's
+		if e.Remote { // the other end wrote the text, so NewReason must clean it
 			return peers.NewReason(peers.CodeProtocol, e.Error())
 		}
 	}

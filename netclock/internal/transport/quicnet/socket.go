@@ -26,15 +26,16 @@ func openSocket(addr string, given net.PacketConn) (socket, error) {
 		if err != nil {
 			return socket{}, fmt.Errorf("%w: %w", address.ErrInvalid, err)
 		}
-		if given, err = net.ListenUDP("udp", local); err != nil {
+		given, err = net.ListenUDP("udp", local)
+		if err != nil {
 			return socket{}, err
 		}
 	}
-	s.Transport = &quic.Transport{Conn: s.faults.forgive(given)}
+	s.Transport = &quic.Transport{Conn: s.faults.wrap(given)}
 	return s, nil
 }
 
-// close has no error to give: nothing is left to lose once the connections have ended.
+// close ignores errors: the connections have ended, so no data can be lost.
 func (s *socket) close() {
 	if s.Transport == nil {
 		return

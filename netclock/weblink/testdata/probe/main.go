@@ -23,7 +23,8 @@ func probe(join, password string) (outcome string) {
 	clock.OnTick(func(netclock.Step) { _ = conn.Send(netclock.HostID, big[:netclock.MaxDatagramSize]) })
 	clock.OnMessage(func(m netclock.Message) {
 		reliable = reliable || (m.Reliable && bytes.Equal(m.Data, big))
-		if unreliable = unreliable || (!m.Reliable && len(m.Data) == netclock.MaxDatagramSize); reliable && unreliable {
+		unreliable = unreliable || (!m.Reliable && len(m.Data) == netclock.MaxDatagramSize)
+		if reliable && unreliable {
 			outcome = "echoed"
 		}
 	})
