@@ -50,7 +50,7 @@ type Budget[T any] struct {
 	// The furthest that pending and processed have been, which a rollback does not undo.
 	reached FrameNumber
 	spent   time.Duration
-	waited  time.Duration
+	waited  time.Duration // granted since a frame last ran
 
 	givenUp  int64
 	updating bool
@@ -67,7 +67,7 @@ func New[T any](options *Options) (*Budget[T], error) {
 	return b, nil
 }
 
-// slot returns a frame's slot, which it takes over from whichever frame had it.
+// slot returns a frame's place in the ring, and clears it first if it held another frame.
 func (b *Budget[T]) slot(n FrameNumber) *slot[T] {
 	s := &b.slots[n%FrameNumber(len(b.slots))]
 	if s.Number != n {

@@ -9,7 +9,7 @@ import (
 // The zero Clock tells the true time. Any goroutine may use it.
 type Clock struct {
 	mu          sync.Mutex
-	since, base time.Time // at the true time since, the clock reads base; until then it stands still
+	since, base time.Time // the clock reads base until the true time is since, and runs from there
 	drift       float64
 	resolution  time.Duration
 }

@@ -20,7 +20,7 @@ type header struct {
 type column struct {
 	name        string
 	index       int
-	nanoseconds float64 // to one of the column's unit
+	nanoseconds float64 // in one unit of the column
 }
 
 var (

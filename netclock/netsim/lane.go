@@ -23,7 +23,7 @@ type lane struct {
 	delivering sync.Mutex // keeps deliveries in order
 
 	mu       sync.Mutex
-	fates    fates
+	model    model
 	cutUntil time.Time
 	inFlight []packet // by due time
 	timer    *time.Timer
@@ -33,7 +33,7 @@ func (l *lane) set(rules Direction, replay replay) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	rules.Episodes = slices.Clone(rules.Episodes)
-	l.fates.Direction, l.fates.replay, l.fates.since = rules, replay, time.Now()
+	l.model.Direction, l.model.replay, l.model.since = rules, replay, time.Now()
 }
 
 func (l *lane) cut(until time.Time) {
@@ -47,25 +47,25 @@ func (l *lane) cut(until time.Time) {
 func (l *lane) send(size int, deliver func()) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now, f := time.Now(), &l.fates
+	now, m := time.Now(), &l.model
 	if now.Before(l.cutUntil) || len(l.inFlight) >= maxInFlight {
 		return false
 	}
-	floor, ok := f.passage(now, size)
+	floor, ok := m.transit(now, size)
 	if !ok {
 		return false
 	}
-	p := packet{due: now.Add(floor + f.noise()), deliver: deliver}
+	p := packet{due: now.Add(floor + m.noise()), deliver: deliver}
 	if last := len(l.inFlight) - 1; last >= 0 && l.inFlight[last].held {
 		overtaken := packet{due: p.due, deliver: l.inFlight[last].deliver}
 		l.inFlight = l.inFlight[:last]
 		defer l.schedule(overtaken)
-	} else if f.chance(f.Reorder) {
+	} else if m.chance(m.Reorder) {
 		p.due, p.held = p.due.Add(maxHold), true
 	}
 	l.schedule(p)
-	if f.chance(f.Duplicate) {
-		l.schedule(packet{due: now.Add(floor + f.noise()), deliver: deliver})
+	if m.chance(m.Duplicate) {
+		l.schedule(packet{due: now.Add(floor + m.noise()), deliver: deliver})
 	}
 	return true
 }
@@ -74,7 +74,7 @@ func (l *lane) send(size int, deliver func()) bool {
 func (l *lane) typicalDelay() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.fates.Delay + l.fates.Jitter
+	return l.model.Delay + l.model.Jitter
 }
 
 func (l *lane) schedule(p packet) {

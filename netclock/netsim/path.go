@@ -12,13 +12,13 @@ import (
 )
 
 // A Path is the network between one client and its host. The same seed and the
-// same packets give the same fates. Any goroutine may use it.
+// same packets give the same delays and losses. Any goroutine may use it.
 type Path struct{ up, down lane }
 
 // NewPath returns a path that behaves as the profile says. It panics as Set does.
 func NewPath(profile Profile, seed uint64) *Path {
 	p := &Path{}
-	p.up.fates.random, p.down.fates.random = rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	p.up.model.random, p.down.model.random = rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 	p.Set(profile)
 	return p
 }

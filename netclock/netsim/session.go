@@ -16,7 +16,7 @@ const (
 	window = 256 << 10
 	// receiveQueue is how many unread datagrams a session holds, as in quic-go.
 	receiveQueue = 128
-	// closeCopies of the news of a Close are sent, since any may be lost.
+	// Close sends its reason closeCopies times, since any copy may be lost.
 	closeCopies = 4
 )
 
@@ -143,7 +143,7 @@ func (s *session) Write(data []byte) (n int, err error) {
 	return n, nil
 }
 
-// sendChunk repeats a lost chunk after a round trip, as acknowledgements would have it.
+// sendChunk repeats a lost chunk after a round trip, as a protocol with acknowledgements would.
 func (s *session) sendChunk(offset int, chunk []byte) {
 	if s.err != nil || s.transmit(len(chunk), func(to *session) { to.assemble(offset, chunk) }) {
 		return

@@ -48,7 +48,7 @@ func (w *wrapped) pump() {
 	for {
 		n, from, err := w.PacketConn.ReadFrom(buffer)
 		if err != nil {
-			w.err = fmt.Errorf("%w: %w", net.ErrClosed, err) // for good, whatever it was
+			w.err = fmt.Errorf("%w: %w", net.ErrClosed, err) // reading stops here, so report any error as a closed socket
 			return
 		}
 		packet := arrival{slices.Clone(buffer[:n]), from}

@@ -70,7 +70,7 @@ func accuracy(b bench, args []string) error {
 }
 
 func (a *accuracyRun) runLink(link netsim.Profile, c condition) error {
-	if c.silence > 0 && link.Name != "broadband" { // it has a target there alone
+	if c.silence > 0 && link.Name != "broadband" { // silence has a target only on broadband
 		return nil
 	}
 	ours, err := a.runTrials(link, measure(startOurs, c))

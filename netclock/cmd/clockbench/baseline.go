@@ -91,7 +91,7 @@ func startBaseline(p pair, clientNow func() time.Time) (contender, error) {
 	number := func(b []byte) float64 { return math.Float64frombits(binary.BigEndian.Uint64(b)) }
 	send := func(from netclock.Conn, prefix []byte, v float64) {
 		data := binary.BigEndian.AppendUint64(append([]byte(nil), prefix...), math.Float64bits(v))
-		_ = from.SendDatagram(netclock.Everyone, netclock.ClockChannel, data) // one more lost
+		_ = from.SendDatagram(netclock.Everyone, netclock.ClockChannel, data) // a failure counts as a lost packet
 	}
 	// Both links close with the trial, so neither needs detaching.
 	if _, err := p.host.Attach(func(_ netclock.PeerID, _ netclock.Channel, ping []byte) { send(p.host, ping, host.reference()) }); err != nil {

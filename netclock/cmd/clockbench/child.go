@@ -41,7 +41,8 @@ func runChild() {
 		os.Exit(0)
 	}()
 	u, err := run(j, cue)
-	if err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(u)); err != nil {
+	err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(u))
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "clockbench:", err)
 		os.Exit(1)
 	}
@@ -66,11 +67,13 @@ func startChild(ctx context.Context, j job) (c child, line string, err error) {
 	c.Stderr = os.Stderr
 	out, outErr := c.StdoutPipe()
 	c.in, err = c.StdinPipe()
-	if err = errors.Join(outErr, err, c.Start()); err != nil {
+	err = errors.Join(outErr, err, c.Start())
+	if err != nil {
 		return c, "", err
 	}
 	c.out = bufio.NewReader(out)
-	if line, err = c.out.ReadString('\n'); err != nil {
+	line, err = c.out.ReadString('\n')
+	if err != nil {
 		c.stop()
 	}
 	return c, line, err

@@ -23,8 +23,8 @@ const (
 	pingInterval     = 250 * time.Millisecond
 	clientsPerSocket = 50
 	emptyHello       = "\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"
-	// The load is steady once this many spells in a row have had all their pings answered and no more.
-	steadySpells, maxSpells = 3, 30
+	// The load is steady once this many periods in a row have had as many answers as pings.
+	steadyPeriods, maxPeriods = 3, 30
 )
 
 // A pinger sends a synced client's pings on bare quic-go, and estimates nothing. So both
@@ -40,7 +40,8 @@ func (p *pinger) dial(transport *quic.Transport, j job, answered *atomic.Int64) 
 		return err
 	}
 	ctx := context.Background()
-	if p.conn, err = transport.Dial(ctx, remote, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{j.Kind}}, echoConfig); err != nil {
+	p.conn, err = transport.Dial(ctx, remote, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{j.Kind}}, echoConfig)
+	if err != nil {
 		return err
 	}
 	go receiveAll(p.conn, func(data []byte) {
@@ -82,7 +83,7 @@ func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 			return usage{}, err
 		}
 	}
-	// Real clients do not all stop for one collection, and then ping at once.
+	// Collect garbage rarely: a collection stops every pinger, and then all ping at once, which real clients do not.
 	debug.SetGCPercent(400)
 	runtime.GC()
 	var over atomic.Bool
@@ -101,7 +102,7 @@ func makeLoad(j job, cue <-chan struct{}) (usage, error) {
 		return float64(answered.Load() - before), float64(time.Since(start) / gap)
 	}
 	// The first pings leave a backlog, which must be gone before anything is measured.
-	for steady, tries := 0, 0; steady < steadySpells && tries < maxSpells; tries++ {
+	for steady, tries := 0, 0; steady < steadyPeriods && tries < maxPeriods; tries++ {
 		steady++
 		if got, due := count(min(j.Window/10, 2*pingInterval)); math.Abs(got-due) > 2+due/100 {
 			steady = 0

@@ -30,7 +30,7 @@ func listenEcho() (string, error) {
 	}
 	go func() {
 		for conn, err := listener.Accept(context.Background()); err == nil; conn, err = listener.Accept(context.Background()) {
-			go receiveAll(conn, func(data []byte) { _ = conn.SendDatagram(data) }) // one more lost
+			go receiveAll(conn, func(data []byte) { _ = conn.SendDatagram(data) }) // a failure counts as a lost packet
 		}
 	}()
 	return listener.Addr().String(), nil

@@ -32,7 +32,7 @@ func load(b bench, args []string) error {
 	flags := flag.NewFlagSet("load", flag.ContinueOnError)
 	sizes := flags.String("clients", "200,2000", "the numbers of clients: a `list` with commas")
 	runs := flags.Int("runs", 5, "how many times to run each host, in turns")
-	// Long enough for both hosts to meet a collection, which a short window catches by chance.
+	// Long enough to include a garbage collection on both hosts; a short window includes one only by chance.
 	window := flags.Duration("window", 20*time.Second, "how long to measure each run for")
 	output := flags.String("json", "", "write the results to this `file`")
 	if others, err := b.parse(flags, args); err != nil {

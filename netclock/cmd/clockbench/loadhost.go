@@ -19,7 +19,7 @@ func memory() float64 {
 	return float64(stats.HeapAlloc + stats.StackInuse)
 }
 
-// hostLoad has Clock.Run time the ticks of both hosts: beside the echo, on a clock that is offline.
+// hostLoad measures one host. Both kinds tick by Clock.Run; the echo host's clock is offline.
 func hostLoad(j job, cue <-chan struct{}) (u usage, err error) {
 	var link netclock.Link = netclock.Offline()
 	var join string

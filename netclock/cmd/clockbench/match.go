@@ -68,12 +68,14 @@ func playMatch(options predict.Options) func(pair) (match, error) {
 		defer client.Stop()
 		hostLoop, hostErr := predict.New(host, &options)
 		loop, err := predict.New(client, &options)
-		if err = errors.Join(hostErr, err); err != nil {
+		err = errors.Join(hostErr, err)
+		if err != nil {
 			return m, err
 		}
 		inputs, hostErr := predict.NewInputs[blank](hostLoop, nil)
 		_, err = predict.NewInputs(loop, func(bool) blank { return blank{} })
-		if err = errors.Join(hostErr, err); err != nil {
+		err = errors.Join(hostErr, err)
+		if err != nil {
 			return m, err
 		}
 		host.OnTick(func(s netclock.Step) {
@@ -81,7 +83,7 @@ func playMatch(options predict.Options) func(pair) (match, error) {
 				m.ticks, m.late = m.ticks+1, m.late+one(missing)
 			}
 			if s.Tick%snapshotEvery == 0 {
-				_ = p.host.Send(netclock.Everyone, binary.AppendVarint(nil, int64(s.Tick))) // one more lost
+				_ = p.host.Send(netclock.Everyone, binary.AppendVarint(nil, int64(s.Tick))) // a failure counts as a lost packet
 			}
 		})
 		snapshots, newest := predict.NewSnapshots[blank](loop), netclock.Tick(0)
@@ -95,7 +97,8 @@ func playMatch(options predict.Options) func(pair) (match, error) {
 		var hosting sync.WaitGroup
 		hosting.Go(func() { _ = host.Run(ctx) }) // ends with ctx
 		clientFrames(p.seed, func(elapsed time.Duration) {
-			if client.Advance(); elapsed >= warmUp {
+			client.Advance()
+			if elapsed >= warmUp {
 				ahead, behind := loop.Times()
 				_, _, _, ok := snapshots.Between(loop.Timing().Interpolated)
 				m.frames, m.starved = m.frames+1, m.starved+one(!ok)
@@ -136,7 +139,7 @@ func probeLeads(p pair) ([]float64, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		sent, arrived = append(sent, elapsed.Seconds()), append(arrived, 2*never)
-		_ = p.client.SendDatagram(netclock.HostID, netclock.PredictChannel, binary.AppendUvarint(nil, uint64(len(sent)-1))) // one more lost
+		_ = p.client.SendDatagram(netclock.HostID, netclock.PredictChannel, binary.AppendUvarint(nil, uint64(len(sent)-1))) // a failure counts as a lost packet
 	})
 	time.Sleep(time.Minute)
 	mu.Lock()

@@ -29,11 +29,13 @@ type reading struct {
 // startClocks starts a clock on each end. The timeout only matters to a link that goes silent.
 func startClocks(p pair, config netclock.Config, clientNow func() time.Time) (host, client *netclock.Clock, err error) {
 	config.Timeout = time.Hour
-	if host, err = netclock.New(config); err != nil {
+	host, err = netclock.New(config)
+	if err != nil {
 		return nil, nil, err
 	}
 	config.Now = clientNow
-	if client, err = netclock.New(config); err != nil {
+	client, err = netclock.New(config)
+	if err != nil {
 		return nil, nil, err
 	}
 	return host, client, errors.Join(host.Start(p.host), client.Start(p.client))
@@ -101,7 +103,8 @@ func measure(start starter, c condition) func(pair) (record, error) {
 			}
 			last = now
 		})
-		if r.drift = last.stats.Drift; len(r.at) == 0 {
+		r.drift = last.stats.Drift
+		if len(r.at) == 0 {
 			return r, errors.New("the client never ticked")
 		}
 		return r, nil

@@ -37,7 +37,8 @@ func scoreOf(records []record, from time.Duration) score {
 	for _, r := range records {
 		firstTicks, firstErrs, drifts = append(firstTicks, r.at[0]), append(firstErrs, math.Abs(r.err[0])), append(drifts, r.drift)
 		for i, at := range r.at {
-			if frames++; math.Abs(r.err[i]) > r.bound[i] {
+			frames++
+			if math.Abs(r.err[i]) > r.bound[i] {
 				outside++
 			}
 			if at >= from.Seconds() {
@@ -70,7 +71,8 @@ func (v *verdict) judge(link netsim.Profile, c condition, records []record, real
 	}
 	name, s := link.Name+", "+c.name+": ", r.Ours
 	v.atMost(name+"% of frames outside the bound", s.Outside, 0.1)
-	if r.Target = errorTargets[link.Name] * c.allowance; r.Target == 0 {
+	r.Target = errorTargets[link.Name] * c.allowance
+	if r.Target == 0 {
 		return r
 	}
 	switch {
@@ -84,13 +86,13 @@ func (v *verdict) judge(link netsim.Profile, c condition, records []record, real
 		v.atMost(name+"p99 error in ms, from a minute after the step", settled.ErrorP99, r.Target)
 		r.Target, r.Ours = 3, scoreOf(records, eventTime)
 	default:
-		v.judgeManners(name, link, s)
+		v.judgeStartAndSpeed(name, link, s)
 	}
 	v.atMost(name+"p99 error in ms", r.Ours.ErrorP99, r.Target)
 	return r
 }
 
-func (v *verdict) judgeManners(name string, link netsim.Profile, s score) {
+func (v *verdict) judgeStartAndSpeed(name string, link netsim.Profile, s score) {
 	floor := 1e3 * (link.Up.Delay + link.Down.Delay).Seconds()
 	v.atMost(name+"p99 speed error in %", s.SpeedP99, 0.05)
 	v.atMost(name+"first tick in ms", s.FirstTick, floor+1e3*(link.Up.Jitter+link.Down.Jitter).Seconds()+150)

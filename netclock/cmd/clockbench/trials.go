@@ -96,7 +96,7 @@ func (s *selection) trials(profile netsim.Profile) []trial {
 	return trials
 }
 
-// inVirtualTime runs each trial on an in-memory link, in a bubble of its own, on all cores.
+// inVirtualTime runs each trial on an in-memory link, in its own synctest bubble, on all cores.
 func inVirtualTime[R any](t *testing.T, trials []trial, run func(pair) (R, error)) ([]R, error) {
 	results, errs := make([]R, len(trials)), make([]error, len(trials))
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
