@@ -36,7 +36,8 @@ const (
 	JumpStall JumpCause = iota + 1
 	// JumpOverload follows a backlog longer than that: frames come, but too slowly.
 	JumpOverload
-	// JumpRecalibration follows news that the host's time is not where it seemed. It may go back.
+	// JumpRecalibration follows news that the host's time is not where it seemed, or a handover
+	// to a host with another tick rate. It may go back.
 	JumpRecalibration
 )
 

@@ -22,12 +22,16 @@ func (t *Ticker) Jump() (jump Jump, jumped bool) {
 	if c.newHost && c.ended && c.started {
 		return Jump{From: c.lastTick, To: t.next, Cause: Recalibration}, true
 	}
+	due := rate.Ticks(t.time)
+	to := max(due, rate.Ticks(t.view.Timeline.Origin)+1)
+	if t.inMatch && !c.started && c.newRate { // the time is the same, but every tick has another number
+		t.next, t.newest = to, 0
+		return Jump{From: t.tick, To: to, Cause: Recalibration}, true
+	}
 	// A client that has just entered a match has chosen its first tick.
 	if !t.inMatch || t.config.NeverSkip || (c.started && !t.view.IsHost) {
 		return jump, false
 	}
-	due := rate.Ticks(t.time)
-	to := max(due, rate.Ticks(t.view.Timeline.Origin)+1)
 	if to == t.next || due == t.next-1 {
 		return jump, false
 	}

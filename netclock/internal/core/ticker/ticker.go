@@ -52,11 +52,11 @@ type Ticker struct {
 
 // changes is what Follow has found, for the rest of the frame.
 type changes struct {
-	gap               time.Duration // since the last frame
-	newHost, newMatch bool
-	recalibrated      bool
-	ended, started    bool
-	lastTick          int64 // before the frame
+	gap                   time.Duration // since the last frame
+	newHost, newMatch     bool
+	recalibrated, newRate bool
+	ended, started        bool
+	lastTick              int64 // before the frame
 }
 
 // New returns a Ticker whose first frame is measured from now.
@@ -68,6 +68,7 @@ func (t *Ticker) Follow(now time.Duration, view *View) {
 	c := &t.changes
 	*c = changes{gap: now - t.now, newHost: view.Hosts != t.view.Hosts, lastTick: t.tick}
 	c.newMatch = old == nil || old.Match != line.Match
+	c.newRate = view.Rate != t.view.Rate
 	// A new timeline is no break if it leaves the last frame on its tick.
 	rewritten := old != line && !view.IsHost && view.Rate.Ticks(line.At(t.hostTime)) != view.Rate.Ticks(t.time)
 

@@ -4,12 +4,12 @@ import "time"
 
 // A Watch compares each frame's View with what the game has been told. The zero value has told nothing.
 type Watch struct {
-	heard       bool
-	panics      int
-	hostRate    int
-	synced      bool
-	lost        bool   // the loss of the host has been reported, and no sync since
-	pongsAtLoss uint64 // only a later pong shows that the host is back
+	heard           bool
+	panics          int
+	hosts, hostRate int
+	synced          bool
+	lost            bool   // the loss of the host has been reported, and no sync since
+	pongsAtLoss     uint64 // only a later pong shows that the host is back
 }
 
 // Changes is what is new in a View.
@@ -20,8 +20,8 @@ func (w *Watch) Changes(view *View) Changes {
 	c := Changes{FirstPong: view.Heard && !w.heard, Panic: view.Panics != w.panics}
 	w.heard, w.panics = view.Heard, view.Panics
 	if view.Timeline != nil {
-		c.HostRate = view.Timeline.Rate != w.hostRate
-		w.hostRate = view.Timeline.Rate
+		c.HostRate = view.Hosts != w.hosts || view.Timeline.Rate != w.hostRate
+		w.hosts, w.hostRate = view.Hosts, view.Timeline.Rate
 	}
 	return c
 }

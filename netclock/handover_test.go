@@ -1,0 +1,55 @@
+package netclock_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+)
+
+// handOver stops the host, and has the other clients follow a successor.
+func (w *world) handOver(successor *player, others ...*player) {
+	w.host.Stop()
+	w.host, w.players = successor, append(others, successor)
+	w.link = linktest.CloseLater(w, netsim.NewHost())
+	must(w, successor.Handover(w.link))
+	for _, p := range others {
+		must(w, p.Handover(linktest.CloseLater(w, w.link.Connect(netsim.NewPath(rtt(60*ms), 1)))))
+	}
+}
+
+func TestASuccessorWithAnotherRateRenumbersTheTicksInOneJump(t *testing.T) {
+	for _, config := range []netclock.Config{{TickRate: 15}, {TickRate: 60}, {TickRate: 29, NeverSkip: true}} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			config.MismatchAction = netclock.MismatchWarn
+			successor, client := w.join(config, rtt(60*ms)), w.join(netclock.Config{NeverSkip: config.NeverSkip}, rtt(60*ms))
+			client.OnTick(func(s netclock.Step) { want(w, "first time", s.FirstTime, true) })
+			w.play(20 * time.Second)
+			w.handOver(successor, client)
+			w.play(500 * ms)
+			want(w, "rate", client.Rate(), successor.Rate())
+			w.wantInStep(client)
+			w.wantJumps(client, netclock.JumpRecalibration)
+			w.wantJumps(successor)
+		})
+	}
+}
+
+func TestEachNewHostsRateIsChecked(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		other := netclock.Config{TickRate: 20, MismatchAction: netclock.MismatchWarn}
+		strict := w.join(netclock.Config{MismatchAction: netclock.MismatchDisconnect}, rtt(60*ms))
+		second, third := w.join(other, rtt(60*ms)), w.join(other, rtt(60*ms))
+		w.play(time.Second)
+		w.handOver(second, strict, third)
+		w.play(time.Second)
+		w.handOver(third, strict)
+		w.play(time.Second)
+		if len(strict.errors) != 2 || !errors.Is(strict.errors[1], netclock.ErrTickRate) || strict.Synced() {
+			w.Errorf("errors: %v", strict.errors)
+		}
+	})
+}
