@@ -53,3 +53,22 @@ func TestEachNewHostsRateIsChecked(t *testing.T) {
 		}
 	})
 }
+
+func TestTheScaleToResumeAtIsHandedOver(t *testing.T) {
+	for _, setInPause := range []bool{false, true} {
+		inWorld(t, netclock.Config{}, func(w *world) {
+			successor, host := w.join(netclock.Config{}, rtt(60*ms)), w.host.Host()
+			w.play(time.Second)
+			if setInPause {
+				must(w, errors.Join(pause(host), host.SetScale(0.25)))
+			} else {
+				must(w, errors.Join(host.SetScale(0.25), pause(host)))
+			}
+			w.play(10 * time.Second)
+			w.handOver(successor)
+			must(w, successor.Host().Resume())
+			w.play(100 * ms)
+			want(w, "scale", successor.Scale(), 0.25)
+		})
+	}
+}

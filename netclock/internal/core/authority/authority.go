@@ -32,23 +32,18 @@ type Config struct {
 
 // An Authority is one host.
 type Authority struct {
-	config      Config
-	timeline    *timeline.Timeline
-	changedAt   time.Duration
-	quietUntil  time.Duration // no timeline is sent before this
-	resumeScale float64
-	clients     map[Peer]*client
-	unreported  []Peer // the clients with an Event, in order of arrival
+	config     Config
+	timeline   *timeline.Timeline
+	changedAt  time.Duration
+	quietUntil time.Duration // no timeline is sent before this
+	clients    map[Peer]*client
+	unreported []Peer // the clients with an Event, in order of arrival
 }
 
 // New returns a host on a timeline: a fresh one, or its predecessor's.
 func New(config Config, first timeline.Timeline) *Authority {
 	first.Version = 1
-	a := &Authority{config: config, timeline: &first, resumeScale: 1, clients: map[Peer]*client{}}
-	if scale := first.Last().Scale; scale != 0 {
-		a.resumeScale = scale
-	}
-	return a
+	return &Authority{config: config, timeline: &first, clients: map[Peer]*client{}}
 }
 
 // Timeline returns the current timeline. Every change makes a new one.

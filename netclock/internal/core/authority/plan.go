@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -27,7 +28,6 @@ const (
 
 // StartMatch begins a new match now, at simulation time origin.
 func (a *Authority) StartMatch(now, origin time.Duration) {
-	a.resumeScale = 1
 	a.setTimeline(now, timeline.Timeline{
 		Match: a.timeline.Match + 1, Rate: a.timeline.Rate, Origin: origin, Running: true,
 		Segments: []timeline.Segment{{Start: a.config.Clock.At(now), Sim: origin, Scale: 1}},
@@ -75,7 +75,8 @@ func (a *Authority) TickOnce(now time.Duration, lastRun int64) (last int64, err 
 func (a *Authority) Resume(now time.Duration) error {
 	p := a.newPlan(now)
 	if paused := p.Last(); paused.Scale == 0 {
-		p.add(p.start, paused.Sim, a.resumeScale)
+		p.add(p.start, paused.Sim, cmp.Or(p.ResumeScale, 1))
+		p.ResumeScale = 0
 	}
 	return a.commit(now, p)
 }
@@ -83,14 +84,12 @@ func (a *Authority) Resume(now time.Duration) error {
 // SetScale plans a new speed, which must be valid. In a pause it waits for Resume.
 func (a *Authority) SetScale(now time.Duration, scale float64) error {
 	p := a.newPlan(now)
-	if current := p.Last().Scale; current != 0 && current != scale {
+	if p.Last().Scale == 0 {
+		p.ResumeScale = scale
+	} else if p.Last().Scale != scale {
 		p.setScale(scale)
 	}
-	if err := a.commit(now, p); err != nil {
-		return err
-	}
-	a.resumeScale = scale
-	return nil
+	return a.commit(now, p)
 }
 
 // A plan is a copy of the timeline that is being changed.
@@ -118,7 +117,7 @@ func (a *Authority) commit(now time.Duration, p plan) error {
 	if !p.Running {
 		return ErrNoMatch
 	}
-	if slices.Equal(p.Segments, a.timeline.Segments) {
+	if slices.Equal(p.Segments, a.timeline.Segments) && p.ResumeScale == a.timeline.ResumeScale {
 		return nil
 	}
 	p.shortenPast()
@@ -152,6 +151,7 @@ func (p *plan) pause(lastRun int64) int64 {
 	if p.Last().Scale == 0 {
 		return rate.Ticks(p.Last().Sim)
 	}
+	p.ResumeScale = p.Last().Scale
 	tick := rate.Ticks(p.At(p.start)-1) + 1 // the first that is not before the start
 	tick = max(tick, lastRun)               // Pacing may have run it early
 	if p.alone && tick > lastRun+1 {

@@ -34,6 +34,8 @@ type Timeline struct {
 	Origin   time.Duration // simulation time at which the match began
 	Running  bool          // false in a lobby
 	Segments []Segment     // oldest first; never empty
+	// ResumeScale is the speed after a final pause, so that a successor knows it. 0 means 1.
+	ResumeScale float64
 }
 
 // At returns the simulation time at a host time. It never falls as host rises.
@@ -93,6 +95,9 @@ func (t *Timeline) index(host time.Duration) int {
 func (t *Timeline) Valid() bool {
 	if t.Version == 0 || t.Rate < 1 || t.Rate > MaxRate || !ValidTime(t.Origin) || t.Origin < 0 ||
 		len(t.Segments) == 0 || len(t.Segments) > MaxSegments {
+		return false
+	}
+	if t.ResumeScale != 0 && !ValidScale(t.ResumeScale) {
 		return false
 	}
 	previous := Segment{Start: -MaxTime, Sim: t.Origin}

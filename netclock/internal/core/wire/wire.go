@@ -85,13 +85,29 @@ func (m *Message) Append(b []byte) []byte {
 	return b
 }
 
+// The bits of a timeline's flags.
+const (
+	flagRunning = 1 << iota
+	flagResumeScale
+)
+
 func appendTimeline(b []byte, t *timeline.Timeline) []byte {
 	b = order.AppendUint64(order.AppendUint32(b, t.Version), t.Match)
 	b = AppendDuration(order.AppendUint16(b, uint16(t.Rate)), t.Origin)
-	b = append(AppendFlag(b, t.Running), byte(len(t.Segments)))
+	var flags byte
+	if t.Running {
+		flags |= flagRunning
+	}
+	if t.ResumeScale != 0 {
+		flags |= flagResumeScale
+	}
+	b = append(b, flags, byte(len(t.Segments)))
 	for _, s := range t.Segments {
 		b = AppendDuration(AppendDuration(b, s.Start), s.Sim)
 		b = order.AppendUint64(b, math.Float64bits(s.Scale))
+	}
+	if t.ResumeScale != 0 {
+		b = order.AppendUint64(b, math.Float64bits(t.ResumeScale))
 	}
 	return b
 }
@@ -131,13 +147,16 @@ func Decode(b []byte) (Message, error) {
 }
 
 func readTimeline(r *Reader) *timeline.Timeline {
-	t := &timeline.Timeline{
-		Version: r.Uint32(), Match: r.Uint64(), Rate: int(r.Uint16()), Origin: r.Duration(), Running: r.Flag(),
-	}
+	t := &timeline.Timeline{Version: r.Uint32(), Match: r.Uint64(), Rate: int(r.Uint16()), Origin: r.Duration()}
+	flags := r.Uint8()
+	t.Running = flags&flagRunning != 0
 	for n := r.Uint8(); n > 0 && !r.Short(); n-- {
 		t.Segments = append(t.Segments, timeline.Segment{
 			Start: r.Duration(), Sim: r.Duration(), Scale: math.Float64frombits(r.Uint64()),
 		})
+	}
+	if flags&flagResumeScale != 0 {
+		t.ResumeScale = math.Float64frombits(r.Uint64())
 	}
 	return t
 }

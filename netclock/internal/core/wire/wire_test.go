@@ -29,6 +29,10 @@ var golden = map[string]Message{
 	pongBytes + "00":             {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second, time.Millisecond}},
 	pongBytes + "01" + lineBytes: {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second, time.Millisecond}, Timeline: line},
 	"01 04 000000a1" + lineBytes: {Kind: KindTimeline, Host: 0xa1, Timeline: line},
+	"01 04 000000a1 00000003 0000000000000004 003c 0000000000000000 03 01" + strings.Repeat("00", 24) + "3fd0000000000000": {
+		Kind: KindTimeline, Host: 0xa1,
+		Timeline: &timeline.Timeline{Version: 3, Match: 4, Rate: 60, Running: true, Segments: []timeline.Segment{{}}, ResumeScale: 0.25},
+	},
 }
 
 func TestGoldenBytes(t *testing.T) {
