@@ -71,7 +71,6 @@ func NewInputs[T encoding.BinaryAppender, P interface {
 	}
 	in.sender.pacer = loop.attachInputs(in)
 	in.restart()
-	loop.OnRestart(in.restart)
 	clock.OnPeerLeft(func(d netclock.Departure) {
 		delete(in.players, d.Peer)
 		in.receiver.forget(d.Peer)
@@ -88,6 +87,8 @@ func (in *Inputs[T]) restart() {
 	in.ownTick = 0
 	clear(in.players)
 }
+
+func (in *Inputs[T]) resend() { in.sender.resend() }
 
 func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
 	switch kind, first, items := readHeader(data); kind {

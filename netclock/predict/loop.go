@@ -28,6 +28,7 @@ type Loop struct {
 	inputs    inputHooks                                       // nil without Inputs
 	agendas   [2]event.Agenda[netclock.MatchID, netclock.Tick] // by Timeline
 
+	rate    netclock.Rate // as of the last restart
 	timing  Timing
 	stepper stepper
 	pacer   pacer
@@ -42,6 +43,9 @@ type inputHooks interface {
 	// exchange reads and sends the inputs that are due on a client, and sends the reports on a host.
 	exchange(now time.Time, timing Timing)
 	alike(a, b netclock.Tick) bool
+	restart()
+	// resend repeats the inputs that are still to run, for a host that may not have them.
+	resend()
 }
 
 // New returns the loop of a clock, or a netclock.ErrConfig that names an option out of range.
@@ -53,7 +57,7 @@ func New(clock *netclock.Clock, options *Options) (*Loop, error) {
 	}
 	l := &Loop{clock: clock, options: filled, now: clock.Config().Now}
 	l.pacer.options = &l.options
-	clock.OnSynced(l.pacer.forget)
+	clock.OnSynced(l.synced)
 	clock.OnMatchStarted(func(start netclock.MatchStart) {
 		l.stepper = stepper{}
 		l.agendas[Predicted].Begin(start.Match)
@@ -67,9 +71,7 @@ func New(clock *netclock.Clock, options *Options) (*Loop, error) {
 	})
 	clock.OnBeforeTick(func(s netclock.Step) {
 		if l.clock.IsHost() {
-			if l.started { // it was a client until a handover
-				l.restart()
-			}
+			l.takeOver()
 			l.timing = Timing{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
 			for timeline := range l.agendas {
 				l.agendas[timeline].Run(clock.Match, s.Tick-netclock.Tick(s.Batch)+1, s.Tick)
@@ -90,7 +92,7 @@ func (l *Loop) OnStep(handler func(s Timing)) (remove func()) {
 		panic("predict: nil handler")
 	}
 	return l.onStep.Add(func(s Timing) {
-		if l.clock.InMatch() { // an earlier handler may have stopped the clock
+		if l.predicting() {
 			handler(s)
 		}
 	})
@@ -166,18 +168,48 @@ func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) 
 
 func (l *Loop) depth() netclock.Tick { return l.options.depth(l.clock.Rate()) }
 
+// predicting is false once a handler has called Stop, or has made the clock a host.
+func (l *Loop) predicting() bool { return l.clock.InMatch() && !l.clock.IsHost() }
+
+func (l *Loop) synced() {
+	l.pacer.forget()
+	if l.inputs != nil {
+		l.inputs.resend()
+	}
+}
+
 func (l *Loop) restart() {
-	l.started, l.timing, l.pacer.hasSnapshot = false, Timing{}, false
+	if rate := l.clock.Rate(); rate != l.rate { // the ticks have new numbers
+		l.rate, l.stepper = rate, stepper{}
+	}
+	if l.inputs != nil {
+		l.inputs.restart()
+	}
+	l.restartTimelines(Timing{})
+}
+
+func (l *Loop) restartTimelines(timing Timing) {
+	l.started, l.timing, l.pacer.hasSnapshot = false, timing, false
 	l.onRestart.Emit(new(bool))
 }
 
+// takeOver ends the prediction of a client that has become the host. The inputs that it has read stay.
+func (l *Loop) takeOver() {
+	if l.started {
+		tick := whole(l.clock.Tick())
+		l.restartTimelines(Timing{Position: tick, Interpolated: tick, Batch: 1})
+	}
+}
+
 func (l *Loop) frame() {
-	switch {
-	case !l.clock.InMatch():
-	case !l.clock.IsHost():
+	if l.predicting() {
 		l.predict()
-	case l.inputs != nil:
-		l.inputs.exchange(l.now(), l.timing)
+	}
+	if l.clock.InMatch() && l.clock.IsHost() {
+		l.takeOver()
+		if l.inputs != nil {
+			l.inputs.exchange(l.now(), l.timing)
+		}
 	}
 }
 
@@ -221,6 +253,9 @@ func (l *Loop) runSteps() {
 		target = whole(lastFull(target))
 	}
 	for step := range l.stepper.steps(target, l.options.MaxBatch, l.inputs) {
+		if !l.predicting() {
+			break
+		}
 		size := step.Float() - float64(step.From)
 		step.Delta = time.Duration(size * float64(l.clock.Rate().TickLength()))
 		step.Physics = netclock.PhysicsFactor(size) * l.clock.Physics()

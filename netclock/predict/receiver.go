@@ -17,7 +17,7 @@ type receiver struct {
 	clock *netclock.Clock
 
 	mu      sync.Mutex
-	reach   netclock.Tick // either side of the host's tick; 0 on a client
+	reach   netclock.Tick // either side of the host's tick
 	clients map[netclock.PeerID]*client
 	due     []netclock.PeerID // those with a report to be sent, so that idle ones cost nothing
 	buffer  []byte
@@ -38,10 +38,8 @@ type incoming struct {
 func (r *receiver) restart(depth netclock.Tick) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.reach, r.clients, r.due = 0, map[netclock.PeerID]*client{}, r.due[:0]
-	if r.clock.IsHost() {
-		r.reach = depth/2 + reportTicks
-	}
+	r.reach = depth/2 + reportTicks
+	r.clients, r.due = map[netclock.PeerID]*client{}, r.due[:0]
 }
 
 func (r *receiver) forget(peer netclock.PeerID) {
@@ -56,7 +54,7 @@ func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire
 	rate := r.clock.Rate()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !ok || r.reach == 0 {
+	if !ok || from == netclock.HostID {
 		return
 	}
 	c, current := r.clients[from], rate.Ticks(now)

@@ -57,6 +57,13 @@ func (s *sender) queue(tick netclock.Tick) *encoded {
 	return &o.encoded
 }
 
+func (s *sender) resend() {
+	for tick := s.newest; tick > s.clock.Tick() && s.sent.get(tick) != nil; tick-- {
+		o := s.sent.get(tick)
+		o.copies, o.settled = 0, true
+	}
+}
+
 // flush sends each input that has not had its share of datagrams: along with a new one,
 // or alone where a pause or slow motion holds the next one up.
 func (s *sender) flush(now time.Time) {
