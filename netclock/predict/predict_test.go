@@ -281,3 +281,30 @@ func TestBadOptionsAndInputsAreRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestAPredictionNeverReplacesAConfirmedState(t *testing.T) {
+	inMatch(t, rtt(200*ms), predict.Options{}, func(m *match) {
+		m.play(2*time.Second, nil)
+		tick := m.loop.Timing().Tick - 2
+		m.history.Restore(tick, 500)
+		m.history.Set(tick, 1)
+		if got := m.history.At(tick); got != 500 {
+			m.Errorf("got %d", got)
+		}
+	})
+}
+
+func TestAPeersInputsLeaveWithIt(t *testing.T) {
+	inMatch(t, rtt(200*ms), predict.Options{InputDelay: 20}, func(m *match) {
+		m.read = func(bool) move { return 3 }
+		m.play(2*time.Second, nil)
+		peer := m.conn.ID()
+		m.link.Disconnect(peer, nil)
+		m.play(250*ms, nil)
+		for _, tick := range []netclock.Tick{m.host.Tick(), m.host.Tick() + 1} { // both had arrived
+			if got := m.hostInputs.From(peer, tick); got.Value != 0 || !got.Missing {
+				m.Errorf("got %+v", got)
+			}
+		}
+	})
+}
