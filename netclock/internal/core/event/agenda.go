@@ -3,15 +3,17 @@ package event
 import "slices"
 
 type item[Match ~uint64, Tick ~int64] struct {
-	match Match
-	tick  Tick
-	call  func(late Tick)
+	match  Match
+	tick   Tick
+	call   func(late Tick)
+	number uint64 // in the order of adding, from 1
 }
 
 // An Agenda keeps callbacks that are each due once, at a tick of a match. It is for one goroutine.
 // The zero value is empty.
 type Agenda[Match ~uint64, Tick ~int64] struct {
 	items []*item[Match, Tick] // by tick, then in the order they were added
+	added uint64
 }
 
 // Add schedules a callback. A match of 0 means whichever comes next.
@@ -19,7 +21,9 @@ func (a *Agenda[Match, Tick]) Add(match Match, tick Tick, call func(late Tick)) 
 	if call == nil {
 		panic("netclock: nil callback")
 	}
-	added, i := &item[Match, Tick]{match, tick, call}, len(a.items)
+	a.added++
+	added := &item[Match, Tick]{match, tick, call, a.added}
+	i := len(a.items)
 	for i > 0 && a.items[i-1].tick > tick {
 		i--
 	}
@@ -39,16 +43,17 @@ func (a *Agenda[Match, Tick]) Begin(match Match) {
 	})
 }
 
-// Run calls what is due in a step that covers the ticks first to last, for as long as match returns the callback's own.
+// Run calls what is due in a step that covers the ticks first to last. It stops if match, which
+// returns the match that is on, changes. What a callback adds waits for the next step.
 func (a *Agenda[Match, Tick]) Run(match func() Match, first, last Tick) {
-	// Counted first, so that a callback that schedules a past tick cannot keep this going for ever.
-	due := 0
-	for due < len(a.items) && a.items[due].tick <= last {
-		due++
-	}
-	for ; due > 0 && len(a.items) > 0 && a.items[0].tick <= last && a.items[0].match == match(); due-- {
-		next := a.items[0]
-		a.items = slices.Delete(a.items, 0, 1)
+	newest := a.added
+	for {
+		i := slices.IndexFunc(a.items, func(it *item[Match, Tick]) bool { return it.number <= newest })
+		if i < 0 || a.items[i].tick > last || a.items[i].match != match() {
+			return
+		}
+		next := a.items[i]
+		a.items = slices.Delete(a.items, i, i+1)
 		next.call(max(first-next.tick, 0))
 	}
 }
