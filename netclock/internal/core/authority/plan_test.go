@@ -172,17 +172,15 @@ func TestOnlyTheRecentPastIsKept(t *testing.T) {
 }
 
 func TestAnyNumberOfChangesLeavesAValidTimeline(t *testing.T) {
-	for name, c := range map[string]struct {
-		gap    time.Duration
-		scales [2]float64
-	}{
-		"a fade":         {ms, [2]float64{2, 4}},
-		"at one instant": {0, [2]float64{2, 4}},
-		"near a stop":    {1, [2]float64{0.01, 0.02}},
+	for name, past := range map[string][]timeline.Segment{
+		"all at one instant": {segment(time.Second, 0, 1)},
+		"after a pause":      {segment(0, 0, 0), segment(999*ms, 0, 1)},
+		"after a leap":       {segment(time.Second, 0, 1), segment(time.Second, 100*ms, 1)},
 	} {
 		a := newHost()
+		a.timeline.Segments = past
 		for n := range 100 {
-			must(t, a.SetScale(time.Duration(n)*c.gap, c.scales[n%2]))
+			must(t, a.SetScale(time.Second, float64(2+n%2)))
 			want(t, name, a.Timeline().Valid(), true)
 		}
 	}
@@ -196,4 +194,19 @@ func TestALongFadeKeepsItsOldPastAtTheMeanSpeed(t *testing.T) {
 	if got := a.Timeline().At(300 * ms); (got - 900*ms).Abs() > 10*ms {
 		t.Errorf("the time at 300 ms is %v", got)
 	}
+}
+
+func TestAPauseInABacklogKeepsThePast(t *testing.T) {
+	a := newHost()
+	must(t, errorOf(a.Pause(time.Second, 2)))
+	want(t, "time", a.Timeline().At(50*ms), 50*ms)
+}
+
+func TestAPauseComesAfterAllThatIsPending(t *testing.T) {
+	a := hostWithClient()
+	for range 10 {
+		must(t, errorOf(a.TickOnce(0, 0)))
+	}
+	must(t, errors.Join(a.Resume(0), errorOf(a.Pause(0, 0))))
+	want(t, "pause", a.Timeline().Last(), segment(1300*ms, 1300*ms, 0))
 }

@@ -337,3 +337,44 @@ func TestAMatchNotYetEnteredHasReachedOnlyItsOrigin(t *testing.T) {
 	g.newMatch(300*ms, time.Second)
 	want(t, "the next match", g.Reached(g.sees.Timeline), 10)
 }
+
+func TestAHostRepaysTheTimeBeforeItsFirstFrame(t *testing.T) {
+	newHost(t).frame(300*ms, "start 1 1 2 3")
+}
+
+func TestAStallInTheLobbySkipsNoneOfTheMatch(t *testing.T) {
+	g := playing(newClient(t))
+	g.newMatch(2100*ms, 0)
+	g.frame(2*time.Second, "end start 1 1 2")
+}
+
+func TestANewMatchDoesNotSnapToTheReference(t *testing.T) {
+	g := playing(newClient(t))
+	g.sees.Reference.Host = 400 * ms
+	g.newMatch(300*ms, 0)
+	g.frame(0, "end start 1")
+}
+
+func TestThereIsNoJumpInALobby(t *testing.T) {
+	g := playing(newClient(t))
+	g.sees.Hosts++
+	g.sees.Rate = 20
+	g.edit().Running = false
+	g.frame(0, "end")
+}
+
+func TestARecalibrationWithinOneTickIsNoJump(t *testing.T) {
+	g := playing(newClient(t))
+	g.setScale(300*ms, 0.1)
+	g.sees.Reference.Host = 600 * ms
+	g.frame(0, "")
+}
+
+func TestAStallDoesNotRepeatTicksThatRanEarly(t *testing.T) {
+	g := playing(newHost(t))
+	g.begin(0)
+	g.PlanCount(2)
+	g.finish("4 5")
+	g.setScale(300*ms, 0.01)
+	g.frame(2*time.Second, "")
+}

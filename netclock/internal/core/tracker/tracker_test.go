@@ -221,3 +221,10 @@ func TestTheReferenceFollowsAYoungEstimateFaster(t *testing.T) {
 		want(t, name, (c.View.Reference.At(c.now) - c.now - c.ahead).Round(ms), test.left)
 	}
 }
+
+func TestAPongForAForgottenPingIsDropped(t *testing.T) {
+	c := newClient()
+	pong := c.ping()
+	c.lose(remembered)
+	want(t, "outcome", c.Receive(c.now, pong), Dropped)
+}
