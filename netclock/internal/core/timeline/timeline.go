@@ -43,7 +43,7 @@ func (t *Timeline) At(host time.Duration) time.Duration {
 	i := t.index(host)
 	s := t.Segments[i]
 	elapsed := max(host-s.Start, 0)
-	if s.Scale != 1 { // the usual case stays in exact integers
+	if s.Scale != 1 { // a float64 would lose nanoseconds after 104 days
 		elapsed = time.Duration(min(float64(elapsed)*s.Scale, float64(MaxTime)))
 	}
 	if i+1 < len(t.Segments) {
@@ -52,7 +52,7 @@ func (t *Timeline) At(host time.Duration) time.Duration {
 	return s.Sim + elapsed
 }
 
-// Last returns the segment that lasts for good.
+// Last returns the final segment, which never ends.
 func (t *Timeline) Last() Segment { return t.Segments[len(t.Segments)-1] }
 
 // ScaleAt returns the speed at a host time: 0 in a pause.
@@ -93,8 +93,10 @@ func (t *Timeline) index(host time.Duration) int {
 
 // Valid reports whether an honest host could have sent t.
 func (t *Timeline) Valid() bool {
-	if t.Version == 0 || t.Rate < 1 || t.Rate > MaxRate || !ValidTime(t.Origin) || t.Origin < 0 ||
-		len(t.Segments) == 0 || len(t.Segments) > MaxSegments {
+	if t.Version == 0 || t.Rate < 1 || t.Rate > MaxRate || t.Origin < 0 {
+		return false
+	}
+	if len(t.Segments) == 0 || len(t.Segments) > MaxSegments {
 		return false
 	}
 	if t.ResumeScale != 0 && !ValidScale(t.ResumeScale) {
