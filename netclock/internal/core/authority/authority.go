@@ -81,6 +81,7 @@ func (a *Authority) Poll(now time.Duration) (update wire.Message, to []Peer, wai
 	if now < a.quietUntil {
 		return update, nil, a.quietUntil - now
 	}
+	// Version 1 is no change: every client gets it with its first pong.
 	resending := a.timeline.Version > 1 && now-a.changedAt < resendFor
 	for peer, c := range a.clients {
 		if resending && !a.isSilent(now, c) && c.acknowledged < a.timeline.Version {

@@ -19,8 +19,8 @@ const (
 	// A change takes effect after a notice of twice the longest round trip plus noticeMargin, at most
 	// maxNotice. That covers the way to a client, the lead of its prediction and some resending.
 	noticeMargin, maxNotice = 300 * time.Millisecond, time.Second
-	// A new scale replaces one that is planned less than scaleGap before it. So a fade
-	// has at most 20 segments pending, and takes this much of the noticeMargin.
+	// A new scale replaces one that is planned less than scaleGap before it, so a fade has
+	// at most 20 segments pending. The new scale's notice is then up to this much shorter.
 	scaleGap = 50 * time.Millisecond
 	// pastKept is how long old segments are kept, since clients draw the past.
 	pastKept = 6 * time.Second
@@ -130,7 +130,7 @@ func (a *Authority) commit(now time.Duration, p plan) error {
 
 func (p *plan) rate() timeline.Rate { return timeline.Rate(p.Rate) }
 
-// add copies the segments, which the published timeline shares.
+// add appends a segment to a copy of the slice, which the published timeline shares.
 func (p *plan) add(start, sim time.Duration, scale float64) {
 	p.Segments = append(slices.Clip(p.Segments), timeline.Segment{Start: start, Sim: sim, Scale: scale})
 }
@@ -164,7 +164,7 @@ func (p *plan) pause(lastRun int64) int64 {
 	return tick
 }
 
-// pauseInPast takes back the simulation time after sim, which is owed and which nobody else has run.
+// pauseInPast cuts the timeline off at sim, which has passed. No peer may have run a tick after it.
 func (p *plan) pauseInPast(sim time.Duration) {
 	due, _ := p.Reaches(sim)
 	for len(p.Segments) > 0 && p.Last().Sim >= sim {

@@ -11,7 +11,7 @@ type Peer uint32
 
 // A client is what the host knows of one peer's clock, since that clock's last Start.
 type client struct {
-	id, formerID uint32
+	id, formerID uint32 // Status.Client, of the last Start and of the one before
 	lastHeard    time.Duration
 	rtt          time.Duration
 	rate         int
@@ -61,7 +61,7 @@ func (a *Authority) eventOf(peer Peer, c *client) Event {
 	}
 }
 
-// Events returns how often NextEvent may be called.
+// Events returns the number of events that wait for NextEvent.
 func (a *Authority) Events() int { return len(a.unreported) }
 
 // NextEvent takes the oldest event. It is empty if its client has left since.

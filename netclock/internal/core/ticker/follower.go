@@ -15,8 +15,8 @@ const (
 	excessTime = 800 * time.Millisecond
 )
 
-// A Follower is a smooth copy of the reference clock: it is stretched toward
-// it and never nudged, so it only moves forward until it is reset.
+// A Follower is a smooth copy of the reference clock. It closes a gap by running
+// faster or slower, so it only moves forward until it is reset.
 type Follower struct {
 	local, host time.Duration // as of the last Follow
 	drift       float64       // of the reference clock
@@ -27,7 +27,7 @@ type Follower struct {
 // At returns the follower's time at a local time at or after the last Follow.
 func (f *Follower) At(local time.Duration) time.Duration {
 	elapsed := max(local-f.local, 0)
-	if f.drift == 0 && f.offset == 0 { // a host stays in exact integers
+	if f.drift == 0 && f.offset == 0 { // a shortcut for a host's frames
 		return f.host + elapsed
 	}
 	// However long the frame, the correction stops at the offset that it set out to close.
@@ -38,9 +38,9 @@ func (f *Follower) At(local time.Duration) time.Duration {
 // Follow moves on to a local time, and chooses the stretch from there on, within
 // [1/maxStretch, maxStretch]. It returns the follower's time.
 func (f *Follower) Follow(local, reference time.Duration, drift, maxStretch float64) time.Duration {
-	f.host, f.local = f.At(local), local
-	f.drift, f.offset, f.speed = drift, reference-f.host, 0
-	if f.offset == 0 && drift == 0 {
+	host := f.At(local)
+	*f = Follower{local: local, host: host, offset: reference - host}
+	if f.offset == 0 && drift == 0 { // a shortcut for a host's frames
 		return f.host
 	}
 	fastest, slowest := maxStretch-1, 1/maxStretch-1

@@ -19,7 +19,7 @@ type Jump struct {
 // Jump makes the newest tick due the next to run, if the frame calls for that.
 func (t *Ticker) Jump() (jump Jump, jumped bool) {
 	c, rate := &t.changes, t.view.Rate
-	if c.newHost && c.ended && c.started {
+	if c.newHost && c.ended && c.started { // the host has started afresh
 		return Jump{From: c.lastTick, To: t.next, Cause: Recalibration}, true
 	}
 	due := rate.Ticks(t.time)
@@ -32,7 +32,7 @@ func (t *Ticker) Jump() (jump Jump, jumped bool) {
 	if !t.inMatch || t.config.NeverSkip || (c.started && !t.view.IsHost) {
 		return jump, false
 	}
-	if to == t.next || due == t.next-1 {
+	if to == t.next || due == t.next-1 { // nothing to skip or repeat
 		return jump, false
 	}
 	jump = Jump{From: t.tick, To: to, Cause: t.jumpCause(due)}
@@ -48,7 +48,7 @@ func (t *Ticker) jumpCause(due int64) Cause {
 	switch {
 	case t.changes.recalibrated && !t.changes.started:
 		return Recalibration
-	case due < t.next:
+	case due < t.next: // Pacing has run ticks early
 		return 0
 	case t.changes.gap > t.config.StallThreshold:
 		return Stall

@@ -24,7 +24,7 @@ func (t *Ticker) Plan() { t.planUpTo(t.view.Rate.Ticks(t.time)) }
 
 func (t *Ticker) planUpTo(last int64) {
 	t.lastPlanned = last
-	if last >= t.next {
+	if last >= t.next { // spares an idle frame the work
 		t.maxSteps = int(math.Ceil(float64(t.config.MaxTicksPerFrame) * t.backlogScale()))
 	}
 }
@@ -40,7 +40,7 @@ func (t *Ticker) PlanCount(count int) {
 	t.planUpTo(t.next - 1 + min(int64(count), t.lastAllowed()-t.next+1))
 }
 
-// lastAllowed goes through the timeline, so that no early tick runs past a pause.
+// lastAllowed returns the last tick that may run early. It is never past a pause.
 func (t *Ticker) lastAllowed() int64 {
 	return t.view.Rate.Ticks(t.view.Timeline.At(t.hostTime + maxEarly*t.view.Rate.TickLength()))
 }

@@ -69,7 +69,7 @@ func (t *Ticker) Follow(now time.Duration, view *View) {
 	*c = changes{gap: now - t.now, newHost: view.Hosts != t.view.Hosts, lastTick: t.tick}
 	c.newMatch = old == nil || old.Match != line.Match
 	c.newRate = view.Rate != t.view.Rate
-	// A new timeline is no break if it leaves the last frame on its tick.
+	// A client may hear of a change too late: the new timeline puts its last frame on another tick.
 	rewritten := old != line && !view.IsHost && view.Rate.Ticks(line.At(t.hostTime)) != view.Rate.Ticks(t.time)
 
 	reference := view.Reference.At(now)
@@ -82,7 +82,7 @@ func (t *Ticker) Follow(now time.Duration, view *View) {
 	c.recalibrated = reset || rewritten
 	t.now, t.view = now, *view
 	t.floor = t.Time()
-	if c.newMatch || view.IsHost { // a host goes back only to pause on a tick that it owes
+	if c.newMatch || view.IsHost { // a host's time goes back when it pauses in a backlog
 		t.floor = 0
 	}
 	t.time = line.At(t.hostTime)
@@ -148,7 +148,8 @@ func (t *Ticker) Reached(line *timeline.Timeline) int64 {
 // LocalTick returns the tick of joining, plus all that have run since.
 func (t *Ticker) LocalTick() int64 { return t.localTick }
 
-// Time returns the simulation time of the last Follow. Where that has gone back with no jump, it waits.
+// Time returns the simulation time of the last Follow. Only a jump, a new match or
+// a host's pause takes it back; otherwise it stands still until the timeline has caught up.
 func (t *Ticker) Time() time.Duration { return max(t.time, t.floor) }
 
 // TimeIn returns the simulation time that is expected d of host time from now.
@@ -157,7 +158,7 @@ func (t *Ticker) TimeIn(now, d time.Duration) time.Duration {
 		return 0
 	}
 	hostTime := t.follower.At(now)
-	// While the time waits, the past waits with it.
+	// While Time is held at the floor, no reading of the future is below it, and the past is measured from it.
 	wait := max(t.floor-t.view.Timeline.At(hostTime+max(d, 0)), 0)
 	return t.view.Timeline.At(hostTime+d) + wait
 }

@@ -43,7 +43,7 @@ type View struct {
 
 	Heard       bool // a pong has come
 	Pongs       uint64
-	LastPong    time.Duration // local time; with Pongs, counted only while locked
+	LastPong    time.Duration // local time; it and Pongs change only while locked
 	Panics      int
 	PanicOffset time.Duration // of the last panic
 	RTT, Jitter time.Duration
@@ -145,7 +145,7 @@ func (t *Tracker) pong(now time.Duration, m *wire.Message) Outcome {
 	if !ok || now < sent {
 		return Dropped
 	}
-	// As if the host had answered at once.
+	// The time that the host held the pong back is no part of the round trip.
 	received := max(now-m.Pong.Held, sent)
 	outcome := Taken
 	if newHost {
