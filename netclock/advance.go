@@ -6,7 +6,6 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock/internal/core/ticker"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
-	"github.com/ebitempo/ebitempo/netclock/internal/core/tracker"
 )
 
 // Advance is one frame: it delivers the events and runs the ticks that are due.
@@ -56,18 +55,20 @@ func (c *Clock) AdvanceWith(pacing Pacing) {
 		c.pollView(s, d, now, view)
 	}
 	if view.Timeline != nil && s.isOn(d) && !s.refusedRate {
-		c.follow(s, now, view, d.isHost())
-		c.runTicks(s, pacing)
+		s.ticker.Follow(now, &ticker.View{
+			Timeline: view.Timeline, Reference: view.Reference, Hosts: view.Hosts, Rate: timeline.Rate(c.Rate()), IsHost: d.isHost(),
+		})
+		s.publishSteering()
+		if !s.ticker.Idle() || s.syncedIsDue || pacing.Ticks != nil {
+			c.reportChanges(s)
+			c.runTicks(s, pacing)
+		}
 	}
 	c.on.frame.Emit(&s.stopped)
 }
 
-// follow brings the simulation time up to now, and reports each change of match and each jump.
-func (c *Clock) follow(s *session, now time.Duration, view *tracker.View, isHost bool) {
-	s.ticker.Follow(now, &ticker.View{
-		Timeline: view.Timeline, Reference: view.Reference, Hosts: view.Hosts, Rate: timeline.Rate(c.Rate()), IsHost: isHost,
-	})
-	s.publishSteering()
+// reportChanges tells the game of the sync, of each change of match and of each jump.
+func (c *Clock) reportChanges(s *session) {
 	if s.syncedIsDue {
 		s.syncedIsDue = false
 		c.on.synced.Emit(&s.stopped)
@@ -75,8 +76,8 @@ func (c *Clock) follow(s *session, now time.Duration, view *tracker.View, isHost
 	if s.ticker.EndMatch() {
 		c.on.matchEnded.Emit(&s.stopped)
 	}
-	if first, ok := s.ticker.StartMatch(); ok {
-		match := MatchID(view.Timeline.Match)
+	if first, ok := s.ticker.StartMatch(); ok && !s.stopped {
+		match := MatchID(s.ticker.Timeline().Match)
 		c.agenda.Begin(match)
 		c.on.matchStarted.Emit(&s.stopped, MatchStart{Match: match, Tick: Tick(first)})
 	}

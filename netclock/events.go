@@ -133,7 +133,8 @@ func (c *Clock) OnClientSynced(handler func(PeerID)) (remove func()) {
 }
 
 // OnMatchStarted adds a handler that runs before this end's first tick of each
-// match, also of one that it joins late. Ticks count afresh, with no jump.
+// match, also of one that it joins late. Ticks count afresh. A jump follows only if the
+// host itself is new, as after its restart.
 func (c *Clock) OnMatchStarted(handler func(MatchStart)) (remove func()) {
 	return c.on.matchStarted.Add(handler)
 }

@@ -13,7 +13,7 @@ import (
 // handOver stops the host, and has the other clients follow a successor.
 func (w *world) handOver(successor *player, others ...*player) {
 	w.host.Stop()
-	w.host, w.players = successor, append(others, successor)
+	w.host, w.players = successor, append([]*player{successor}, others...)
 	w.link = linktest.CloseLater(w, netsim.NewHost())
 	must(w, successor.Handover(w.link))
 	for _, p := range others {
@@ -71,4 +71,31 @@ func TestTheScaleToResumeAtIsHandedOver(t *testing.T) {
 			want(w, "scale", successor.Scale(), 0.25)
 		})
 	}
+}
+
+func TestASuccessorThatWaitsAheadGoesOnFromItsOwnTime(t *testing.T) {
+	inWorld(t, netclock.Config{}, func(w *world) {
+		successor := w.join(netclock.Config{NeverSkip: true}, rtt(60*ms))
+		w.play(5 * time.Second)
+		successor.crystal.Shift(10 * time.Second)
+		w.play(2 * time.Second)
+		then := successor.Time()
+		w.handOver(successor)
+		w.play(time.Second)
+		wantNear(w, "time", successor.Time(), then+time.Second, 20*ms)
+		wantNear(w, "tick", successor.Tick(), successor.Rate().Ticks(then)+30, 1)
+	})
+}
+
+func TestATimelineThatChangesInAFrameRunsNoTickEarly(t *testing.T) {
+	inWorld(t, netclock.Config{SuppressOfflineWarning: true}, func(w *world) {
+		client := w.join(netclock.Config{}, rtt(60*ms))
+		w.play(time.Second)
+		w.freeze(client, 700*ms)
+		client.Schedule(client.Tick()+1, func(netclock.Tick) {
+			must(w, errors.Join(client.Handover(netclock.Offline()), pause(client.Host()), client.Host().Resume()))
+		})
+		client.OnTick(func(s netclock.Step) { want(w, "due", client.Rate().Duration(s.Tick) <= client.Time(), true) })
+		w.play(time.Second)
+	})
 }

@@ -1,6 +1,8 @@
 package netclock
 
 import (
+	"time"
+
 	"github.com/ebitempo/ebitempo/netclock/internal/core/authority"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
@@ -63,13 +65,15 @@ func (h HostControls) EndMatch() error {
 // Pause stops the simulation on every peer after the tick that it returns. That is at most a
 // second ahead, so that all hear in time, or with no clients the next tick, however many are owed.
 // Sync and messages go on. Like Resume, TickOnce and SetScale, it can fail with ErrNoMatch or ErrTooManyChanges.
-func (h HostControls) Pause() (last Tick, err error) {
-	err = h.use(func(a *authority.Authority) error {
-		tick, err := a.Pause(h.clock.now(), h.clock.ticker().Reached(a.Timeline()))
-		last = Tick(tick)
+func (h HostControls) Pause() (last Tick, err error) { return h.pauseBy((*authority.Authority).Pause) }
+
+func (h HostControls) pauseBy(plan func(*authority.Authority, time.Duration, int64) (int64, error)) (Tick, error) {
+	var last int64
+	err := h.use(func(a *authority.Authority) (err error) {
+		last, err = plan(a, h.clock.now(), h.clock.ticker().Reached(a.Timeline()))
 		return err
 	})
-	return last, err
+	return Tick(last), err
 }
 
 // Resume ends a pause on every peer at one instant, at most a second ahead.
@@ -79,12 +83,7 @@ func (h HostControls) Resume() error {
 
 // TickOnce runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
 func (h HostControls) TickOnce() (last Tick, err error) {
-	err = h.use(func(a *authority.Authority) error {
-		tick, err := a.TickOnce(h.clock.now(), h.clock.ticker().Reached(a.Timeline()))
-		last = Tick(tick)
-		return err
-	})
-	return last, err
+	return h.pauseBy((*authority.Authority).TickOnce)
 }
 
 // SetScale sets how fast ticks come on every peer, from 0.01 to 10, at most a second ahead or

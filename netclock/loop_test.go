@@ -213,3 +213,17 @@ func TestRunTicksOnTimeAndEndsWithItsContext(t *testing.T) {
 		want(t, "stopped", errors.Is(clock.Run(t.Context()), netclock.ErrNotStarted), true)
 	})
 }
+
+func TestACallbackOutlivesTheSessionThatItsHandlerStopped(t *testing.T) {
+	clock, called := newManual(t, netclock.Config{}), false
+	clock.OnMatchEnded(func() {
+		clock.Stop()
+		must(t, clock.Start(netclock.Offline()))
+		clock.Schedule(2, func(netclock.Tick) { called = true })
+	})
+	clock.after(100 * ms)
+	must(t, clock.Host().StartMatch(0))
+	clock.after(0)
+	clock.after(100 * ms)
+	want(t, "called", called, true)
+}

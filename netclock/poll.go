@@ -24,18 +24,22 @@ func (c *Clock) pollLink(s *session) {
 		if !ok {
 			return
 		}
-		switch e.Kind {
-		case PeerJoined:
-			if !d.isHost() {
-				s.hostJoined = true
-				d.linkUp()
-			}
-			c.on.peerJoined.Emit(&s.stopped, e.Peer)
-		case PeerMessage:
-			c.on.message.Emit(&s.stopped, Message{From: e.Peer, Data: e.Data, Reliable: e.Reliable})
-		case PeerLeft:
-			c.peerLeft(s, d, Departure{Peer: e.Peer, Err: e.Err})
+		c.deliver(s, d, e)
+	}
+}
+
+func (c *Clock) deliver(s *session, d *driver, e LinkEvent) {
+	switch e.Kind {
+	case PeerJoined:
+		if !d.isHost() {
+			s.hostJoined = true
+			d.linkUp()
 		}
+		c.on.peerJoined.Emit(&s.stopped, e.Peer)
+	case PeerMessage:
+		c.on.message.Emit(&s.stopped, Message{From: e.Peer, Data: e.Data, Reliable: e.Reliable})
+	case PeerLeft:
+		c.peerLeft(s, d, Departure{Peer: e.Peer, Err: e.Err})
 	}
 }
 

@@ -80,8 +80,7 @@ func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authorit
 	}
 	first := timeline.Timeline{Match: 1 + rand.Uint64()>>1, Running: true, Segments: []timeline.Segment{{Scale: 1}}}
 	if inherited != nil {
-		first = *inherited
-		config.Clock.Host = s.ticker.BecomeHost(config.Clock.Local)
+		config.Clock.Host, first = s.ticker.BecomeHost(config.Clock.Local, *inherited)
 		s.syncedIsDue = true
 	} else if c.config.StartInLobby {
 		first.Running, first.Segments[0].Scale = false, 0

@@ -36,7 +36,7 @@ func (a *Authority) updateClient(now time.Duration, from Peer, status wire.Statu
 		c = &client{id: status.Client}
 		a.clients[from] = c
 	case status.Client == c.id:
-	case status.Client == c.formerID:
+	case status.Client == c.formerID && !a.hasEnded(now, c):
 		return // sent before the client's last Start
 	default:
 		*c = client{id: status.Client, formerID: c.id, queued: c.queued}
@@ -51,6 +51,11 @@ func (a *Authority) updateClient(now time.Duration, from Peer, status wire.Statu
 		c.queued = true
 		a.unreported = append(a.unreported, from)
 	}
+}
+
+// hasEnded reports whether a client's Start, which seemed its last, may be an older one whose ping came late.
+func (a *Authority) hasEnded(now time.Duration, c *client) bool {
+	return a.isSilent(now, c) || (!c.synced && now-c.lastHeard > time.Second)
 }
 
 func (a *Authority) eventOf(peer Peer, c *client) Event {

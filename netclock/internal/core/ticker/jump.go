@@ -22,33 +22,35 @@ func (t *Ticker) Jump() (jump Jump, jumped bool) {
 	if c.newHost && c.ended && c.started { // the host has started afresh
 		return Jump{From: c.lastTick, To: t.next, Cause: Recalibration}, true
 	}
-	due := rate.Ticks(t.time)
-	to := max(due, rate.Ticks(t.view.Timeline.Origin)+1)
-	if t.inMatch && !c.started && c.newRate { // the time is the same, but every tick has another number
-		t.next, t.newest = to, 0
-		return Jump{From: t.tick, To: to, Cause: Recalibration}, true
-	}
-	// A client that has just entered a match has chosen its first tick.
-	if !t.inMatch || t.config.NeverSkip || (c.started && !t.view.IsHost) {
+	renumbered := rate != c.lastRate && !c.started // the time is the same, but every tick has another number
+	if !t.inMatch || (t.due == t.next-1 && !renumbered) {
 		return jump, false
 	}
-	if to == t.next || due == t.next-1 { // nothing to skip or repeat
-		return jump, false
+	jump = Jump{From: t.tick, To: max(t.due, rate.Ticks(t.view.Timeline.Origin)+1)}
+	justJoined := c.started && !t.view.IsHost // it has chosen its first tick
+	if renumbered {
+		jump.Cause = Recalibration
+		t.newest = rate.Ticks(c.lastRate.Duration(t.newest))
+		if jump.To == t.newest { // its time has been run already
+			jump.To++
+		}
+	} else if jump.To != t.next && !t.config.NeverSkip && !justJoined {
+		jump.Cause = t.jumpCause()
 	}
-	jump = Jump{From: t.tick, To: to, Cause: t.jumpCause(due)}
-	if jump.Cause != 0 {
-		t.next, t.floor = to, 0
+	if jump.Cause == 0 {
+		return Jump{}, false
 	}
-	return jump, jump.Cause != 0
+	t.next, t.floor = jump.To, 0
+	return jump, true
 }
 
-func (t *Ticker) jumpCause(due int64) Cause {
+func (t *Ticker) jumpCause() Cause {
 	// In real time: a faster simulation owes more ticks after the same wait.
-	backlog := float64(t.view.Rate.Duration(due-t.next+1)) / t.backlogScale()
+	backlog := float64(t.view.Rate.Duration(t.due-t.next+1)) / t.backlogScale()
 	switch {
 	case t.changes.recalibrated && !t.changes.started:
 		return Recalibration
-	case due < t.next: // Pacing has run ticks early
+	case t.due < t.next: // Pacing has run ticks early
 		return 0
 	case t.changes.gap > t.config.StallThreshold:
 		return Stall

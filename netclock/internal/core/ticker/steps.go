@@ -20,7 +20,10 @@ type Step struct {
 func (t *Ticker) NewFrame() { t.steps = 0 }
 
 // Plan chooses the ticks that are due.
-func (t *Ticker) Plan() { t.planUpTo(t.view.Rate.Ticks(t.time)) }
+func (t *Ticker) Plan() {
+	t.early = 0
+	t.planUpTo(t.due)
+}
 
 func (t *Ticker) planUpTo(last int64) {
 	t.lastPlanned = last
@@ -37,12 +40,13 @@ func (t *Ticker) backlogScale() float64 {
 
 // PlanCount chooses a number of ticks, due or not.
 func (t *Ticker) PlanCount(count int) {
+	t.early = maxEarly * t.view.Rate.TickLength()
 	t.planUpTo(t.next - 1 + min(int64(count), t.lastAllowed()-t.next+1))
 }
 
 // lastAllowed returns the last tick that may run early. It is never past a pause.
 func (t *Ticker) lastAllowed() int64 {
-	return t.view.Rate.Ticks(t.view.Timeline.At(t.hostTime + maxEarly*t.view.Rate.TickLength()))
+	return t.view.Rate.Ticks(t.view.Timeline.At(t.hostTime + t.early))
 }
 
 // Revise takes a timeline that a host has changed during the frame. No step runs past its pause or its end.
@@ -52,7 +56,8 @@ func (t *Ticker) Revise(line *timeline.Timeline) {
 		return
 	}
 	t.view.Timeline = line
-	t.time, t.floor = line.At(t.hostTime), 0
+	t.floor = 0
+	t.setTime()
 	t.lastPlanned = min(t.lastPlanned, t.lastAllowed())
 }
 

@@ -37,6 +37,7 @@ type Ticker struct {
 	now      time.Duration // of the last Follow
 	hostTime time.Duration // the follower's, then
 	time     time.Duration // simulation time, then
+	due      int64         // the newest tick due, then
 	floor    time.Duration // the highest time shown since the last break in the ticks
 	changes  changes
 
@@ -46,17 +47,19 @@ type Ticker struct {
 	newest    int64 // the highest that has run in this match
 	localTick int64
 
-	lastPlanned     int64 // the last tick that this frame should run
-	steps, maxSteps int   // run in this frame, and its cap
+	early           time.Duration // how far ahead of its time this frame may run a tick
+	lastPlanned     int64         // the last tick that this frame should run
+	steps, maxSteps int           // run in this frame, and its cap
 }
 
 // changes is what Follow has found, for the rest of the frame.
 type changes struct {
-	gap                   time.Duration // since the last frame
-	newHost, newMatch     bool
-	recalibrated, newRate bool
-	ended, started        bool
-	lastTick              int64 // before the frame
+	gap               time.Duration // since the last frame
+	newHost, newMatch bool
+	recalibrated      bool
+	lastRate          timeline.Rate // before the frame
+	ended, started    bool
+	lastTick          int64 // before the frame
 }
 
 // New returns a Ticker whose first frame is measured from now.
@@ -66,9 +69,9 @@ func New(config Config, now time.Duration) Ticker { return Ticker{config: config
 func (t *Ticker) Follow(now time.Duration, view *View) {
 	old, line := t.view.Timeline, view.Timeline
 	c := &t.changes
-	*c = changes{gap: now - t.now, newHost: view.Hosts != t.view.Hosts, lastTick: t.tick}
+	c.gap, c.newHost = now-t.now, view.Hosts != t.view.Hosts
+	c.lastTick, c.lastRate, c.started = t.tick, t.view.Rate, false
 	c.newMatch = old == nil || old.Match != line.Match
-	c.newRate = view.Rate != t.view.Rate
 	// A client may hear of a change too late: the new timeline puts its last frame on another tick.
 	rewritten := old != line && !view.IsHost && view.Rate.Ticks(line.At(t.hostTime)) != view.Rate.Ticks(t.time)
 
@@ -80,20 +83,36 @@ func (t *Ticker) Follow(now time.Duration, view *View) {
 		t.hostTime = reference
 	}
 	c.recalibrated = reset || rewritten
-	t.now, t.view = now, *view
+	t.now = now
+	// Field by field, since a copy of the whole makes an idle frame 5% dearer.
+	t.view.Timeline, t.view.Hosts, t.view.Rate, t.view.IsHost = line, view.Hosts, view.Rate, view.IsHost
 	t.floor = t.Time()
 	if c.newMatch || view.IsHost { // a host's time goes back when it pauses in a backlog
 		t.floor = 0
 	}
-	t.time = line.At(t.hostTime)
+	t.setTime()
 }
 
-// BecomeHost stops following, and returns the host time to carry on from.
-func (t *Ticker) BecomeHost(now time.Duration) time.Duration {
+func (t *Ticker) setTime() {
+	t.time = t.view.Timeline.At(t.hostTime)
+	t.due = t.view.Rate.Ticks(t.time)
+}
+
+// Idle reports whether the rest of the frame has nothing to do, unless it runs ticks early.
+func (t *Ticker) Idle() bool {
+	return t.inMatch && t.due == t.next-1 && t.view.Timeline.Running && !t.changes.newMatch && t.view.Rate == t.changes.lastRate
+}
+
+// BecomeHost stops following, and returns the host time and the timeline to carry on with.
+func (t *Ticker) BecomeHost(now time.Duration, line timeline.Timeline) (time.Duration, timeline.Timeline) {
 	hostTime := t.follower.At(now)
 	t.follower.Reset(now, hostTime)
 	t.view.Hosts = 1
-	return hostTime
+	// If it has been waiting for the old host, its own time now counts.
+	if t.inMatch && line.Match == t.view.Timeline.Match && t.Time() > line.At(hostTime) {
+		line.Segments = []timeline.Segment{{Start: hostTime, Sim: t.Time(), Scale: line.Last().Scale}}
+	}
+	return hostTime, line
 }
 
 // EndMatch leaves the match if the host has, and reports that.
@@ -115,7 +134,7 @@ func (t *Ticker) StartMatch() (first int64, started bool) {
 	t.next = rate.Ticks(line.Origin) + 1
 	missed := t.time-line.Origin > t.config.StallThreshold && !t.config.NeverSkip
 	if !t.view.IsHost && (t.changes.newHost || missed) {
-		t.next = max(t.next, rate.Ticks(t.time))
+		t.next = max(t.next, t.due)
 	}
 	t.inMatch, t.changes.started = true, true
 	t.tick, t.newest = 0, 0

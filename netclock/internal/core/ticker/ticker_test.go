@@ -280,7 +280,8 @@ func TestAHandoverIsNoJump(t *testing.T) {
 	client.frame(100*ms, "4")
 
 	successor := playing(newClient(t))
-	want(t, "host time", successor.BecomeHost(350*ms), 350*ms)
+	hostTime, _ := successor.BecomeHost(350*ms, *successor.Timeline())
+	want(t, "host time", hostTime, 350*ms)
 	successor.sees.IsHost = true
 	successor.frame(100*ms, "4")
 }
@@ -288,7 +289,7 @@ func TestAHandoverIsNoJump(t *testing.T) {
 func TestAnotherRateRenumbersTheTicks(t *testing.T) {
 	g := playing(newClient(t))
 	g.sees.Rate = 20
-	g.frame(0, "recalibration 3>6 6")
+	g.frame(0, "recalibration 3>7")
 }
 
 func TestAnEngineMayRunTwoTicksEarlyButNotPastAPause(t *testing.T) {

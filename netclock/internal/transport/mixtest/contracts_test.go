@@ -3,10 +3,6 @@ package mixtest_test
 // checkUnmendedPrediction turns on the contracts that package predict does not keep yet.
 const checkUnmendedPrediction = false
 
-// checkFirstTimeAcrossRates makes FirstTime hold through a handover that renumbers the ticks.
-// The clock does not keep that yet: it forgets which ticks have run.
-const checkFirstTimeAcrossRates = false
-
 // contracts each add the handlers that watch one new peer.
 var contracts = []func(*peer){
 	ticksFollowOn, localTickRises, firstTimeIsRight, timeGoesForward, pauseHolds,

@@ -54,17 +54,7 @@ func localTickRises(p *peer) {
 
 func firstTimeIsRight(p *peer) {
 	var newest time.Duration // not a tick, because a handover can change the rate
-	var rate netclock.Rate
-	p.OnMatchStarted(func(netclock.MatchStart) {
-		newest = 0
-		rate = p.Rate()
-	})
-	p.OnJump(func(netclock.Jump) {
-		if p.Rate() != rate && !checkFirstTimeAcrossRates {
-			newest = 0
-		}
-		rate = p.Rate()
-	})
+	p.OnMatchStarted(func(netclock.MatchStart) { newest = 0 })
 	p.OnBeforeTick(func(s netclock.Step) {
 		if s.FirstTime != (s.Tick > p.Rate().Ticks(newest)) {
 			p.failf("%+v, and the newest tick was %d", s, p.Rate().Ticks(newest))

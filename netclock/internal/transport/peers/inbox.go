@@ -94,9 +94,6 @@ func (in *inbox) reannounce() {
 }
 
 func (in *inbox) poll() (netclock.LinkEvent, bool) {
-	if in.waiting.Load() == 0 {
-		return netclock.LinkEvent{}, false
-	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.waiting.Load() == 0 {

@@ -33,7 +33,12 @@ func (n *node) init() {
 func (n *node) ID() netclock.PeerID { return netclock.PeerID(n.id.Load()) }
 
 // Poll implements netclock.Link.
-func (n *node) Poll() (netclock.LinkEvent, bool) { return n.inbox.poll() }
+func (n *node) Poll() (netclock.LinkEvent, bool) {
+	if n.inbox.waiting.Load() == 0 { // as in most frames, which then take no lock
+		return netclock.LinkEvent{}, false
+	}
+	return n.inbox.poll()
+}
 
 // Attach implements netclock.Link.
 func (n *node) Attach(receive receiver) (detach func(), err error) {
