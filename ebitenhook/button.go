@@ -3,6 +3,8 @@ package ebitenhook
 import (
 	"slices"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
 )
 
 // maxPresses is how many presses a Button holds; one more drops the oldest.
@@ -22,6 +24,7 @@ type Button struct {
 type press struct {
 	Reading
 	when time.Time
+	view netclock.Position // on the screen then
 }
 
 // NewButton returns a button that any of the sources presses. The hook reads them in every Update.
@@ -43,7 +46,7 @@ func (b *Button) poll(now time.Time) {
 		reading := source()
 		b.held = b.held || reading.Held || reading.Pressed
 		if reading.Pressed {
-			b.presses = append(b.presses, press{reading, now})
+			b.presses = append(b.presses, press{reading, now, b.hook.view})
 		}
 	}
 	for len(b.presses) > maxPresses || (len(b.presses) > 0 && now.Sub(b.presses[0].when) > b.expiry) {
@@ -58,6 +61,7 @@ func (b *Button) Take() bool {
 		return false
 	}
 	b.taken = b.presses[0].Reading
+	b.hook.showView(b.presses[0].view)
 	b.presses = slices.Delete(b.presses, 0, 1)
 	return true
 }

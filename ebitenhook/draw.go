@@ -20,17 +20,30 @@ type Frame struct {
 	Time time.Duration
 
 	// Predicted is the instant shown of the predicted timeline, and Interpolated the one
-	// to sample snapshots at. On a host both are Tick and Factor. The same goes for a client
-	// without Options.Prediction, where no snapshot is then ever new enough to blend toward.
+	// to sample snapshots at. On a host both are Tick and Factor, but Interpolated waits for the host's own
+	// Snapshots if those are more than a tick apart. Without Options.Prediction both are Tick and Factor too.
 	Predicted, Interpolated netclock.Position
 }
 
 // BeginDraw returns the frame to draw. Call it once, at the top of Draw.
 func (h *Hook) BeginDraw() Frame {
 	busy := h.frames.beginDraw()
+	f := h.frame(busy)
+	if h.prediction != nil {
+		h.view = f.Interpolated
+		h.prediction.SetView(h.view)
+	}
+	return f
+}
+
+func (h *Hook) frame(busy time.Duration) Frame {
 	if !h.clock.InMatch() {
 		still := netclock.Position{Tick: h.clock.Tick(), Fraction: 1}
-		return Frame{still.Tick, 1, h.clock.Time(), still, still}
+		f := Frame{still.Tick, 1, h.clock.Time(), still, still}
+		if h.prediction != nil && h.prediction.Timing().Interpolated != (netclock.Position{}) { // it plays on to the end
+			f.Interpolated = h.drawInterpolated(busy)
+		}
+		return f
 	}
 	rate, now := h.clock.Rate(), h.clock.Time()
 	var back time.Duration // 0 stands for the instant of the last Update
@@ -44,8 +57,13 @@ func (h *Hook) BeginDraw() Frame {
 	at := h.ticks.draw(now-rate.TickLength(), rate)
 	position := rate.Position(at)
 	f := Frame{position.Tick, position.Fraction, at, position, position}
-	if h.prediction != nil && !h.clock.IsHost() {
-		f.Predicted, f.Interpolated = h.drawPrediction(back, busy)
+	switch {
+	case h.prediction == nil:
+	case h.clock.IsHost():
+		ahead, behind := h.prediction.TimesIn(-back)
+		f.Interpolated = h.showInterpolated(at - (ahead - behind))
+	default:
+		f.Predicted, f.Interpolated = h.drawPredicted(back), h.drawInterpolated(busy)
 	}
 	return f
 }

@@ -15,6 +15,7 @@ package ebitenhook
 
 import (
 	"cmp"
+	"sync"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -48,8 +49,9 @@ type Hook struct {
 
 	prediction   *predict.Loop
 	predicted    track
-	stepIndex    int           // of the last step that the track has been given in this Update
-	interpolated time.Duration // as last drawn
+	stepIndex    int               // of the last step that the track has been given in this Update
+	interpolated time.Duration     // as last drawn
+	view         netclock.Position // the same
 }
 
 // New returns a hook for a clock, started or not. From then on, leave Advance to the hook.
@@ -65,6 +67,9 @@ func New(clock *netclock.Clock, options *Options) *Hook {
 	clock.OnBeforeTick(func(netclock.Step) { h.noteTick() })
 	if options != nil && options.Prediction != nil {
 		h.followPrediction(options.Prediction)
+	} else {
+		warn := sync.OnceFunc(h.warnOfUnknownLoop)
+		clock.OnMatchStarted(func(netclock.MatchStart) { warn() })
 	}
 	return h
 }
@@ -111,6 +116,7 @@ func (h *Hook) update(pace func(owed float64) int) error {
 	}
 	h.clock.AdvanceWith(netclock.Pacing{SameFrame: !first, Ticks: pace})
 	h.ticks.stepping, h.predicted.stepping, h.stepIndex = false, false, 0
+	h.showView(h.view) // a Button may have set an older one
 	h.frames.endUpdate(start, h.now())
 	return h.err
 }

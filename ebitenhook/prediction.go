@@ -1,7 +1,10 @@
 package ebitenhook
 
 import (
+	"math"
 	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/predict"
@@ -11,7 +14,7 @@ func (h *Hook) followPrediction(loop *predict.Loop) {
 	h.prediction = loop
 	loop.OnRestart(func() {
 		h.predicted.restart()
-		h.interpolated = 0
+		h.interpolated, h.view = math.MinInt64, netclock.Position{}
 	})
 	loop.OnStep(func(predict.Timing) { h.noteStep() })
 }
@@ -26,18 +29,47 @@ func (h *Hook) noteStep() bool {
 	return s.InStep
 }
 
-// drawPrediction reads both timelines. The interpolated one has no steps to wait for, so it does not trail.
-func (h *Hook) drawPrediction(back, busy time.Duration) (predicted, interpolated netclock.Position) {
+func (h *Hook) drawPredicted(back time.Duration) netclock.Position {
 	rate := h.clock.Rate()
-	ahead, behind := h.prediction.Times()
+	ahead, _ := h.prediction.Times()
 	if back > 0 {
 		ahead, _ = h.prediction.TimesIn(-back)
-		_, behind = h.prediction.TimesIn(-busy)
 	}
 	trail := rate.TickLength()
 	if !h.prediction.Options().NoPartialTicks {
 		trail /= 20 // the steps round a fraction this small to nothing
 	}
-	h.interpolated = max(h.interpolated, behind)
-	return rate.Position(h.predicted.draw(ahead-trail, rate)), rate.Position(h.interpolated)
+	return rate.Position(h.predicted.draw(ahead-trail, rate))
+}
+
+// drawInterpolated does not trail, since that timeline has no steps to wait for.
+func (h *Hook) drawInterpolated(busy time.Duration) netclock.Position {
+	_, behind := h.prediction.Times()
+	if ebiten.TPS() > 0 {
+		_, behind = h.prediction.TimesIn(-busy)
+	}
+	return h.showInterpolated(behind)
+}
+
+func (h *Hook) showInterpolated(at time.Duration) netclock.Position {
+	h.interpolated = max(h.interpolated, at)
+	return h.clock.Rate().Position(h.interpolated)
+}
+
+// showView tells the loop what the player saw, if anything has been drawn since its restart.
+func (h *Hook) showView(view netclock.Position) {
+	if h.prediction != nil && h.view != (netclock.Position{}) && view != (netclock.Position{}) {
+		h.prediction.SetView(view)
+	}
+}
+
+// warnOfUnknownLoop tells a game that predicts, but has not given the hook its loop. The loop's Inputs take the
+// clock's predict channel, so a second claim fails.
+func (h *Hook) warnOfUnknownLoop() {
+	detach, err := h.clock.AttachPredict(func(netclock.PeerID, []byte) {})
+	if err == nil {
+		detach()
+		return
+	}
+	h.clock.Config().Logger.Warn("ebitenhook: the clock has a predict.Loop, but Options.Prediction is not set, so nothing predicted or interpolated is drawn smoothly")
 }

@@ -80,6 +80,7 @@ func (c *Clock) Stop() {
 		s.stopped = true
 		s.driver.Load().stop()
 		c.rate.Store(c.ownRate.Load())
+		c.on.stop.Emit(new(bool))
 	}
 }
 

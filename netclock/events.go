@@ -81,7 +81,7 @@ type Mismatch struct {
 type handlers struct {
 	beforeLoop, afterLoop, frame event.Signal
 	initialSync, synced          event.Signal
-	matchEnded                   event.Signal
+	matchEnded, stop             event.Signal
 	matchStarted                 event.List[MatchStart]
 	beforeTick, tick, afterTick  event.List[Step]
 	peerJoined, clientSynced     event.List[PeerID]
@@ -141,6 +141,9 @@ func (c *Clock) OnMatchStarted(handler func(MatchStart)) (remove func()) {
 
 // OnMatchEnded adds a handler for when the host has ended the match, or begun another.
 func (c *Clock) OnMatchEnded(handler func()) (remove func()) { return c.on.matchEnded.Add(handler) }
+
+// OnStop adds a handler that runs inside Stop, once the clock has stopped. It is for add-ons that must forget the match too.
+func (c *Clock) OnStop(handler func()) (remove func()) { return c.on.stop.Add(handler) }
 
 // OnPeerJoined adds a handler for each peer that connects, or is already
 // connected at Start. A client's only peer is the host.

@@ -12,10 +12,14 @@ import (
 // An Input is what one player did in one tick.
 type Input[T any] struct {
 	Value T
-	// Missing says that the input was late, lost or malformed. Value then repeats the player's
-	// last one, which suits a held direction: clear whatever in it must happen only once.
+	// Missing says that the input was late, lost or malformed. Value is then a guess: the newest input
+	// that has arrived. If T has the method "Repeat() T", the guess is what that returns, and holds
+	// no tap. Otherwise the game must clear whatever in it may happen only once.
 	Missing bool
-	// View is where the player's interpolated timeline stood when they acted, for lag
+	// Age is how long before this tick the input behind Value was meant to run, in simulation time.
+	// It is 0 for one that came in time, and grows for as long as a guess lasts.
+	Age time.Duration
+	// View is what the player saw of the interpolated timeline when they acted, for lag
 	// compensation. It is never past the tick, nor more than Options.MaxRewind before it.
 	View netclock.Position
 }
@@ -24,25 +28,28 @@ type Input[T any] struct {
 // Every peer makes one, with the same T. It is also what the loop's lead adapts by.
 // It belongs to the game's goroutine.
 type Inputs[T encoding.BinaryAppender] struct {
-	clock        *netclock.Clock
-	options      Options
-	interpolated netclock.Position // as of the last frame
-	read         func(consume bool) T
-	decode       func(*T, []byte) error
+	clock   *netclock.Clock
+	options *Options
+	window  *window
+	view    *view
+	tally   *tally
+	read    func(consume bool) T
+	codec   codec[T]
 
-	sender   sender
-	own      ring[Input[T]]
-	last     T // of own
-	ownTick  netclock.Tick
+	own     ring[Input[T]]
+	ownTick netclock.Tick // the newest that has an input or a guess; 0 after a restart
+	last    known[T]
+	sender  sender
+
 	receiver receiver
 	players  map[netclock.PeerID]*player[T]
 }
 
-// A player is the host's side of one client's inputs.
-type player[T any] struct {
-	tick    netclock.Tick
-	input   Input[T]
-	decoded T
+// A known input is one that has been read, or has arrived.
+type known[T any] struct {
+	tick  netclock.Tick
+	value T
+	back  uint16 // as in encoded
 }
 
 // NewInputs returns the inputs of a loop. A clock can have only one: a second is a netclock.ErrLinkInUse.
@@ -50,6 +57,9 @@ type player[T any] struct {
 // read gives this player's input now. It is called with consume set once for each new tick, and
 // otherwise only to peek for a partial step: the Take and the Peek of an ebitenhook.Button. It is nil
 // on a dedicated server.
+//
+// Give T the method "Repeat() T" if it holds taps. It returns the part that goes on while no input comes,
+// such as the held keys. A guess then never repeats a tap, and a tap that comes late still counts, once.
 //
 // T's UnmarshalBinary is where the host rejects a cheat's values. What read returns must encode to at
 // most MaxInputSize bytes and decode again, or Advance panics. A zero T that is larger is a netclock.ErrTooLarge.
@@ -61,46 +71,69 @@ func NewInputs[T encoding.BinaryAppender, P interface {
 	if data, _ := zero.AppendBinary(nil); len(data) > MaxInputSize { // it need not be a valid input
 		return nil, fmt.Errorf("%w: an input of %d bytes, limit %d", netclock.ErrTooLarge, len(data), MaxInputSize)
 	}
-	clock, options := loop.clock, loop.Options()
-	in := &Inputs[T]{clock: clock, options: options, read: read, players: map[netclock.PeerID]*player[T]{}}
-	in.decode = func(value *T, data []byte) error { return P(value).UnmarshalBinary(data) }
-	in.receiver.clock = clock
-	in.sender.clock, in.sender.options = clock, options
+	clock := loop.clock
+	in := &Inputs[T]{
+		clock: clock, options: &loop.options, window: &loop.window, view: &loop.view, tally: &loop.tally,
+		read: read, codec: newCodec[T, P](&loop.tally), players: map[netclock.PeerID]*player[T]{},
+		sender:   newSender(clock, &loop.options, &loop.pacer, &loop.tally),
+		receiver: receiver{clock: clock, clients: map[netclock.PeerID]*client{}},
+	}
+	in.restart(true)
 	if _, err := clock.AttachPredict(in.receive); err != nil {
 		return nil, err
 	}
-	in.sender.pacer = loop.attachInputs(in)
-	in.restart()
+	loop.inputs = in
 	clock.OnPeerLeft(func(d netclock.Departure) {
 		delete(in.players, d.Peer)
 		in.receiver.forget(d.Peer)
 	})
+	clock.OnStop(func() {
+		in.restart(true)
+		in.receiver.forgetAll()
+	})
 	return in, nil
 }
 
-func (in *Inputs[T]) restart() {
-	depth := in.options.depth(in.clock.Rate())
-	size := depth + netclock.Tick(in.options.InputDelay) + reportTicks
-	in.own.reset(size)
-	in.sender.restart(size)
-	in.receiver.restart(depth)
+func (in *Inputs[T]) restart(newMatch bool) {
+	in.own.clear()
 	in.ownTick = 0
-	clear(in.players)
+	if newMatch {
+		in.last = known[T]{}
+		clear(in.players)
+	}
+	in.sender.restart(in.window.match, !newMatch)
+	in.makeRoom()
+}
+
+// makeRoom sizes the rings for the window's depth.
+func (in *Inputs[T]) makeRoom() {
+	size := in.window.depth + maxInputDelay + reportTicks
+	in.own.grow(size)
+	in.sender.sent.grow(size)
+	in.receiver.reach.Store(int64(in.window.depth/2 + maxInputDelay + 2))
 }
 
 func (in *Inputs[T]) resend() { in.sender.resend() }
 
+func (in *Inputs[T]) report() {
+	in.makeRoom()
+	in.receiver.report()
+}
+
 func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
-	switch kind, first, items := readHeader(data); kind {
-	case kindInputs:
-		in.receiver.receive(from, first, items)
-	case kindReport:
+	kind, first, items := readHeader(data)
+	switch fromHost := from == netclock.HostID; {
+	case kind == kindReport && fromHost:
 		in.sender.receive(data)
+	case kind == kindInputs && !fromHost:
+		in.receiver.receive(from, first, items)
+	case kind == kindStats && !fromHost:
+		in.receiver.receiveStats(from, items)
 	}
 }
 
-// Own returns this player's input for a tick: in a step, for s.Tick. A tick that was
-// predicted in full always gets the input that was sent for it; a later one gets a peek.
+// Own returns this player's input for a tick: in a step, for s.Tick. A tick that has been
+// read always gets the input that was sent for it; a later one gets a peek.
 func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {
 	if in.clock.IsHost() {
 		in.readOnHost(tick)
@@ -109,74 +142,71 @@ func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {
 		return *stored
 	}
 	if tick > in.ownTick && in.read != nil {
-		return Input[T]{Value: in.read(false), View: in.interpolated}
+		return Input[T]{Value: in.read(false), View: in.view.Position}
 	}
-	return Input[T]{Value: in.last, Missing: true, View: whole(tick)}
+	return in.guess(tick, in.last)
 }
 
-// readOnHost reads for the running tick. The host's player sees the world a tick late, as Draw does.
+// readOnHost reads an input in each tick that the game asks for, to run after the input delay.
 func (in *Inputs[T]) readOnHost(tick netclock.Tick) {
-	if in.read != nil && tick == in.clock.Tick() && tick > in.ownTick {
-		in.ownTick, in.last = tick, in.read(true)
-		*in.own.put(tick) = Input[T]{Value: in.last, View: whole(tick - 1)}
-	}
-}
-
-// From returns a player's input for a tick, on the host: in OnTick, for s.Tick. A batched
-// step can ask for each of its ticks in turn. For netclock.HostID it is Own.
-func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
-	if peer == netclock.HostID {
-		return in.Own(tick)
-	}
-	e, arrived, known := in.receiver.take(peer, tick)
-	if !known {
-		return Input[T]{Missing: true, View: whole(tick)}
-	}
-	p := in.players[peer]
-	if p == nil {
-		p = &player[T]{}
-		in.players[peer] = p
-	} else if p.tick == tick { // the answer stands, even if the input has come since
-		return p.input
-	}
-	var zero T
-	p.tick, p.decoded = tick, zero
-	p.input.Missing, p.input.View = true, whole(tick)
-	if arrived && in.decode(&p.decoded, e.data) == nil {
-		p.input = Input[T]{Value: p.decoded, View: in.view(tick, e.back)}
-	}
-	return p.input
-}
-
-func (in *Inputs[T]) view(tick netclock.Tick, back uint16) netclock.Position {
-	rate := in.clock.Rate()
-	return rate.Position(rate.Duration(tick) - min(rate.Duration(netclock.Tick(back))/(1/viewUnit), in.options.MaxRewind))
-}
-
-func (in *Inputs[T]) exchange(now time.Time, timing Timing) {
-	in.interpolated = timing.Interpolated
-	if in.clock.IsHost() {
-		in.receiver.report()
+	last := tick + netclock.Tick(in.options.InputDelay)
+	if in.read == nil || tick > in.clock.Tick() || tick <= in.clock.Tick()-netclock.Tick(in.clock.Config().MaxBatch) {
 		return
 	}
-	if in.read == nil {
-		return
+	in.guessOwnUpTo(last - 1)
+	if last > in.ownTick {
+		in.last = known[T]{tick: last, value: in.read(true)}
+		in.last.back = in.backFrom(last)
+		in.store(in.last)
 	}
-	newest := lastFull(timing.Position) + netclock.Tick(in.options.InputDelay)
-	first := max(in.ownTick, newest-in.options.depth(in.clock.Rate())) + 1
-	if in.ownTick == 0 {
-		first = newest
-	}
-	// After a hitch, some ticks are beyond reach. A press must not be spent on one of those.
-	reachable := first
-	if newest > first {
-		reachable = min(in.clock.Rate().Ticks(in.clock.TimeIn(in.sender.usualTransit()))+1, newest)
-	}
-	for tick := first; tick <= newest; tick++ {
+}
+
+// guessOwnUpTo fills in the ticks that no input was read for, as the host will.
+func (in *Inputs[T]) guessOwnUpTo(last netclock.Tick) {
+	for tick := max(in.ownTick+1, last-in.window.depth); tick <= last; tick++ {
+		*in.own.put(tick) = in.guess(tick, in.last)
 		in.ownTick = tick
-		if tick < reachable {
-			*in.own.put(tick) = Input[T]{Value: in.last, Missing: true, View: whole(tick)}
-		} else {
+	}
+}
+
+func (in *Inputs[T]) store(k known[T]) {
+	*in.own.put(k.tick) = in.arrived(k.tick, k)
+	in.ownTick = k.tick
+}
+
+// backFrom returns how long before a tick the player's view is.
+func (in *Inputs[T]) backFrom(tick netclock.Tick) uint16 {
+	return uint16(min(max((float64(tick)-in.view.Float())/viewUnit+0.5, 0), 1<<16-1))
+}
+
+// arrived returns a known input, as it runs in a tick.
+func (in *Inputs[T]) arrived(tick netclock.Tick, k known[T]) Input[T] {
+	rate := in.clock.Rate()
+	seen := rate.Duration(k.tick) - rate.Duration(netclock.Tick(k.back))/(1/viewUnit)
+	oldest := rate.Duration(tick) - in.window.scaled(in.options.MaxRewind)
+	return Input[T]{Value: k.value, Age: rate.DurationBetween(k.tick, tick), View: rate.Position(max(seen, oldest))}
+}
+
+// guess returns what stands in for a missing input.
+func (in *Inputs[T]) guess(tick netclock.Tick, last known[T]) Input[T] {
+	guess := Input[T]{Missing: true, Age: max(in.clock.Rate().DurationBetween(last.tick, tick), 0), View: whole(tick)}
+	if limit := in.options.LetGoAfter; limit == 0 || guess.Age <= in.window.scaled(limit) {
+		guess.Value = in.codec.repeat(last.value)
+	}
+	return guess
+}
+
+func (in *Inputs[T]) send(now time.Duration, newest netclock.Tick) {
+	in.makeRoom()
+	if in.read != nil && newest > in.ownTick {
+		// After a hitch, some ticks are beyond reach. A press must not be spent on one of those.
+		rate := in.clock.Rate()
+		reachable := min(rate.Ticks(in.clock.TimeIn(in.sender.pacer.reach()))+1, newest)
+		if in.ownTick == 0 {
+			reachable = max(newest, rate.Ticks(in.clock.Time())+1)
+		}
+		in.guessOwnUpTo(min(reachable-1, newest))
+		for tick := in.ownTick + 1; tick <= newest; tick++ {
 			in.readAndQueue(tick)
 		}
 	}
@@ -184,20 +214,19 @@ func (in *Inputs[T]) exchange(now time.Time, timing Timing) {
 }
 
 func (in *Inputs[T]) readAndQueue(tick netclock.Tick) {
+	value := in.read(true) // first, since a Button's press sets the view
 	e := in.sender.queue(tick)
-	e.back = uint16(min(max((float64(tick)-in.interpolated.Float())/viewUnit+0.5, 0), 1<<16-1))
+	e.back = in.backFrom(tick)
 	var err error
-	e.data, err = in.read(true).AppendBinary(e.data[:0])
-	// The prediction gets what the host will, should the encoding round.
-	var zero T
-	in.last = zero
-	if err == nil {
-		err = in.decode(&in.last, e.data)
+	e.data, err = value.AppendBinary(e.data[:0])
+	if err == nil { // the prediction gets what the host will, should the encoding round
+		value, err = in.codec.decode(e.data)
 	}
 	if err != nil || len(e.data) > MaxInputSize {
 		panic(fmt.Sprintf("predict: an input must encode to at most %d bytes and decode again; got %d bytes, error %v", MaxInputSize, len(e.data), err))
 	}
-	*in.own.put(tick) = Input[T]{Value: in.last, View: in.view(tick, e.back)}
+	in.last = known[T]{tick, value, e.back}
+	in.store(in.last)
 }
 
 func (in *Inputs[T]) alike(a, b netclock.Tick) bool {

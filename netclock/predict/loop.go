@@ -9,11 +9,11 @@
 package predict
 
 import (
-	"math"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
 // A Loop runs a client's prediction, at the end of each Advance of its clock.
@@ -21,31 +21,33 @@ import (
 type Loop struct {
 	clock   *netclock.Clock
 	options Options
-	now     func() time.Time
+	now     func() time.Duration // local time
 
 	onStep    event.List[Timing]
 	onRestart event.Signal
 	inputs    inputHooks                                       // nil without Inputs
 	agendas   [2]event.Agenda[netclock.MatchID, netclock.Tick] // by Timeline
 
-	rate    netclock.Rate // as of the last restart
-	timing  Timing
-	stepper stepper
-	pacer   pacer
-	started bool // the timelines have a position
-	// ahead and behind are the two timelines as of the last frame.
-	ahead, behind time.Duration
-	lastFrame     time.Time
+	timing    Timing
+	timelines timelines
+	stepper   stepper
+	pacer     pacer
+	window    window
+	view      view
+	tally     tally
+	rate      netclock.Rate // as of the last restart
 }
 
 // inputHooks is what the loop needs of Inputs, whatever their type.
 type inputHooks interface {
-	// exchange reads and sends the inputs that are due on a client, and sends the reports on a host.
-	exchange(now time.Time, timing Timing)
-	alike(a, b netclock.Tick) bool
-	restart()
+	restart(newMatch bool)
+	// send reads and sends a client's inputs up to a tick.
+	send(now time.Duration, newest netclock.Tick)
 	// resend repeats the inputs that are still to run, for a host that may not have them.
 	resend()
+	// report tells a host's clients how their inputs fared.
+	report()
+	alike(a, b netclock.Tick) bool
 }
 
 // New returns the loop of a clock, or a netclock.ErrConfig that names an option out of range.
@@ -55,35 +57,56 @@ func New(clock *netclock.Clock, options *Options) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Loop{clock: clock, options: filled, now: clock.Config().Now}
-	l.pacer.options = &l.options
-	clock.OnSynced(l.synced)
-	clock.OnMatchStarted(func(start netclock.MatchStart) {
-		l.stepper = stepper{}
-		l.agendas[Predicted].Begin(start.Match)
-		l.agendas[Interpolated].Begin(start.Match)
-		l.restart()
+	config := clock.Config()
+	epoch := config.Now()
+	now := func() time.Duration { return config.Now().Sub(epoch) }
+	l := &Loop{clock: clock, options: filled, now: now}
+	l.tally.logger = config.Logger
+	l.pacer = pacer{clock: clock, options: &l.options, tally: &l.tally}
+	l.timelines = timelines{clock: clock, options: &l.options, maxSpeed: min(config.MaxStretch-1, 0.25), lastScale: 1}
+	l.window = window{clock: clock, options: &l.options, now: now}
+	l.window.measure()
+
+	clock.OnMatchStarted(l.startMatch)
+	clock.OnMatchEnded(l.endMatch)
+	clock.OnStop(l.stop)
+	clock.OnSynced(func() {
+		if l.inputs != nil {
+			l.inputs.resend()
+		}
 	})
 	clock.OnJump(func(netclock.Jump) {
-		if !l.clock.IsHost() {
-			l.restart()
+		if !clock.IsHost() {
+			l.restart(clock.Rate() != l.rate) // another rate renumbers the ticks, as a new match does
 		}
 	})
-	clock.OnBeforeTick(func(s netclock.Step) {
-		if l.clock.IsHost() {
-			l.takeOver()
-			l.timing = Timing{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
-			for timeline := range l.agendas {
-				l.agendas[timeline].Run(clock.Match, s.Tick-netclock.Tick(s.Batch)+1, s.Tick)
-			}
-		}
-	})
+	clock.OnBeforeTick(l.hostTick)
 	clock.OnAdvance(l.frame)
 	return l, nil
 }
 
 // Options returns the loop's settings, with the defaults filled in.
 func (l *Loop) Options() Options { return l.options }
+
+// SetInputDelay changes Options.InputDelay, at any time and with no input lost or doubled. A client's
+// predicted timeline runs up to 8% slow or fast until it has made the change. It fails with netclock.ErrConfig.
+func (l *Loop) SetInputDelay(ticks int) error {
+	err := setting.Check(netclock.ErrConfig, "InputDelay", ticks, 0, maxInputDelay)
+	if err == nil {
+		l.options.InputDelay = ticks
+	}
+	return err
+}
+
+// SetView says what the player sees of the interpolated timeline, for [Input.View]. ebitenhook calls
+// it for you. A game that never does is taken to draw the Timing of each frame.
+func (l *Loop) SetView(drawn netclock.Position) { l.view = view{drawn, true} }
+
+// A view is the position of the interpolated timeline that is on the screen.
+type view struct {
+	netclock.Position
+	given bool // by SetView
+}
 
 // OnStep adds a handler for each step: the replay, the new ticks and the partial tick.
 // It should start from the game's state at the end of s.From.
@@ -98,106 +121,101 @@ func (l *Loop) OnStep(handler func(s Timing)) (remove func()) {
 	})
 }
 
-// OnRestart adds a handler for when the timelines break: at a new match, and at a client's jump.
-// The next step may then be from a tick that was never predicted.
+// OnRestart adds a handler for when the timelines break: at a new match, at a client's jump, and when
+// a client becomes the host. The next step may then be from a tick that was never predicted.
 func (l *Loop) OnRestart(handler func()) (remove func()) { return l.onRestart.Add(handler) }
 
 // Timing returns where both timelines stand: in a step, what its handlers get.
-func (l *Loop) Timing() Timing {
-	if !l.clock.InMatch() {
-		return Timing{}
-	}
-	return l.timing
-}
+// After a match, a client's has only Interpolated, which plays on to the match's end.
+func (l *Loop) Timing() Timing { return l.timing }
 
 // Restore says that a snapshot has set the state at the end of a tick. The next frame
-// replays from the oldest such tick. [History.Restore] calls it for you.
+// replays from the oldest such tick. [History.Restore] does it for you.
 //
 // It returns false, and prediction goes on as it was, for a tick more than
 // Options.MaxRollback from the predicted one, on a host, and before the first frame.
 func (l *Loop) Restore(tick netclock.Tick) bool {
-	if !l.plausible(tick) {
+	full, depth := l.stepper.full, l.window.depth
+	if !l.timelines.started || !l.predicting() || tick < full-depth || tick > full+depth {
 		return false
 	}
+	// A step before this tick would overwrite the game's state, so those ticks get none.
+	// A longer lead keeps that from happening again.
+	l.pacer.stayAhead = l.pacer.stayAhead || tick > full
 	l.stepper.restore(tick)
 	return true
 }
 
-func (l *Loop) plausible(tick netclock.Tick) bool {
-	return l.started && l.clock.InMatch() && l.stepper.full-l.depth() <= tick && tick <= l.stepper.full+l.depth()
-}
-
-func (l *Loop) acceptSnapshot(tick netclock.Tick) bool {
-	if l.clock.IsHost() {
-		return true
-	}
-	if !l.plausible(tick) || tick > l.stepper.full+l.depth()/4 {
-		return false
-	}
-	l.pacer.noteSnapshot(tick)
-	return true
-}
-
-// attachInputs has the loop drive its Inputs, and returns the pacer that they report to.
-func (l *Loop) attachInputs(inputs inputHooks) *pacer {
-	l.inputs = inputs
-	return &l.pacer
-}
-
-// Times returns both timelines in simulation time, unrounded, as of the last Advance.
-func (l *Loop) Times() (predicted, interpolated time.Duration) {
-	if !l.started || !l.clock.InMatch() {
-		return l.clock.Time(), l.clock.Time()
-	}
-	return l.ahead, l.behind
-}
-
-// TimesIn is Times for d of real time from this instant, as [netclock.Clock.TimeIn] is.
-func (l *Loop) TimesIn(d time.Duration) (predicted, interpolated time.Duration) {
-	if !l.started || !l.clock.InMatch() {
-		return l.clock.TimeIn(d), l.clock.TimeIn(d)
-	}
-	elapsed := l.now().Sub(l.lastFrame) + d
-	predicted = l.clock.TimeIn(d + l.pacer.lead.in(elapsed))
-	// Rounding can take the predicted tick back a little, and the interpolated one must stay below it.
-	apart := time.Duration((1 + 2*rounding) * float64(l.clock.Rate().TickLength()))
-	// Transit takes real time and the gap between snapshots simulation time. The longer covers both at any scale.
-	delay := l.pacer.delay.in(elapsed)
-	return predicted, min(l.clock.TimeIn(d-delay), l.clock.TimeIn(d)-delay, predicted-apart)
-}
-
-func (l *Loop) depth() netclock.Tick { return l.options.depth(l.clock.Rate()) }
-
 // predicting is false once a handler has called Stop, or has made the clock a host.
 func (l *Loop) predicting() bool { return l.clock.InMatch() && !l.clock.IsHost() }
 
-func (l *Loop) synced() {
-	l.pacer.forget()
-	if l.inputs != nil {
-		l.inputs.resend()
+func (l *Loop) startMatch(start netclock.MatchStart) {
+	if l.timelines.ending {
+		l.runInterpolated(l.timelines.endTime)
+	}
+	if l.clock.InMatch() { // a callback may have called Stop
+		l.agendas[Predicted].Begin(start.Match)
+		l.agendas[Interpolated].Begin(start.Match)
+		l.window.match = start.Match
+		l.restart(true)
 	}
 }
 
-func (l *Loop) restart() {
-	if rate := l.clock.Rate(); rate != l.rate { // the ticks have new numbers
-		l.rate, l.stepper = rate, stepper{}
+func (l *Loop) endMatch() {
+	l.timing = Timing{Interpolated: l.timing.Interpolated}
+	if l.clock.IsHost() || !l.timelines.started {
+		l.timing, l.window.open = Timing{}, false
+		return
 	}
+	l.timelines.end(l.now())
+}
+
+func (l *Loop) stop() {
+	l.timing, l.tally.Stats = Timing{}, Stats{}
+	l.timelines.restart()
+	l.pacer.forget()
+	l.window.stop()
+}
+
+func (l *Loop) restart(newMatch bool) {
+	if newMatch {
+		l.rate, l.stepper = l.clock.Rate(), stepper{}
+	}
+	l.window.restart(newMatch)
 	if l.inputs != nil {
-		l.inputs.restart()
+		l.inputs.restart(newMatch)
 	}
 	l.restartTimelines(Timing{})
 }
 
 func (l *Loop) restartTimelines(timing Timing) {
-	l.started, l.timing, l.pacer.hasSnapshot = false, timing, false
+	l.timing, l.view = timing, view{}
+	l.timelines.restart()
+	l.pacer.streams.restart(l.clock.Rate().Ticks(l.clock.Time()))
 	l.onRestart.Emit(new(bool))
 }
 
 // takeOver ends the prediction of a client that has become the host. The inputs that it has read stay.
 func (l *Loop) takeOver() {
-	if l.started {
+	if l.timelines.started {
 		tick := whole(l.clock.Tick())
+		l.window.restart(false)
 		l.restartTimelines(Timing{Position: tick, Interpolated: tick, Batch: 1})
+	}
+}
+
+func (l *Loop) hostTick(s netclock.Step) {
+	if !l.clock.IsHost() {
+		return
+	}
+	l.takeOver()
+	l.timing = Timing{Position: whole(s.Tick), Interpolated: whole(s.Tick), Batch: s.Batch, CatchUp: s.CatchUp}
+	first := s.Tick - netclock.Tick(s.Batch) + 1
+	if !l.view.given {
+		l.view.Position = whole(first - 1) // Draw shows the world a tick late
+	}
+	for timeline := range l.agendas {
+		l.agendas[timeline].Run(l.clock.Match, first, s.Tick)
 	}
 }
 
@@ -205,50 +223,74 @@ func (l *Loop) frame() {
 	if l.predicting() {
 		l.predict()
 	}
-	if l.clock.InMatch() && l.clock.IsHost() {
+	switch {
+	case l.timelines.ending:
+		l.runInterpolated(l.timelines.playOut(l.now()))
+		l.window.open = l.timelines.ending && !l.timelines.reachedEnd()
+	case l.clock.InMatch() && l.clock.IsHost():
 		l.takeOver()
+		l.window.measure()
+		l.timelines.followAsHost(l.now(), l.pacer.streams.longestGap())
 		if l.inputs != nil {
-			l.inputs.exchange(l.now(), l.timing)
+			l.inputs.report()
 		}
 	}
 }
 
 func (l *Loop) predict() {
-	if ahead, _ := l.TimesIn(0); l.started && ahead < l.ahead-l.clock.Rate().TickLength()/2 {
-		l.restart() // news of a pause came too late for this timeline, if not for the clock
+	now, rate := l.now(), l.clock.Rate()
+	if l.timelines.wentBack(now) { // news of a pause came too late for this timeline, if not for the clock
+		l.restart(false)
+		if !l.predicting() {
+			return
+		}
 	}
-	now, fresh, seen := l.now(), !l.started, lastFull(l.timing.Interpolated)
-	l.pacer.frame(l.clock, now.Sub(l.lastFrame), fresh)
-	l.lastFrame, l.started = now, true
+	fresh, before := !l.timelines.started, l.timing.Interpolated
+	l.timelines.advance(now, l.pacer.frame(now, fresh))
+	position := rounded(rate.Position(l.timelines.predicted))
+	interpolated := rate.Position(l.timelines.interpolated)
+	full, newestInput := lastFull(position), lastFull(rounded(rate.Position(l.timelines.input)))
 	if fresh {
-		l.ahead, l.behind = math.MinInt64, math.MinInt64
+		before = whole(lastFull(interpolated) - 1)
 	}
-	ahead, behind := l.TimesIn(0)
-	l.ahead, l.behind = max(l.ahead, ahead), max(l.behind, behind)
+	if fresh || full-l.stepper.full > l.window.depth {
+		// The first tick with an input gets a step, unless the host has run it.
+		l.stepper.begin(min(full, max(newestInput-1, rate.Ticks(l.clock.Time()))))
+	}
+	if !l.view.given {
+		l.view.Position = rate.Position(l.timelines.lastInterpolated)
+	}
+	l.window.moveTo(full, interpolated)
+	l.tally.countFrame(l.pacer.streams.starved(interpolated))
 
-	rate := l.clock.Rate()
-	position := rounded(rate.Position(l.ahead))
-	full := lastFull(position)
-	if fresh || full-l.stepper.full > l.depth() {
-		l.stepper.begin(full)
-	}
 	l.timing = Timing{
-		Position: position, Interpolated: rate.Position(l.behind), Lead: l.pacer.lead.value, Delay: l.pacer.delay.value,
+		Position: position, Interpolated: interpolated, Lead: l.timelines.leadOfInputs(), Delay: l.timelines.delay.value,
 		Partial: position.Fraction < 1, Batch: int(max(full-l.stepper.full, 1)),
 	}
+	if interpolated.Tick >= position.Tick {
+		l.timing.Interpolated = whole(position.Tick - 1)
+	}
 	if l.inputs != nil {
-		l.inputs.exchange(now, l.timing)
+		l.inputs.send(now, newestInput)
 	}
+	reached := lastFull(interpolated)
+	l.agendas[Interpolated].Run(l.match, min(lastFull(before)+1, reached), reached)
 	l.runSteps()
+}
+
+// match is the one whose callbacks may run: the clock's own is 0 once the host has ended it.
+func (l *Loop) match() netclock.MatchID { return l.window.match }
+
+// runInterpolated moves the interpolated timeline of a match that has ended.
+func (l *Loop) runInterpolated(to time.Duration) {
+	first := lastFull(l.timing.Interpolated) + 1
+	l.timing = Timing{Interpolated: l.rate.Position(to)}
 	reached := lastFull(l.timing.Interpolated)
-	if fresh {
-		seen = reached - 1
-	}
-	l.agendas[Interpolated].Run(l.clock.Match, min(seen+1, reached), reached)
+	l.agendas[Interpolated].Run(l.match, min(first, reached), reached)
 }
 
 func (l *Loop) runSteps() {
-	between, target := l.timing, l.timing.Position
+	between, target, replayed := l.timing, l.timing.Position, l.stepper.full
 	if l.options.NoPartialTicks {
 		target = whole(lastFull(target))
 	}
@@ -261,10 +303,18 @@ func (l *Loop) runSteps() {
 		step.Physics = netclock.PhysicsFactor(size) * l.clock.Physics()
 		step.Interpolated, step.Lead, step.Delay = between.Interpolated, between.Lead, between.Delay
 		l.timing, between.Index = step, step.Index
+		l.window.inPartialStep = step.Partial
+		if step.Tick <= replayed {
+			l.tally.ReplayedTicks += int64(step.Batch)
+		}
 		if !step.Partial {
 			l.agendas[Predicted].Run(l.clock.Match, step.From+1, step.Tick)
 		}
 		l.onStep.Emit(new(bool), step)
 	}
-	l.timing = between
+	l.window.inPartialStep = false
+	l.stepper.dropStops(l.window.oldest())
+	if l.timelines.started { // a handler may have called Stop
+		l.timing = between
+	}
 }

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
+
+const maxInputDelay = 30
 
 // Options are the settings of a Loop. nil, and a zero field, mean the default.
 type Options struct {
@@ -17,21 +18,29 @@ type Options struct {
 	// Slack, if set, replaces that rule for the lead: inputs then arrive this many
 	// ticks early on average. Unity's default is 2. Up to 100.
 	Slack float64
-	// InputDelay makes an input count this many ticks after it is read. The lead
-	// shrinks by as much, and with it the mispredictions. Up to 30.
+	// InputDelay makes an input count this many ticks after it is read, on a host too. The lead
+	// shrinks by as much, and with it the mispredictions. Up to 30; see also [Loop.SetInputDelay].
 	InputDelay int
 	// Redundancy is the number of datagrams that carry each input. 1 to 16, default 4.
 	Redundancy int
+	// MaxLateness is how late a tap may reach the host and still count; see [NewInputs]. 1 ms to 1 s, default 250 ms.
+	MaxLateness time.Duration
+	// LetGoAfter, if set, ends a guess after this long: the input is then the zero T. Without
+	// it, a player who hides the window with a key down holds that key for good. Up to 1 h.
+	LetGoAfter time.Duration
 
 	// NoPartialTicks leaves out the partial step, for a game that must be deterministic in all it draws.
 	NoPartialTicks bool
 	// MaxBatch lets one step replay up to this many ticks whose inputs are alike. 1 to 1000, default 1.
 	MaxBatch int
+	// CleanMatches starts each match with every History in its initial state and every Snapshots
+	// empty, rather than with the last state of the match before.
+	CleanMatches bool
 	// MaxRollback is how far back a snapshot may restore; see [Loop.Restore]. The lead and
-	// the delay are each at most half of it. 100 ms to 10 s, default 2 s.
+	// the delay are each at most half of it. Like the other limits, it is real time at a scale above 1. 100 ms to 10 s, default 2 s.
 	MaxRollback time.Duration
 	// MaxRewind is how far back a host believes that a client saw the world; see
-	// [Input.View]. 1 ms to MaxRollback, default a quarter of that.
+	// [Input.View]. 1 ms to MaxRollback, default half of that.
 	MaxRewind time.Duration
 }
 
@@ -42,16 +51,15 @@ func (o *Options) filled() (f Options, err error) {
 	err = errors.Join(
 		setting.Fill("LateShare", &f.LateShare, 0.01, 0.001, 0.5),
 		setting.Fill("Slack", &f.Slack, 0, 0, 100),
-		setting.Fill("InputDelay", &f.InputDelay, 0, 0, 30),
+		setting.Fill("InputDelay", &f.InputDelay, 0, 0, maxInputDelay),
 		setting.Fill("Redundancy", &f.Redundancy, 4, 1, 16),
+		setting.Fill("MaxLateness", &f.MaxLateness, 250*time.Millisecond, time.Millisecond, time.Second),
+		setting.Fill("LetGoAfter", &f.LetGoAfter, 0, 0, time.Hour),
 		setting.Fill("MaxBatch", &f.MaxBatch, 1, 1, 1000),
 		setting.Fill("MaxRollback", &f.MaxRollback, 2*time.Second, 100*time.Millisecond, 10*time.Second),
 	)
 	if err == nil {
-		err = setting.Fill("MaxRewind", &f.MaxRewind, f.MaxRollback/4, time.Millisecond, f.MaxRollback)
+		err = setting.Fill("MaxRewind", &f.MaxRewind, f.MaxRollback/2, time.Millisecond, f.MaxRollback)
 	}
 	return f, err
 }
-
-// depth is MaxRollback in ticks.
-func (o *Options) depth(rate netclock.Rate) netclock.Tick { return rate.Ticks(o.MaxRollback) + 1 }

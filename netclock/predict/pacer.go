@@ -7,126 +7,179 @@ import (
 )
 
 const (
-	// How long a run must last to shift a spread. Snapshots can be missing for a while by chance.
-	inputsRise, snapshotsRise, bothFall = 250 * time.Millisecond, 500 * time.Millisecond, time.Second
 	// An offset that covers less than this share of samples is urgently too short.
 	urgentShare = 0.75
 	// lossMemory is the number of inputs that the share of lost ones is averaged over.
 	lossMemory = 4096
+	// Only this many losses in a row count. More are an outage, which no lead would have bridged.
+	maxLossRun = 2
 	// A frame longer than longestFrame is a hitch, which no lead should pay for afterwards.
 	longestFrame = 200 * time.Millisecond
+	// delayMargin keeps a link with no jitter from starving by a hair.
+	delayMargin = time.Millisecond
 )
 
-// A pacer chooses the lead and the delay.
+// A late input costs the player control, so the lead rises sooner than the delay.
+var (
+	inputsRise    = patience{far: 50 * time.Millisecond, side: 200 * time.Millisecond}
+	snapshotsRise = patience{far: 250 * time.Millisecond, side: 500 * time.Millisecond}
+)
+
+// targets are the offsets that the timelines should have.
+type targets struct {
+	lead, delay target
+	gap         time.Duration
+}
+
+// A pacer chooses the lead and the delay. Every "now" is a local time.
 //
 // It measures what they would have had to be, not how far off they were. So there is no
 // feedback, and a correction that is still in flight needs no allowing for.
 type pacer struct {
-	options     *Options
-	lead, delay slew
+	clock   *netclock.Clock
+	options *Options
+	tally   *tally
 
-	transit spread  // from an input's first sending to its first arrival
-	lost    float64 // the share of inputs that never arrive
-	age     spread  // of the newest snapshot, in each frame
-	// gaps holds the longest wait for an Advance in each of the last few spans of time.
-	// Counting Advances would not do: a slow frame has several in a row.
-	gaps     [4]time.Duration
-	spans    int
-	inSpan   time.Duration
-	frameGap time.Duration // the second longest of gaps
+	transit   gauge   // from an input's first sending to its first arrival
+	lost      float64 // the share of inputs that never arrive
+	lossRun   int
+	stayAhead bool // of every snapshot; see Loop.Restore
+	streams   streams
+	frames    frameMeter
 
-	hasSnapshot bool
-	newest      netclock.Tick
+	lastHeard time.Duration // from the host
+	silence   timed         // the last long one, by its end
 }
 
 func (p *pacer) forget() {
 	p.transit.clear()
-	p.age.clear()
+	p.streams.forget()
 	p.lost = 0
 }
 
-func samples(d, each time.Duration) int {
-	return min(max(int(d/max(each, time.Millisecond)), 15), spreadWindow/2)
+func (p *pacer) noteArrival(now, transit time.Duration) {
+	p.transit.measure(timed{now, transit}, inputsRise)
 }
 
-func (p *pacer) noteArrival(transit time.Duration, rate netclock.Rate) {
-	rise := samples(inputsRise, rate.TickLength())
-	p.transit.add(transit, runs{rise / 3, rise, samples(bothFall, rate.TickLength())})
-	p.lost -= p.lost / lossMemory
-}
-
-func (p *pacer) noteLoss() { p.lost += (1 - p.lost) / lossMemory }
-
-func (p *pacer) noteSnapshot(tick netclock.Tick) {
-	if !p.hasSnapshot || tick > p.newest {
-		p.hasSnapshot, p.newest = true, tick
-	}
-}
-
-func (p *pacer) noteFrame(gap time.Duration) {
-	if p.inSpan >= longestFrame {
-		p.spans, p.inSpan = p.spans+1, 0
-		p.gaps[p.spans%len(p.gaps)] = 0
-	}
-	current := &p.gaps[p.spans%len(p.gaps)]
-	*current, p.inSpan = max(*current, min(gap, longestFrame)), p.inSpan+gap
-	var longest, second time.Duration
-	for _, g := range p.gaps {
-		longest, second = max(longest, g), max(second, min(longest, g))
-	}
-	p.frameGap = second
-}
-
-func (p *pacer) frame(clock *netclock.Clock, gap time.Duration, fresh bool) {
-	rate, limit := clock.Rate(), p.options.MaxRollback/2
-	if !fresh {
-		p.noteFrame(gap)
-	}
-	if p.spans == 0 {
-		p.frameGap = time.Second / 60
-	}
-	// Slower than real time, the delay is more than enough, and ages would only mislead.
-	if age := clock.Time() - rate.Duration(p.newest); p.hasSnapshot && age < limit && clock.Scale() >= 1 {
-		rise := samples(snapshotsRise, p.frameGap)
-		p.age.add(age, runs{rise, rise, samples(bothFall, p.frameGap)})
-	}
-	var guess time.Duration // of either one-way delay, until there are samples
-	if !p.transit.ready() || !p.age.ready() {
-		stats := clock.Stats()
-		guess = stats.RTT/2 + min(stats.Jitter, stats.RTT/2)
-	}
-	lead, urgentLead := p.wantedLead(rate, guess)
-	delay, urgentDelay := guess+3*rate.TickLength(), time.Duration(0)
-	if p.age.ready() {
-		// Draw may come a frame after Update.
-		delay, urgentDelay = p.age.covering(p.options.LateShare)+p.frameGap, p.age.quantile(urgentShare)
-	}
-	lead, delay = min(max(lead, 0), limit), min(max(delay, 0), limit)
-	if fresh {
-		p.lead, p.delay = slew{value: lead, target: lead}, slew{value: delay, target: delay}
+func (p *pacer) noteFate(lost bool) {
+	if !lost {
+		p.lossRun = 0
+		p.lost -= p.lost / lossMemory
 		return
 	}
-	maxSpeed := min(clock.Config().MaxStretch-1, 0.25)
-	if clock.Scale() < 1 { // the delay then counts in simulation time, where any change would loom large
-		delay = p.delay.value
+	p.lossRun++
+	if p.lossRun <= maxLossRun {
+		p.lost += (1 - p.lost) / lossMemory
 	}
-	p.delay.steer(gap, delay, urgentDelay, maxSpeed)
-	if lead > p.lead.value { // until the lead is there, the player has no control at all
-		maxSpeed *= 2
-	}
-	p.lead.steer(gap, lead, urgentLead, maxSpeed)
 }
 
-func (p *pacer) wantedLead(rate netclock.Rate, guess time.Duration) (wanted, urgent time.Duration) {
+// noteHeard says that something came from the host at a local time.
+func (p *pacer) noteHeard(at time.Duration) {
+	silence := at - p.lastHeard
+	if silence > p.silence.delay/2 || at-p.silence.at > time.Second {
+		p.silence = timed{at, silence}
+	}
+	p.lastHeard = max(p.lastHeard, at)
+}
+
+// linkHeldUp reports whether the host was heard from for most of the last span of real time.
+func (p *pacer) linkHeldUp(now, span time.Duration) bool {
+	longest := now - p.lastHeard
+	if p.silence.at > now-span {
+		longest = max(longest, p.silence.delay)
+	}
+	return longest < span/2
+}
+
+func (p *pacer) noteSnapshot(now time.Duration, a arrival) {
+	rate, scale := p.clock.Rate(), p.clock.Scale()
+	s := p.streams.note(a, rate)
+	mayBeRest := a.gap > restIntervals*a.interval
+	if !mayBeRest {
+		s.noteGap(a.gap)
+	}
+	if p.clock.IsHost() || scale == 0 {
+		return
+	}
+	p.noteHeard(now)
+	// The first in a frame ends the longest wait.
+	if s.lastFrame == p.frames.count || p.frames.isHitch(now) {
+		return
+	}
+	s.lastFrame = p.frames.count
+	gap, due := rate.Duration(a.gap), rate.Duration(a.tick)
+	transit := time.Duration(float64(p.clock.TimeIn(0)-due) / scale)
+	steadyScale := (p.clock.TimeIn(-transit) - due).Abs() <= time.Duration(scale*float64(time.Millisecond+transit.Abs()/16))
+	rested := mayBeRest && p.linkHeldUp(now, time.Duration(float64(gap)/scale))
+	if steadyScale && !rested {
+		// As at scale 1, so that what is learnt holds at any.
+		s.needs.measure(timed{now, transit + gap}, snapshotsRise)
+	}
+}
+
+// reach returns how long an input that is sent now will take: as a rule, or after a hitch at worst.
+func (p *pacer) reach() time.Duration {
+	switch {
+	case !p.transit.ready():
+		return p.clock.Stats().RTT / 2
+	case p.frames.lastWasHitch:
+		return p.transit.covering(p.options.LateShare) + minShift
+	}
+	return p.transit.quantile(0.5)
+}
+
+func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
+	p.frames.note(now, fresh)
+	stats := p.clock.Stats()
+	p.noteHeard(now - stats.Silence)
+	guess := stats.RTT/2 + min(stats.Jitter, stats.RTT/2) // of either one-way delay, until there are samples
+	want.lead = p.wantedLead(guess)
+	want.delay, want.gap = p.wantedDelay(guess)
+
+	limit, inputDelay := p.options.MaxRollback/2, p.clock.Rate().Duration(netclock.Tick(p.options.InputDelay))
+	if p.transit.ready() && want.lead.value > limit+inputDelay {
+		p.tally.warn(warnLeadAtLimit)
+	}
+	if p.stayAhead {
+		want.lead.value = max(want.lead.value, inputDelay+p.frames.usual())
+		want.lead.urgent = max(want.lead.urgent, inputDelay+p.frames.usual()/2)
+	}
+	want.lead.value = min(max(want.lead.value, 0), limit+inputDelay)
+	want.delay.value = min(max(want.delay.value, 0), limit)
+	want.gap = min(want.gap, want.delay.value)
+	return want
+}
+
+func (p *pacer) wantedLead(guess time.Duration) target {
 	// An input waits up to a frame to be read. Frames can keep one phase for minutes, so the worst counts.
-	share, margin := max(p.options.LateShare-p.lost, p.options.LateShare/4), p.frameGap
+	share, margin := max(p.options.LateShare-p.lost, p.options.LateShare/4), p.frames.usual()
 	if p.options.Slack > 0 {
-		share, margin = 0.5, p.frameGap/2+time.Duration(p.options.Slack*float64(rate.TickLength()))
+		share = 0.5
+		margin = margin/2 + time.Duration(p.options.Slack*float64(p.clock.Rate().TickLength()))
 	}
-	wanted, urgent = guess, guess
-	if p.transit.ready() {
-		wanted, urgent = p.transit.covering(share), p.transit.quantile(urgentShare)
+	if !p.transit.ready() {
+		return target{value: guess + margin, urgent: guess + margin}
 	}
-	margin -= rate.Duration(netclock.Tick(p.options.InputDelay))
-	return wanted + margin, urgent + margin
+	return target{p.transit.covering(share) + margin, p.transit.quantile(urgentShare) + margin, p.transit.takeMoved()}
+}
+
+func (p *pacer) wantedDelay(guess time.Duration) (delay target, gap time.Duration) {
+	rate, frame := p.clock.Rate(), p.frames.usual()
+	if len(p.streams.awaited) == 0 {
+		return target{value: guess + 3*rate.TickLength()}, 3 * rate.TickLength()
+	}
+	for _, s := range p.streams.awaited {
+		interval := rate.Duration(s.interval)
+		wanted, urgent := guess+interval+2*frame, guess+interval
+		if s.needs.ready() {
+			// A need above the delay starves the frames for as long as it exceeds it. Half the share is spare.
+			starving := time.Duration(p.options.LateShare / 2 * float64(max(interval, frame)))
+			wanted, urgent = s.needs.exceededBy(starving)+delayMargin, s.needs.quantile(urgentShare)-frame
+		}
+		delay = target{max(delay.value, wanted), max(delay.urgent, urgent), s.needs.takeMoved() || delay.moved}
+		// A quarter more for each lost snapshot, which may meet jitter too.
+		longest := rate.Duration(s.longestGap())
+		gap = max(gap, longest+(longest-interval)/4)
+	}
+	return delay, gap
 }

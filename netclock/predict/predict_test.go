@@ -128,16 +128,22 @@ func TestTheHostKnowsWhatTheClientSawWithinTheLimit(t *testing.T) {
 	for _, limit := range []time.Duration{time.Second, 50 * ms} {
 		inMatch(t, rtt(100*ms), predict.Options{MaxRewind: limit}, func(m *match) {
 			m.play(3*time.Second, nil)
-			seen := map[netclock.Tick]float64{}
-			m.loop.OnStep(func(s predict.Timing) {
-				if s.FirstTime {
-					seen[s.Tick] = max(s.Interpolated.Float(), float64(s.Tick)-limit.Seconds()*60)
+			var drawn float64
+			seen, reads := map[move]float64{}, 0
+			m.client.OnAdvance(func() { drawn = m.loop.Timing().Interpolated.Float() })
+			m.read = func(consume bool) move {
+				value := move(reads%7 - 3) // fewer than seven are on their way
+				if consume {
+					seen[value] = drawn
+					reads++
 				}
-			})
+				return value
+			}
 			m.play(time.Second, nil)
 			m.host.OnTick(func(s netclock.Step) {
-				if view := m.hostInputs.From(m.conn.ID(), s.Tick).View; math.Abs(view.Float()-seen[s.Tick]) > 0.01 {
-					m.Fatalf("tick %d: the host has %v, want %v", s.Tick, view.Float(), seen[s.Tick])
+				in := m.hostInputs.From(m.conn.ID(), s.Tick)
+				if want := max(seen[in.Value], float64(s.Tick)-limit.Seconds()*60); math.Abs(in.View.Float()-want) > 0.01 {
+					m.Fatalf("tick %d: the host has %v, want %v", s.Tick, in.View.Float(), want)
 				}
 			})
 			m.play(time.Second, nil)

@@ -1,45 +1,58 @@
 package predict
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/wire"
 )
 
-// reportsPerSecond is how often a client hears how early its inputs came.
-const reportsPerSecond = 20
+const (
+	// reportsPerSecond is how often a client hears how early its inputs came.
+	reportsPerSecond = 20
+	// An epoch up to staleEpochs below a client's is from before its restart. Any other is a new Loop's.
+	staleEpochs = 1024
+)
 
-// A receiver is the host's end of the inputs. Each client gets a ring of a fixed size,
-// and a tick outside it is refused, so no client can make it grow.
+// A receiver is the host's end of the inputs. Each client gets a ring around the host's
+// tick, and a tick outside it is refused, so no client can make it grow.
 type receiver struct {
 	clock *netclock.Clock
+	reach atomic.Int64 // in ticks, either side of the host's
 
 	mu      sync.Mutex
-	reach   netclock.Tick // either side of the host's tick
 	clients map[netclock.PeerID]*client
 	due     []netclock.PeerID // those with a report to be sent, so that idle ones cost nothing
-	buffer  []byte
-	taken   []byte
+
+	// The game's goroutine alone.
+	buffer []byte
+	taken  []arrivedInput
 }
 
 type client struct {
+	tag              tag
 	inputs           ring[incoming]
 	newest, reported netclock.Tick
 	due              bool
+	asked            netclock.Tick // the newest tick that the game has taken; 0 before the first
+	oldestLate       netclock.Tick // of those that came since, if any
+	stats            Stats
 }
 
 type incoming struct {
 	encoded
 	early int16
+	// Both of the last two are set for a late input.
+	taken, arrived, guessed bool
 }
 
-func (r *receiver) restart(depth netclock.Tick) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.reach = depth/2 + reportTicks
-	r.clients, r.due = map[netclock.PeerID]*client{}, r.due[:0]
+type arrivedInput struct {
+	tick netclock.Tick
+	encoded
 }
 
 func (r *receiver) forget(peer netclock.PeerID) {
@@ -48,51 +61,164 @@ func (r *receiver) forget(peer netclock.PeerID) {
 	delete(r.clients, peer)
 }
 
+func (r *receiver) forgetAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.clients)
+}
+
+func (r *receiver) client(peer netclock.PeerID) *client {
+	if r.clients[peer] == nil {
+		r.clients[peer] = &client{}
+	}
+	return r.clients[peer]
+}
+
 // receive runs on the link's goroutines, so that no frame rate enters the stamps.
 func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire.Reader) {
 	now, ok := r.clock.Synchronizer().ReferenceTime()
-	rate := r.clock.Rate()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !ok || from == netclock.HostID {
+	rate, match, reach := r.clock.Rate(), r.clock.Match(), netclock.Tick(r.reach.Load())
+	tag, tagged := readTag(items)
+	if !tagged {
+		tag.match = match
+	}
+	if !ok || match == 0 || tag.match != match {
 		return
 	}
-	c, current := r.clients[from], rate.Ticks(now)
-	if c == nil {
-		c = &client{}
-		c.inputs.reset(2*r.reach + 1)
-		r.clients[from] = c
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c, current := r.client(from), rate.Ticks(now)
+	c.inputs.grow(2*reach + 1)
+	if !c.adopt(tag) {
+		return
 	}
 	for tick := first; ; tick++ {
 		e, ok := readInput(&items)
 		if !ok {
 			break
 		}
-		if tick < current-r.reach || tick > current+r.reach || c.inputs.get(tick) != nil {
-			continue
+		if current-reach <= tick && tick <= current+reach {
+			c.add(tick, e, earliness(rate.Duration(tick)-now), tagged)
 		}
-		in := c.inputs.put(tick)
-		in.back, in.data, in.early = e.back, append(in.data[:0], e.data...), earliness(rate.Duration(tick)-now)
-		c.newest = max(c.newest, tick)
 	}
 	if !c.due && c.newest-c.reported >= min(max(netclock.Tick(rate)/reportsPerSecond, 1), reportTicks/4) {
 		c.due, r.due = true, append(r.due, from)
 	}
 }
 
-// take returns an input whose data is valid until the next call.
-func (r *receiver) take(peer netclock.PeerID, tick netclock.Tick) (e encoded, arrived, known bool) {
+// adopt drops the inputs from before a client's restart, and reports whether a tag is current.
+func (c *client) adopt(t tag) bool {
+	if t == c.tag {
+		return true
+	}
+	if t.match == c.tag.match && c.tag.epoch-t.epoch <= staleEpochs {
+		return false
+	}
+	if t.match != c.tag.match {
+		c.asked = 0
+	}
+	c.inputs.clear()
+	c.tag, c.newest, c.reported, c.oldestLate = t, 0, 0, math.MaxInt64
+	return true
+}
+
+func (c *client) slot(tick netclock.Tick) *incoming {
+	if in := c.inputs.get(tick); in != nil {
+		return in
+	}
+	in := c.inputs.put(tick)
+	*in = incoming{encoded: encoded{data: in.data[:0]}}
+	return in
+}
+
+func (c *client) add(tick netclock.Tick, e encoded, early int16, tagged bool) {
+	in := c.slot(tick)
+	// A client that sends no tags shows a restart only by another input for the same tick.
+	replaces := !tagged && !in.taken && (in.back != e.back || !bytes.Equal(in.data, e.data))
+	if in.arrived && !replaces {
+		return
+	}
+	if in.guessed && !in.arrived {
+		c.stats.LateInputs++
+		c.stats.LostInputs--
+	}
+	in.back, in.data = e.back, append(in.data[:0], e.data...)
+	in.early, in.arrived = early, true
+	c.newest = max(c.newest, tick)
+	if tick <= c.asked {
+		c.oldestLate = min(c.oldestLate, tick)
+	}
+}
+
+// take returns the inputs up to a tick that have not been taken, oldest first. They are valid until
+// the next call. heard is false until the peer has sent any in this match.
+func (r *receiver) take(peer netclock.PeerID, match netclock.MatchID, tick netclock.Tick) (arrivals []arrivedInput, heard bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.clients[peer]
-	if c == nil {
-		return e, false, false
+	if c == nil || c.tag.match != match || match == 0 {
+		return nil, false
 	}
-	if in := c.inputs.get(tick); in != nil {
-		r.taken = append(r.taken[:0], in.data...)
-		return encoded{in.back, r.taken}, true, true
+	r.taken = r.taken[:0]
+	for t := max(min(c.oldestLate, c.asked+1, tick), tick-netclock.Tick(r.reach.Load())); t <= tick; t++ {
+		if in := c.inputs.get(t); in != nil && in.arrived && !in.taken {
+			in.taken = true
+			r.copyOut(t, in)
+		}
 	}
-	return e, false, true
+	c.asked, c.oldestLate = tick, math.MaxInt64
+	in := c.slot(tick)
+	if c.stats.Inputs > 0 || in.arrived { // a player who is still joining has missed nothing
+		c.stats.Inputs++
+		in.guessed = !in.arrived
+	}
+	if in.guessed {
+		c.stats.LostInputs++
+	}
+	return r.taken, true
+}
+
+// copyOut appends to taken, and reuses the buffers there.
+func (r *receiver) copyOut(tick netclock.Tick, in *incoming) {
+	if len(r.taken) == cap(r.taken) {
+		r.taken = append(r.taken, arrivedInput{})
+	} else {
+		r.taken = r.taken[:len(r.taken)+1]
+	}
+	out := &r.taken[len(r.taken)-1]
+	out.tick, out.back, out.data = tick, in.back, append(out.data[:0], in.data...)
+}
+
+// peek returns one input, whose data is valid until the next call.
+func (r *receiver) peek(peer netclock.PeerID, match netclock.MatchID, tick netclock.Tick) (e encoded, ok bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := r.clients[peer]
+	if c == nil || c.tag.match != match || match == 0 {
+		return e, false
+	}
+	in := c.inputs.get(tick)
+	if in == nil || !in.arrived {
+		return e, false
+	}
+	r.taken = r.taken[:0]
+	r.copyOut(tick, in)
+	return r.taken[0].encoded, true
+}
+
+func (r *receiver) receiveStats(from netclock.PeerID, fields wire.Reader) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	readStats(fields, &r.client(from).stats)
+}
+
+func (r *receiver) stats(peer netclock.PeerID) Stats {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.clients[peer]; c != nil {
+		return c.stats
+	}
+	return Stats{}
 }
 
 func (r *receiver) report() {
@@ -109,20 +235,29 @@ func (r *receiver) nextReport() netclock.PeerID {
 	for n := len(r.due); n > 0; n-- {
 		peer := r.due[n-1]
 		r.due = r.due[:n-1]
-		c := r.clients[peer]
-		if c == nil {
-			continue
+		if c := r.clients[peer]; c != nil && c.due {
+			r.buffer = c.appendReport(r.buffer[:0])
+			return peer
 		}
-		c.due, c.reported = false, c.newest
-		r.buffer = appendHeader(r.buffer[:0], kindReport, c.newest-reportTicks+1)
-		for tick := c.newest - reportTicks + 1; tick <= c.newest; tick++ {
-			early := int16(notArrived)
-			if in := c.inputs.get(tick); in != nil {
-				early = in.early
-			}
-			r.buffer = binary.BigEndian.AppendUint16(r.buffer, uint16(early))
-		}
-		return peer
 	}
 	return netclock.NoPeer
+}
+
+func (c *client) appendReport(b []byte) []byte {
+	c.due, c.reported = false, c.newest
+	first := c.newest - reportTicks + 1
+	b = appendHeader(b, kindReport, first)
+	o := outcome{epoch: c.tag.epoch, inputs: uint32(c.stats.Inputs), late: uint32(c.stats.LateInputs), lost: uint32(c.stats.LostInputs)}
+	for i := range netclock.Tick(reportTicks) {
+		early := int16(notArrived)
+		in := c.inputs.get(first + i)
+		if in != nil && in.arrived {
+			early = in.early
+		}
+		if in != nil && in.guessed {
+			o.guessed |= 1 << i
+		}
+		b = binary.BigEndian.AppendUint16(b, uint16(early))
+	}
+	return o.append(b)
 }

@@ -2,7 +2,7 @@ package predict
 
 import "github.com/ebitempo/ebitempo/netclock"
 
-// A ring keeps one value for each tick of a moving window, in constant memory.
+// A ring keeps one value for each tick of a moving window.
 type ring[T any] struct{ slots []slot[T] }
 
 type slot[T any] struct {
@@ -11,18 +11,31 @@ type slot[T any] struct {
 	value T
 }
 
-// reset forgets every tick, and makes room for size. Buffers inside the values are kept for reuse.
-func (r *ring[T]) reset(size netclock.Tick) {
-	if len(r.slots) != int(size) {
-		r.slots = make([]slot[T], size)
+func (r *ring[T]) size() netclock.Tick { return netclock.Tick(len(r.slots)) }
+
+// grow makes room for at least size ticks. Call it before get and put.
+func (r *ring[T]) grow(size netclock.Tick) {
+	if size <= r.size() {
+		return
 	}
+	old := r.slots
+	r.slots = make([]slot[T], max(size, 2*r.size()))
+	for _, s := range old {
+		if place := r.slot(s.tick); s.used && (!place.used || place.tick < s.tick) {
+			*place = s
+		}
+	}
+}
+
+// clear forgets every tick. Buffers inside the values are kept for reuse.
+func (r *ring[T]) clear() {
 	for i := range r.slots {
 		r.slots[i].used = false
 	}
 }
 
 func (r *ring[T]) slot(tick netclock.Tick) *slot[T] {
-	size := netclock.Tick(len(r.slots))
+	size := r.size()
 	return &r.slots[(tick%size+size)%size]
 }
 

@@ -2,25 +2,39 @@ package predict
 
 import (
 	"math"
+	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// maxReports is how many of the host's reports wait for the next frame. They overlap, so older ones are dropped.
-const maxReports = 8
+const (
+	// maxReports is how many of the host's reports wait for the next frame. They overlap, so older ones are dropped.
+	maxReports = 8
+	// statsInterval is how often the host is sent the client's Stats.
+	statsInterval = time.Second
+	// A host that has not reported after reportPatience of inputs will not.
+	reportPatience = 5 * time.Second
+)
 
 // A sender is a client's end of the inputs: it sends them, and learns from the reports how they fared.
+// Every "now" is a local time.
 type sender struct {
 	clock   *netclock.Clock
-	options Options
+	options *Options
 	pacer   *pacer
+	tally   *tally
 
-	sent    ring[outgoing]
-	newest  netclock.Tick // the last queued
-	flushed time.Time
-	buffer  []byte
+	tag            tag
+	sent           ring[outgoing]
+	oldest, newest netclock.Tick // of those that are still to be sent; none if oldest is 0
+	hasNew         bool
+	withdrawals    int // datagrams still to say that the inputs before the restart are void
+	flushed        time.Duration
+	statsSent      time.Duration
+	unreported     int // inputs, before the first report; -1 after it
+	buffer         []byte
 
 	mu      sync.Mutex
 	reports [maxReports][]byte
@@ -30,67 +44,117 @@ type sender struct {
 type outgoing struct {
 	encoded
 	at      time.Duration // simulation time of its first sending
-	scale   float64
+	scale   float64       // 0 if its transit says nothing
 	copies  int
-	settled bool // the host has said how it fared
+	settled bool // the host has said whether it arrived
+	guessed bool // the host has said that it ran the tick without it
 }
 
-func (s *sender) restart(size netclock.Tick) {
-	s.sent.reset(size)
-	s.newest = 0
+func newSender(clock *netclock.Clock, options *Options, pacer *pacer, tally *tally) sender {
+	return sender{clock: clock, options: options, pacer: pacer, tally: tally, tag: tag{epoch: rand.Uint32()}}
 }
 
-func (s *sender) usualTransit() time.Duration {
-	if transit := &s.pacer.transit; transit.ready() {
-		return transit.quantile(0.5)
+// restart forgets all inputs. In the same match, the host is told to forget them too.
+func (s *sender) restart(match netclock.MatchID, sameMatch bool) {
+	s.sent.clear()
+	s.tally.restart()
+	s.tag = tag{match, s.tag.epoch + 1}
+	s.oldest, s.newest, s.hasNew, s.withdrawals = 0, 0, false, 0
+	if sameMatch {
+		s.withdrawals = s.options.Redundancy
 	}
-	return s.clock.Stats().RTT / 2
 }
 
 func (s *sender) queue(tick netclock.Tick) *encoded {
 	o := s.sent.put(tick)
-	clock := s.clock
-	s.newest, o.at, o.copies, o.scale = tick, clock.TimeIn(0), 0, clock.Scale()
+	*o = outgoing{encoded: o.encoded, at: s.clock.TimeIn(0), scale: s.clock.Scale()}
 	// Across a change of scale, simulation time does not say how long the way took.
 	const horizon = 500 * time.Millisecond
-	o.settled = o.scale == 0 || math.Abs(float64(clock.TimeIn(horizon)-o.at)/float64(horizon)-o.scale) > 0.01*o.scale
+	scaleChanges := math.Abs(float64(s.clock.TimeIn(horizon)-o.at)/float64(horizon)-o.scale) > 0.01*o.scale
+	if scaleChanges || s.hasNew { // inputs that travel together are one sample
+		o.scale = 0
+	}
+	if s.oldest == 0 {
+		s.oldest = tick
+	}
+	s.newest, s.hasNew = tick, true
 	return &o.encoded
 }
 
 func (s *sender) resend() {
 	for tick := s.newest; tick > s.clock.Tick() && s.sent.get(tick) != nil; tick-- {
 		o := s.sent.get(tick)
-		o.copies, o.settled = 0, true
+		o.copies, o.scale = 0, 0
+		if s.oldest == 0 || tick < s.oldest {
+			s.oldest = tick
+		}
 	}
 }
 
 // flush sends each input that has not had its share of datagrams: along with a new one,
 // or alone where a pause or slow motion holds the next one up.
-func (s *sender) flush(now time.Time) {
-	s.readReports()
-	newest := s.sent.get(s.newest)
-	if newest == nil || newest.copies >= s.options.Redundancy ||
-		(newest.copies > 0 && (s.clock.Scale() >= 1 || now.Sub(s.flushed) < s.clock.Rate().TickLength()*3/4)) {
+func (s *sender) flush(now time.Duration) {
+	s.readReports(now)
+	if now-s.statsSent >= statsInterval {
+		s.statsSent = now
+		s.send(appendStats(appendHeader(s.buffer[:0], kindStats, 0), &s.tally.Stats))
+	}
+	overdue := s.clock.Scale() < 1 && now-s.flushed >= s.clock.Rate().TickLength()*3/4
+	repeats := (s.oldest != 0 || s.withdrawals > 0) && overdue
+	if !s.hasNew && !repeats {
 		return
 	}
-	s.flushed = now
-	first := s.newest
-	for first > s.newest-s.options.depth(s.clock.Rate()) {
-		if o := s.sent.get(first - 1); o == nil || o.copies >= s.options.Redundancy {
+	s.checkForReports()
+	s.flushed, s.hasNew = now, false
+	s.withdrawals = max(s.withdrawals-1, 0)
+	if s.oldest == 0 {
+		s.send(s.tag.append(appendHeader(s.buffer[:0], kindInputs, 0)))
+		return
+	}
+	next := max(s.oldest, s.newest-s.sent.size()+1)
+	s.oldest = 0
+	for next <= s.newest {
+		next = s.sendFrom(next)
+	}
+}
+
+// sendFrom sends the inputs from a tick up to the first gap, or as many as fit. It returns the tick to go on from.
+func (s *sender) sendFrom(first netclock.Tick) (next netclock.Tick) {
+	const room = netclock.MaxDatagramSize - inputHeaderSize - MaxInputSize - tagSize
+	b := appendHeader(s.buffer[:0], kindInputs, first)
+	for next = first; next <= s.newest && len(b) <= room; next++ {
+		o := s.sent.get(next)
+		if o == nil || o.copies >= s.options.Redundancy {
 			break
 		}
-		first--
+		b = o.append(b)
+		o.copies++
+		if s.oldest == 0 && o.copies < s.options.Redundancy {
+			s.oldest = next
+		}
 	}
-	for tick := first; tick <= s.newest; {
-		s.buffer = appendHeader(s.buffer[:0], kindInputs, tick)
-		for ; tick <= s.newest && len(s.buffer)+inputHeaderSize+MaxInputSize <= netclock.MaxDatagramSize; tick++ {
-			o := s.sent.get(tick)
-			s.buffer = o.append(s.buffer)
-			o.copies++
-		}
-		if link := s.clock.Link(); link != nil {
-			_ = link.SendDatagram(netclock.HostID, netclock.PredictChannel, s.buffer) // the clock reports a lost host
-		}
+	if next == first {
+		s.buffer = b
+		return first + 1
+	}
+	s.send(s.tag.append(b))
+	return next
+}
+
+func (s *sender) send(datagram []byte) {
+	s.buffer = datagram
+	if link := s.clock.Link(); link != nil {
+		_ = link.SendDatagram(netclock.HostID, netclock.PredictChannel, datagram) // the clock reports a lost host
+	}
+}
+
+func (s *sender) checkForReports() {
+	if s.unreported < 0 || !s.hasNew || s.clock.Stats().Stale {
+		return
+	}
+	s.unreported++
+	if s.clock.Rate().Duration(netclock.Tick(s.unreported)) > reportPatience {
+		s.tally.warn(warnNoReports)
 	}
 }
 
@@ -99,32 +163,71 @@ func (s *sender) receive(report []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	slot := &s.reports[s.waiting%maxReports]
-	*slot = append((*slot)[:0], report[:min(len(report), headerSize+2*reportTicks)]...)
+	*slot = append((*slot)[:0], report[:min(len(report), reportSize)]...)
 	s.waiting++
 }
 
-func (s *sender) readReports() {
+func (s *sender) readReports(now time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := max(s.waiting-maxReports, 0); i < s.waiting; i++ {
-		_, first, items := readHeader(s.reports[i%maxReports])
-		for tick := first; len(items.Rest()) >= 2; tick++ {
-			s.settle(tick, int16(items.Uint16()), tick < first+reportTicks/4)
-		}
+		s.readReport(now, s.reports[i%maxReports])
 	}
 	s.waiting = 0
 }
 
-// settle takes the host's word on one input. One that is still absent when it is old is lost.
-func (s *sender) settle(tick netclock.Tick, early int16, old bool) {
-	o, rate := s.sent.get(tick), s.clock.Rate()
-	switch {
-	case o == nil || o.settled:
-	case early != notArrived:
-		o.settled = true
-		s.pacer.noteArrival(time.Duration(float64(rate.Duration(tick)-time.Duration(early)*reportUnit-o.at)/o.scale), rate)
-	case old:
-		o.settled = true
-		s.pacer.noteLoss()
+func (s *sender) readReport(now time.Duration, report []byte) {
+	s.unreported = -1
+	s.pacer.noteHeard(now)
+	_, first, items := readHeader(report)
+	outcome, hasOutcome := readOutcome(report)
+	if hasOutcome && outcome.epoch != s.tag.epoch {
+		return
+	}
+	if hasOutcome {
+		s.tally.Inputs, s.tally.LateInputs, s.tally.LostInputs = int64(outcome.inputs), int64(outcome.late), int64(outcome.lost)
+	}
+	for i := 0; i < reportTicks && len(items.Rest()) >= 2; i++ {
+		tick, early := first+netclock.Tick(i), int16(items.Uint16())
+		o := s.sent.get(tick)
+		guessed := outcome.guessed&(1<<i) != 0
+		// One that is still absent when it is about to leave the reports is lost.
+		if o != nil && !o.settled && (early != notArrived || i < reportTicks/4) {
+			s.settle(now, tick, o, early)
+			if !hasOutcome {
+				guessed = s.countAlone(early)
+			}
+		}
+		if guessed {
+			s.noteGuess(tick, o)
+		}
+	}
+}
+
+func (s *sender) settle(now time.Duration, tick netclock.Tick, o *outgoing, early int16) {
+	o.settled = true
+	s.pacer.noteFate(early == notArrived)
+	if early != notArrived && o.scale != 0 {
+		arrived := s.clock.Rate().Duration(tick) - time.Duration(early)*reportUnit
+		s.pacer.noteArrival(now, time.Duration(float64(arrived-o.at)/o.scale))
+	}
+}
+
+// countAlone is for a host that reports no outcome. It returns whether that has probably had to guess.
+func (s *sender) countAlone(early int16) (guessed bool) {
+	s.tally.Inputs++
+	if early == notArrived {
+		s.tally.LostInputs++
+	} else if early < 0 {
+		s.tally.LateInputs++
+	}
+	return early < 0
+}
+
+// noteGuess passes each guess on once. For a tick that was never sent, the prediction made the same guess.
+func (s *sender) noteGuess(tick netclock.Tick, o *outgoing) {
+	if o != nil && !o.guessed {
+		o.guessed = true
+		s.tally.noteGuess(tick)
 	}
 }

@@ -1,33 +1,77 @@
 package predict
 
-import "github.com/ebitempo/ebitempo/netclock"
+import (
+	"time"
 
-// Snapshots holds the host's recent states, for drawing at the interpolated time.
-// Their arrival is what the loop's delay adapts to. They are kept as a [History] keeps its states.
-// It belongs to the game's goroutine.
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// Snapshots holds the host's recent states, for drawing at the interpolated time, which waits for the
+// slowest such buffer. They are kept as a [History] keeps its states. It belongs to the game's goroutine.
 type Snapshots[T any] struct {
-	history *History[T]
-	accept  func(netclock.Tick) bool
+	states states[T]
+	pacer  *pacer
+	feed   feed
+	noWait bool
+	// readsAhead counts the calls in a row that asked for more than the interpolated timeline has.
+	readsAhead int
 }
 
 // NewSnapshots returns an empty buffer.
 func NewSnapshots[T any](loop *Loop) *Snapshots[T] {
 	var zero T
-	return &Snapshots[T]{NewHistory(loop, zero), loop.acceptSnapshot}
+	return &Snapshots[T]{states: newStates(loop, zero), pacer: &loop.pacer}
 }
 
-// Add stores the snapshot of a tick; they may come in any order. On a client it returns
-// false, and stores nothing, where [Loop.Restore] would, and for a tick that the host cannot have reached.
-func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
-	if !s.accept(tick) {
-		return false
+// NoWait keeps this buffer from holding back the interpolated timeline, for things that may stand still between
+// snapshots. One that is fed less than four times a second never holds back a faster one.
+func (s *Snapshots[T]) NoWait() { s.noWait = true }
+
+func (s *Snapshots[T]) catchUp() {
+	if s.states.catchUp() {
+		s.feed.started = false
 	}
-	s.history.Set(tick, snapshot)
+}
+
+// Add stores the snapshot of a tick; they may come in any order. A host may add its own.
+// On a client it waits, or is refused, as in [History.Restore].
+func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
+	s.catchUp()
+	window := s.states.window
+	e := entry[T]{tick: tick, state: snapshot, confirmed: true}
+	if window.clock.IsHost() {
+		e.arrived = window.now()
+	} else if usable, ok := s.states.admit(&e); !usable {
+		return ok
+	}
+	s.states.put(e)
+	if a, ok := s.feed.add(e.tick); ok && !s.noWait {
+		s.pacer.noteSnapshot(e.arrived, a)
+	}
 	return true
 }
 
 // Between returns the snapshots to blend at a position, as [History.Between] does. With
 // nothing new to draw, ok is false and both are the newest, or else the zero T.
 func (s *Snapshots[T]) Between(p netclock.Position) (from, to T, factor float64, ok bool) {
-	return s.history.Between(p)
+	s.catchUp()
+	from, to, factor, ok = s.states.between(p)
+	s.checkPosition(p, ok)
+	return from, to, factor, ok
+}
+
+// checkPosition warns of a game that draws its snapshots by the clock's own time.
+func (s *Snapshots[T]) checkPosition(p netclock.Position, ok bool) {
+	const patience, frame = 120, 20 * time.Millisecond
+	window := s.states.window
+	if ok || !window.open || window.clock.IsHost() || p.Tick > window.full+1 {
+		s.readsAhead = 0
+		return
+	}
+	if p.Float() > window.interpolated.Float()+1+frame.Seconds()*float64(window.clock.Rate()) {
+		s.readsAhead++
+	}
+	if s.readsAhead == patience {
+		s.states.tally.warn(warnReadsAhead)
+	}
 }

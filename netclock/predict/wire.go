@@ -12,16 +12,23 @@ import (
 // MaxInputSize is the most bytes that one input may encode to.
 const MaxInputSize = 64
 
-// Both kinds of datagram are a header and then an item for each tick from first on.
+// Inputs and reports are a header, an item for each tick from first on, and an ending that the first release ignores.
 const (
 	kindInputs = 1
 	kindReport = 2
+	kindStats  = 3
 
 	headerSize, inputHeaderSize = 10, 3
 	// viewUnit is the step, in ticks, of the time at which an input's player saw the world.
 	viewUnit = 1.0 / 64
 
+	// tagMark is an input's length that no input has, and so ends the items.
+	tagMark = 255
+	tagSize = inputHeaderSize + 12
+
 	reportTicks = 32
+	outcomeAt   = headerSize + 2*reportTicks
+	reportSize  = outcomeAt + 20
 	reportUnit  = 200 * time.Microsecond
 	notArrived  = math.MinInt16
 )
@@ -59,4 +66,83 @@ func readInput(items *wire.Reader) (encoded, bool) {
 // earliness is one item of a host's report: how long before its tick an input first arrived.
 func earliness(d time.Duration) int16 {
 	return int16(min(max(d/reportUnit, notArrived+1), math.MaxInt16))
+}
+
+// A tag ends a client's inputs, and says which prediction they belong to.
+type tag struct {
+	match netclock.MatchID
+	epoch uint32 // rises with each restart
+}
+
+func (t tag) append(b []byte) []byte {
+	b = append(b, 0, 0, tagMark)
+	b = binary.BigEndian.AppendUint64(b, uint64(t.match))
+	return binary.BigEndian.AppendUint32(b, t.epoch)
+}
+
+// readTag passes over the items to find it.
+func readTag(items wire.Reader) (t tag, ok bool) {
+	for !items.Short() {
+		items.Uint16()
+		size := items.Uint8()
+		if size == tagMark {
+			t = tag{netclock.MatchID(items.Uint64()), items.Uint32()}
+			break
+		}
+		items.Bytes(int(size))
+	}
+	if items.Short() {
+		return tag{}, false
+	}
+	return t, true
+}
+
+// An outcome ends a report, and says what the host's game was given.
+type outcome struct {
+	epoch              uint32
+	guessed            uint32 // a bit for each tick of the report, from the lowest
+	inputs, late, lost uint32 // as in Stats
+}
+
+func (o outcome) append(b []byte) []byte {
+	for _, field := range [...]uint32{o.epoch, o.guessed, o.inputs, o.late, o.lost} {
+		b = binary.BigEndian.AppendUint32(b, field)
+	}
+	return b
+}
+
+func readOutcome(report []byte) (o outcome, ok bool) {
+	if len(report) < reportSize {
+		return o, false
+	}
+	r := wire.NewReader(report[outcomeAt:])
+	return outcome{r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32()}, true
+}
+
+// clientCounts are the counts that a client sends its host, in the order of the wire.
+func clientCounts(s *Stats) [8]*int64 {
+	return [...]*int64{
+		&s.Frames, &s.StarvedFrames, &s.SnapshotsTooOld, &s.SnapshotsTooNew,
+		&s.ReplayedTicks, &s.Compared, &s.Mispredicted, &s.MispredictedWithoutInput,
+	}
+}
+
+func appendStats(b []byte, s *Stats) []byte {
+	for _, count := range clientCounts(s) {
+		b = binary.BigEndian.AppendUint64(b, uint64(*count))
+	}
+	b = binary.BigEndian.AppendUint64(b, math.Float64bits(s.MeanError))
+	return binary.BigEndian.AppendUint64(b, math.Float64bits(s.WorstError))
+}
+
+// readStats sets the client's part of s, unless the datagram is malformed.
+func readStats(r wire.Reader, s *Stats) {
+	read := *s
+	for _, count := range clientCounts(&read) {
+		*count = int64(min(r.Uint64(), math.MaxInt64))
+	}
+	read.MeanError, read.WorstError = math.Float64frombits(r.Uint64()), math.Float64frombits(r.Uint64())
+	if sum := read.MeanError + read.WorstError; !r.Short() && !math.IsNaN(sum) && !math.IsInf(sum, 0) {
+		*s = read
+	}
 }

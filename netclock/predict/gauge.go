@@ -1,0 +1,164 @@
+package predict
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// minShift keeps a link with no jitter from shifting with every microsecond.
+	minShift = 2 * time.Millisecond
+	// A run shifts the spread with farSamples beyond nearly all of it, or with sideSamples beyond a quartile.
+	farSamples, sideSamples = 5, 15
+	// A run may take this long to prove that the delay has fallen: waiting costs only latency.
+	farFall, sideFall = 250 * time.Millisecond, time.Second
+	// youngSamples are too few to trust their shape.
+	youngSamples = 64
+	maxHeld      = 256
+
+	// Samples more than outlierMargin above p99 are outliers, and those within episodeLength are one episode.
+	outlierMargin, episodeLength = 10 * time.Millisecond, 500 * time.Millisecond
+	// An episode counts if this many others, at least two thirds as bad, came within episodeMemory.
+	recurrences, episodeMemory = 2, 30 * time.Second
+)
+
+// A gauge learns the spread of a delay, and tells three kinds of unusual samples apart.
+//
+// A queue or a new route moves all samples, so a lasting run to one side shifts the whole spread.
+// An outage makes a few outliers, which say nothing of the link, and are dropped.
+// Outliers that keep recurring do describe it, and are kept.
+type gauge struct {
+	spread
+	moved bool // it has shifted, or become ready, since its owner last looked
+
+	run      []timed // the newest samples, all beyond one quartile; not yet in the spread
+	rising   bool
+	outliers []timed // of the present episode
+	episodes [32]timed
+	episode  int
+}
+
+// A timed delay was measured at a local time.
+type timed struct{ at, delay time.Duration }
+
+// patience is how long a run must last to prove that the delay has risen: far beyond the spread, or beyond a quartile.
+type patience struct{ far, side time.Duration }
+
+func (g *gauge) clear() {
+	g.spread.clear()
+	*g = gauge{spread: g.spread, run: g.run[:0], outliers: g.outliers[:0]}
+}
+
+// takeMoved reports once that the spread has changed at a stroke.
+func (g *gauge) takeMoved() bool {
+	moved := g.moved
+	g.moved = false
+	return moved
+}
+
+func (g *gauge) measure(sample timed, rise patience) {
+	if !g.ready() {
+		g.add(sample.delay)
+		g.moved = g.ready()
+		return
+	}
+	if g.run == nil {
+		g.run, g.outliers = make([]timed, 0, maxHeld), make([]timed, 0, maxHeld)
+	}
+	above, below := sample.delay > g.quantile(0.75)+minShift, sample.delay < g.quantile(0.25)-minShift
+	continues := (above && g.rising) || (below && !g.rising)
+	if !continues || len(g.run) == maxHeld {
+		g.accept(g.run...)
+		g.run = g.run[:0]
+		g.closeEpisode(sample.at)
+	}
+	if !above && !below {
+		g.accept(sample)
+		return
+	}
+	g.run, g.rising = append(g.run, sample), above
+	if proof := g.proofOfShift(rise); proof != nil {
+		g.shiftTo(proof)
+	}
+}
+
+// proofOfShift returns the end of the run, if that shows a new level.
+func (g *gauge) proofOfShift(rise patience) []timed {
+	wait := patience{farFall, sideFall}
+	if g.rising {
+		wait = rise
+	}
+	low, high := g.quantile(0.02)-minShift, g.quantile(0.98)+minShift
+	proof := g.endOfRun(farSamples, wait.far)
+	if proof == nil || slices.ContainsFunc(proof, func(s timed) bool { return low <= s.delay && s.delay <= high }) {
+		proof = g.endOfRun(sideSamples, wait.side)
+	}
+	if proof == nil {
+		return nil
+	}
+	// What an outage has held up arrives together, each sample less late than the one before.
+	first, last := proof[0], proof[len(proof)-1]
+	if draining := first.delay-last.delay > (last.at-first.at)/2+high-low; draining {
+		return nil
+	}
+	return proof
+}
+
+// endOfRun returns the fewest newest samples that are this many and span this long, or nil.
+func (g *gauge) endOfRun(count int, span time.Duration) []timed {
+	for first := len(g.run) - count; first >= 0; first-- {
+		if g.run[len(g.run)-1].at-g.run[first].at >= span {
+			return g.run[first:]
+		}
+	}
+	return nil
+}
+
+func (g *gauge) shiftTo(proof []timed) {
+	slices.SortFunc(proof, func(a, b timed) int { return int(min(max(a.delay-b.delay, -1), 1)) })
+	if !g.rising && g.count < youngSamples { // what came before may all have been an outage
+		g.spread.clear()
+	} else {
+		g.shift(proof[len(proof)/2].delay - g.quantile(0.5))
+	}
+	g.outliers = g.outliers[:0]
+	g.accept(proof...)
+	g.run, g.moved = g.run[:0], true
+}
+
+func (g *gauge) outlierLimit() time.Duration { return g.covering(0.01) + outlierMargin }
+
+// accept adds samples to the spread, and holds back the outliers.
+func (g *gauge) accept(samples ...timed) {
+	for _, s := range samples {
+		if !g.ready() || s.delay <= g.outlierLimit() {
+			g.add(s.delay)
+		} else if len(g.outliers) < maxHeld {
+			g.outliers = append(g.outliers, s)
+		}
+	}
+}
+
+func (g *gauge) closeEpisode(now time.Duration) {
+	if len(g.outliers) == 0 || now-g.outliers[0].at < episodeLength {
+		return
+	}
+	limit, episode := g.outlierLimit(), timed{at: now}
+	for _, s := range g.outliers {
+		episode.delay = max(episode.delay, s.delay-limit+outlierMargin)
+	}
+	alike := 0
+	for _, earlier := range g.episodes[:min(g.episode, len(g.episodes))] {
+		if now-earlier.at < episodeMemory && 3*earlier.delay >= 2*episode.delay {
+			alike++
+		}
+	}
+	g.episodes[g.episode%len(g.episodes)] = episode
+	g.episode++
+	if alike >= recurrences {
+		for _, s := range g.outliers {
+			g.add(s.delay)
+		}
+	}
+	g.outliers = g.outliers[:0]
+}
