@@ -30,16 +30,44 @@ func lead(b bench, args []string) error {
 	var s selection
 	flags := flag.NewFlagSet("lead", flag.ContinueOnError)
 	s.register(flags)
+	recoveryList := flags.String("recovery", "",
+		"the links of the recovery table: a `list` of clean and named links, all or none (default all with -links all, else none)")
+	recoveryJSON := flags.String("recovery-json", "", "write the recovery table and each of its runs to this `file`")
 	traces, err := b.parse(flags, args)
 	if err != nil {
 		return err
 	}
-	links, err := s.profiles(traces)
+	troubled, err := recoveryLinks(*recoveryList, s.links)
 	if err != nil {
 		return err
 	}
-	var results []leadResult
+	if len(troubled) == 0 && *recoveryJSON != "" {
+		return errors.New("-recovery-json needs links: add -recovery")
+	}
+	links, err := s.profiles(traces)
+	onlyRecovery := errors.Is(err, errNoLinks) && len(troubled) > 0
+	if err != nil && !onlyRecovery {
+		return err
+	}
+	if onlyRecovery && s.json != "" {
+		return errors.New("-json needs links: the recovery table goes to -recovery-json")
+	}
 	var v verdict
+	if len(links) > 0 {
+		if err := b.leadTable(&v, s, links); err != nil {
+			return err
+		}
+	}
+	if len(troubled) > 0 {
+		if err := b.recoveryTable(&v, troubled, s.seed, *recoveryJSON); err != nil {
+			return err
+		}
+	}
+	return v.err()
+}
+
+func (b bench) leadTable(v *verdict, s selection, links []netsim.Profile) error {
+	var results []leadResult
 	lines := []string{
 		"\tlate\tmean\tslack 2:\tslack 2:\thindsight\tstarved\tmean\thindsight",
 		"link\t%\tlead ms\tlate %\tlead ms\tlead ms\t%\tdelay ms\tdelay ms",
@@ -55,12 +83,14 @@ func lead(b bench, args []string) error {
 		lines = append(lines, fmt.Sprintf("%s\t%.2f\t%.1f\t%.2f\t%.1f\t%s\t%.2f\t%.1f\t%.1f", r.Link,
 			r.Ours.Late, r.Ours.Lead, r.Slack.Late, r.Slack.Lead, orDash(r.BestLead), r.Starved, r.Delay, r.BestDelay))
 	}
-	return errors.Join(printTable(b.out, lines), writeJSON(s.json, results), v.err())
+	return errors.Join(printTable(b.out, lines), writeJSON(s.json, results))
 }
 
 func (b bench) compareLeads(name string, trials []trial) (leadResult, error) {
-	ours, oursErr := inVirtualTime(b.t, trials, playMatch(predict.Options{Redundancy: redundancy}))
-	slack, slackErr := inVirtualTime(b.t, trials, playMatch(predict.Options{Redundancy: redundancy, Slack: 2}))
+	plan := script{pace: usualPace, options: predict.Options{Redundancy: redundancy}, length: runLength}
+	ours, oursErr := inVirtualTime(b.t, trials, playMatch(plan))
+	plan.options.Slack = 2
+	slack, slackErr := inVirtualTime(b.t, trials, playMatch(plan))
 	needs, probeErr := inVirtualTime(b.t, trials, probeLeads)
 	if err := errors.Join(oursErr, slackErr, probeErr); err != nil {
 		return leadResult{}, err
@@ -68,7 +98,7 @@ func (b bench) compareLeads(name string, trials []trial) (leadResult, error) {
 	m := pooled(ours)
 	r := leadResult{
 		Link: name, Ours: m.score(), Slack: pooled(slack).score(),
-		Starved: 100 * m.starved / m.frames, Delay: 1e3 * m.delay / m.frames, BestDelay: 1e3 * quantile(m.ages, 0.99),
+		Starved: m.starvedPercent(), Delay: 1e3 * m.delay / m.frames, BestDelay: 1e3 * quantile(m.ages, 0.99),
 	}
 	if best := quantile(slices.Concat(needs...), 0.99); best < never {
 		r.BestLead = 1e3 * best

@@ -98,6 +98,10 @@ func TestAMistakeGetsOneLine(t *testing.T) {
 		"not defined: -sed":        {"accuracy", "-sed", "1"},
 		"-seeds is 0":              {"accuracy", "-seeds", "0"},
 		`none is named "wlan"`:     {"accuracy", "-links", "wlan"},
+		`none is named "dirty"`:    {"lead", "-recovery", "clean,dirty"},
+		"-recovery-json needs":     {"lead", "-links", "lan", "-recovery-json", "out.json"},
+		"-json needs links":        {"lead", "-links", "none", "-recovery", "clean", "-json", "out.json"},
+		"no link and no trace":     {"lead", "-links", "none"},
 		"main.go: netsim: bad tra": {"accuracy", "main.go"},
 	} {
 		if _, progress := clockbench(t, 2, args...); !strings.Contains(progress, want) || strings.Count(progress, "\n") != 1 {

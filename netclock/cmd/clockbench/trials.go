@@ -24,6 +24,8 @@ const (
 	warmUp      = 20 * time.Second
 )
 
+var errNoLinks = errors.New("no link and no trace to run")
+
 // A selection says which links a command runs on, and how often.
 type selection struct {
 	links string
@@ -64,7 +66,7 @@ func (s *selection) profiles(traceFiles []string) (profiles []netsim.Profile, er
 		profiles = append(profiles, netsim.Profile{Name: filepath.Base(name), Trace: trace})
 	}
 	if len(profiles) == 0 {
-		return nil, errors.New("no link and no trace to run")
+		return nil, errNoLinks
 	}
 	return profiles, nil
 }
@@ -98,6 +100,11 @@ func (s *selection) trials(profile netsim.Profile) []trial {
 
 // inVirtualTime runs each trial on an in-memory link, in its own synctest bubble, on all cores.
 func inVirtualTime[R any](t *testing.T, trials []trial, run func(pair) (R, error)) ([]R, error) {
+	return eachInVirtualTime(t, trials, func(_ int, p pair) (R, error) { return run(p) })
+}
+
+// eachInVirtualTime is inVirtualTime for a run that needs the index of its trial.
+func eachInVirtualTime[R any](t *testing.T, trials []trial, run func(int, pair) (R, error)) ([]R, error) {
 	results, errs := make([]R, len(trials)), make([]error, len(trials))
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var running sync.WaitGroup
@@ -106,7 +113,7 @@ func inVirtualTime[R any](t *testing.T, trials []trial, run func(pair) (R, error
 		running.Go(func() {
 			defer func() { <-cores }()
 			synctest.Test(t, func(*testing.T) {
-				results[i], errs[i] = onPair(trial, inMemory, run)
+				results[i], errs[i] = onPair(trial, inMemory, func(p pair) (R, error) { return run(i, p) })
 				time.Sleep(2 * time.Hour) // lets the slowest packet land
 			})
 		})
