@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -20,6 +21,8 @@ const (
 	outlierMargin, episodeLength = 10 * time.Millisecond, 500 * time.Millisecond
 	// An episode counts if this many others, at least two thirds as bad, came within episodeMemory.
 	recurrences, episodeMemory = 2, 30 * time.Second
+	// An episode of longEpisode outliers is more than a lost packet or two.
+	longEpisode = 3
 )
 
 // A gauge learns the spread of a delay, and tells three kinds of unusual samples apart.
@@ -34,8 +37,13 @@ type gauge struct {
 	run      []timed // the newest samples, all beyond one quartile; not yet in the spread
 	rising   bool
 	outliers []timed // of the present episode
-	episodes [32]timed
-	episode  int
+	episodes recent[episode]
+}
+
+// An episode is some outliers that came together.
+type episode struct {
+	at, excess time.Duration // of the worst, over p99
+	counted    bool
 }
 
 // A timed delay was measured at a local time.
@@ -57,13 +65,12 @@ func (g *gauge) takeMoved() bool {
 }
 
 func (g *gauge) measure(sample timed, rise patience) {
-	if !g.ready() {
-		g.add(sample.delay)
-		g.moved = g.ready()
-		return
-	}
 	if g.run == nil {
 		g.run, g.outliers = make([]timed, 0, maxHeld), make([]timed, 0, maxHeld)
+	}
+	if !g.ready() {
+		g.begin(sample)
+		return
 	}
 	above, below := sample.delay > g.quantile(0.75)+minShift, sample.delay < g.quantile(0.25)-minShift
 	continues := (above && g.rising) || (below && !g.rising)
@@ -82,6 +89,20 @@ func (g *gauge) measure(sample timed, rise patience) {
 	}
 }
 
+// begin collects the first samples, until enough of them are alike. An outage may be among them.
+func (g *gauge) begin(sample timed) {
+	g.run = append(g.run, sample)
+	slices.SortFunc(g.run, byDelay)
+	least, median := g.run[0].delay, g.run[len(g.run)/2].delay
+	if len(g.run) < minSamples || (g.run[minSamples-1].delay > 4*median-3*least+outlierMargin && len(g.run) < youngSamples) {
+		return
+	}
+	for _, s := range g.run[:minSamples] {
+		g.add(s.delay)
+	}
+	g.run, g.moved = g.run[:0], true
+}
+
 // proofOfShift returns the end of the run, if that shows a new level.
 func (g *gauge) proofOfShift(rise patience) []timed {
 	wait := patience{farFall, sideFall}
@@ -89,20 +110,22 @@ func (g *gauge) proofOfShift(rise patience) []timed {
 		wait = rise
 	}
 	low, high := g.quantile(0.02)-minShift, g.quantile(0.98)+minShift
-	proof := g.endOfRun(farSamples, wait.far)
-	if proof == nil || slices.ContainsFunc(proof, func(s timed) bool { return low <= s.delay && s.delay <= high }) {
-		proof = g.endOfRun(sideSamples, wait.side)
-	}
-	if proof == nil {
-		return nil
-	}
 	// What an outage has held up arrives together, each sample less late than the one before.
-	first, last := proof[0], proof[len(proof)-1]
-	if draining := first.delay-last.delay > (last.at-first.at)/2+high-low; draining {
-		return nil
+	// At a new level, samples differ by no more than usual, and change no faster than a queue can.
+	alike := func(a, b timed) bool { return a.delay-b.delay <= (a.at-b.at).Abs()/2+high-low }
+	if proof := g.endOfRun(farSamples, wait.far); proof != nil {
+		least, most := slices.MinFunc(proof, byDelay), slices.MaxFunc(proof, byDelay)
+		if (least.delay > high || most.delay < low) && alike(most, least) {
+			return proof
+		}
 	}
-	return proof
+	if proof := g.endOfRun(sideSamples, wait.side); proof != nil && alike(proof[0], proof[len(proof)-1]) {
+		return proof
+	}
+	return nil
 }
+
+func byDelay(a, b timed) int { return cmp.Compare(a.delay, b.delay) }
 
 // endOfRun returns the fewest newest samples that are this many and span this long, or nil.
 func (g *gauge) endOfRun(count int, span time.Duration) []timed {
@@ -115,12 +138,13 @@ func (g *gauge) endOfRun(count int, span time.Duration) []timed {
 }
 
 func (g *gauge) shiftTo(proof []timed) {
-	slices.SortFunc(proof, func(a, b timed) int { return int(min(max(a.delay-b.delay, -1), 1)) })
+	slices.SortFunc(proof, byDelay)
 	if !g.rising && g.count < youngSamples { // what came before may all have been an outage
 		g.spread.clear()
-	} else {
-		g.shift(proof[len(proof)/2].delay - g.quantile(0.5))
+		g.run = append(g.run[:0], proof...)
+		return
 	}
+	g.shift(proof[len(proof)/2].delay - g.quantile(0.5))
 	g.outliers = g.outliers[:0]
 	g.accept(proof...)
 	g.run, g.moved = g.run[:0], true
@@ -131,7 +155,7 @@ func (g *gauge) outlierLimit() time.Duration { return g.covering(0.01) + outlier
 // accept adds samples to the spread, and holds back the outliers.
 func (g *gauge) accept(samples ...timed) {
 	for _, s := range samples {
-		if !g.ready() || s.delay <= g.outlierLimit() {
+		if s.delay <= g.outlierLimit() {
 			g.add(s.delay)
 		} else if len(g.outliers) < maxHeld {
 			g.outliers = append(g.outliers, s)
@@ -143,22 +167,30 @@ func (g *gauge) closeEpisode(now time.Duration) {
 	if len(g.outliers) == 0 || now-g.outliers[0].at < episodeLength {
 		return
 	}
-	limit, episode := g.outlierLimit(), timed{at: now}
-	for _, s := range g.outliers {
-		episode.delay = max(episode.delay, s.delay-limit+outlierMargin)
-	}
+	latest := episode{at: now, excess: slices.MaxFunc(g.outliers, byDelay).delay - g.covering(0.01)}
+	isAlike := func(e episode) bool { return now-e.at < episodeMemory && 3*e.excess >= 2*latest.excess }
 	alike := 0
-	for _, earlier := range g.episodes[:min(g.episode, len(g.episodes))] {
-		if now-earlier.at < episodeMemory && 3*earlier.delay >= 2*episode.delay {
+	for _, earlier := range g.episodes.all() {
+		if isAlike(earlier) {
 			alike++
 		}
 	}
-	g.episodes[g.episode%len(g.episodes)] = episode
-	g.episode++
 	if alike >= recurrences {
-		for _, s := range g.outliers {
-			g.add(s.delay)
+		g.addOutliersAs(&latest)
+		// A long one stands in for those of about its size that were dropped before the trouble was known to recur.
+		for i, earlier := range g.episodes.all() {
+			if len(g.outliers) >= longEpisode && isAlike(earlier) && !earlier.counted && earlier.excess < 2*latest.excess {
+				g.addOutliersAs(&g.episodes.values[i])
+			}
 		}
 	}
+	g.episodes.add(latest)
 	g.outliers = g.outliers[:0]
+}
+
+func (g *gauge) addOutliersAs(e *episode) {
+	e.counted = true
+	for _, s := range g.outliers {
+		g.add(s.delay)
+	}
 }

@@ -11,8 +11,8 @@ const (
 	calmSpeed = 0.005
 	calmTime  = 500 * time.Millisecond
 	easeTime  = 50 * time.Millisecond
-	// An error beyond farOff is real, and is closed quickly until it is within nearEnough.
-	farOff, nearEnough = 100 * time.Millisecond, 4 * time.Millisecond
+	// An offset this much too short, or too long, is changed quickly until it is within nearEnough.
+	farShort, farLong, nearEnough = 100 * time.Millisecond, 15 * time.Millisecond, 4 * time.Millisecond
 	// Too short an offset costs inputs or frames, and too long a one only latency.
 	growTime, shrinkTime = 80 * time.Millisecond, 350 * time.Millisecond
 )
@@ -49,9 +49,9 @@ func (s *slew) steer(elapsed time.Duration, to target, maxSpeed float64) {
 	if elapsed > 0 {
 		s.lastSpeed = float64(moved) / float64(elapsed)
 	}
-	size, within := (s.target - s.value).Abs(), shrinkTime
+	size, within, farOff := (s.target - s.value).Abs(), shrinkTime, farLong
 	if s.target > s.value {
-		within = growTime
+		within, farOff = growTime, farShort
 	}
 	speed := min(float64(size)/float64(calmTime), calmSpeed)
 	ease := min(float64(elapsed)/float64(easeTime), 1)

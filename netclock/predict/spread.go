@@ -30,12 +30,16 @@ func (s *spread) quantile(share float64) time.Duration {
 // covering returns the delay that all but a share of samples keep to.
 func (s *spread) covering(late float64) time.Duration { return s.unlessOutdated(s.quantile(1 - late)) }
 
-// exceededBy returns the delay that the samples exceed by this much on average.
+// exceededBy returns the delay that the samples exceed by this much on average. While they are few,
+// one slow sample says little, and so it counts only as one among recentSamples.
 func (s *spread) exceededBy(mean time.Duration) time.Duration {
-	sum := -mean * time.Duration(len(s.sorted))
+	sum := -mean * time.Duration(max(len(s.sorted), recentSamples))
 	for i := len(s.sorted) - 1; ; i-- {
 		sum += s.sorted[i]
 		if delay := sum / time.Duration(len(s.sorted)-i); i == 0 || delay >= s.sorted[i-1] {
+			if len(s.sorted) < recentSamples {
+				delay = max(delay, s.quantile(0.9))
+			}
 			return s.unlessOutdated(delay)
 		}
 	}
