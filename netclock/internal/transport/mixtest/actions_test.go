@@ -38,6 +38,10 @@ var actions = []action{
 	{"StartMatch", isHost, startMatch},
 	{"StartMatch from an earlier tick", hostsMatch, startEarlier},
 	{"EndMatch", hostsMatch, endMatch},
+
+	{"SetInputDelay on a client", isClient, setInputDelay},
+	{"SetInputDelay on the host", isHost, setInputDelay},
+	{"change of tapping", isAnyone, changeTapping},
 }
 
 // handovers are the actions that only even seeds take, because they cut every long outage short.
@@ -152,6 +156,17 @@ func startMatch(p *peer) { p.must(p.Host().StartMatch(pick[netclock.Tick](p.worl
 func startEarlier(p *peer) {
 	back := p.Rate().Ticks(p.span(0, 1500*time.Millisecond))
 	p.must(p.Host().StartMatch(max(p.Tick()-back, 0)))
+}
+
+func setInputDelay(p *peer) {
+	ticks := pick(p.world, 0, 1, 2, 4, 10, 30)
+	p.notef("  to %d", ticks)
+	p.must(p.loop.SetInputDelay(ticks))
+}
+
+func changeTapping(p *peer) {
+	p.tapEvery = pick[int32](p.world, 1, 2, 20)
+	p.notef("  to one input in %d", p.tapEvery)
 }
 
 // repeat uses a control in every frame or every tick for d, in place of any that is being repeated.

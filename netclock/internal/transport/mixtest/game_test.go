@@ -16,6 +16,12 @@ type input struct {
 	Serial   int32 // rises with every input that the player reads
 	Restarts int32 // of the player's loop, so far
 	Peeked   bool  // read without consume
+	Tap      int32 // the Serial, in an input with a tap
+}
+
+func (in input) Repeat() input {
+	in.Tap = 0
+	return in
 }
 
 func (in input) AppendBinary(b []byte) ([]byte, error) { return binary.Append(b, binary.BigEndian, in) }
@@ -38,6 +44,7 @@ type game struct {
 	history   *predict.History[snapshot]
 	snapshots *predict.Snapshots[snapshot]
 	lastRead  input
+	tapEvery  int32                    // inputs
 	players   map[netclock.PeerID]bool // on a host
 }
 
@@ -50,6 +57,7 @@ func (p *peer) newGame(options *predict.Options) {
 	p.history = predict.NewHistory(p.loop, snapshot{})
 	p.snapshots = predict.NewSnapshots[snapshot](p.loop)
 	p.lastRead.Player = int32(p.number)
+	p.tapEvery = 5
 	p.players = map[netclock.PeerID]bool{netclock.HostID: true}
 
 	p.OnClientSynced(func(id netclock.PeerID) { p.players[id] = true })
@@ -75,7 +83,11 @@ func (p *peer) read(consume bool) input {
 	if consume {
 		p.lastRead.Serial++
 	}
-	return p.lastRead
+	in := p.lastRead
+	if consume && in.Serial%p.tapEvery == 0 {
+		in.Tap = in.Serial
+	}
+	return in
 }
 
 // tick runs every player's input on the host, and sends a snapshot. A client sends a message now and then.

@@ -26,13 +26,6 @@ func inputsRunInOrder(p *peer) {
 			return
 		}
 		in, before, sender := arrived.Value, newest[from], p.client(from)
-		// In a batch, the host's own input is a peek for every tick but the last, so one tap runs in them all.
-		peekedOnHost := in.Peeked && from == netclock.HostID
-		// A host keeps the inputs that a client sent before a new match or a restart.
-		outdated := in.Match != p.lastRead.Match || in.Restarts < before.Restarts
-		if (peekedOnHost || outdated) && !checkUnmendedPrediction {
-			return
-		}
 		switch {
 		case sender != nil && int(in.Player) != sender.number:
 			p.failf("%+v ran for peer %d", in, sender.number)
@@ -40,10 +33,36 @@ func inputsRunInOrder(p *peer) {
 			p.failf("%+v ran in match %d", in, p.lastRead.Match)
 		case in.Peeked:
 			p.failf("%+v ran, but was never consumed", in)
+		case arrived.Age > 0 && in.Tap != 0:
+			return // a late tap may follow a newer input
 		case in.Serial <= before.Serial:
 			p.failf("%+v ran after %+v", in, before)
 		}
 		newest[from] = in
+	})
+}
+
+// tapsFireOnce checks that a host gets a tap at most once, never in a guess, and no later than the limit.
+func tapsFireOnce(p *peer) {
+	type tap struct{ player, number int32 }
+	fired := map[tap]bool{}
+	fastest := 1.0 // the limit is real time, and an Age simulation time
+	p.OnBeforeLoop(func() { fastest = max(fastest, p.Scale()) })
+	p.on.input = append(p.on.input, func(_ netclock.PeerID, in predict.Input[input]) {
+		if in.Value.Tap == 0 {
+			return
+		}
+		this := tap{in.Value.Player, in.Value.Tap}
+		limit := time.Duration(fastest * float64(p.loop.Options().MaxLateness))
+		switch {
+		case in.Missing:
+			p.failf("a tap in the guess %+v", in)
+		case fired[this]:
+			p.failf("the tap of %+v fired twice", in)
+		case in.Age > limit+p.Rate().TickLength():
+			p.failf("the tap of %+v fired too late", in)
+		}
+		fired[this] = true
 	})
 }
 
@@ -88,7 +107,7 @@ func everyTickIsPredictedOnce(p *peer) {
 	p.on.settled = append(p.on.settled, func() error {
 		predicts := isClient(p) && p.Rate() == p.world.host.Rate()
 		leftOut := time.Since(lastGap) < time.Second || newest < p.loop.Timing().Tick-1
-		if predicts && leftOut && checkUnmendedPrediction {
+		if predicts && leftOut {
 			return errors.New("some ticks get no step with FirstTime")
 		}
 		return nil
@@ -98,7 +117,7 @@ func everyTickIsPredictedOnce(p *peer) {
 func stopForgetsSnapshots(p *peer) {
 	p.on.stop = append(p.on.stop, func() {
 		_, newest, _, _ := p.snapshots.Between(netclock.Position{Tick: math.MaxInt32, Fraction: 1})
-		if newest != (snapshot{}) && checkUnmendedPrediction {
+		if newest != (snapshot{}) {
 			p.failf("Snapshots gives %+v after Stop", newest)
 		}
 	})
