@@ -60,8 +60,11 @@ func (h *Hook) frame(busy time.Duration) Frame {
 	switch {
 	case h.prediction == nil:
 	case h.clock.IsHost():
-		ahead, behind := h.prediction.TimesIn(-back)
-		f.Interpolated = h.showInterpolated(at - (ahead - behind))
+		_, behind := h.prediction.Times()
+		if back > 0 {
+			_, behind = h.prediction.TimesIn(-back)
+		}
+		f.Interpolated = h.showInterpolated(min(at, behind))
 	default:
 		f.Predicted, f.Interpolated = h.drawPredicted(back), h.drawInterpolated(busy)
 	}

@@ -81,7 +81,7 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // A report is the overlay's text: a few lines, and a caption for each graph, or "" to leave it out.
 type report struct {
-	lines    [2]string
+	lines    []string
 	captions [graphs]string
 }
 
@@ -106,15 +106,36 @@ func (o *Overlay) sample() (r report) {
 	} else if s.Stale {
 		status = fmt.Sprintf("silent for %.1f s", s.Silence.Seconds())
 	}
-	r.lines = [2]string{
+	r.lines = []string{
 		fmt.Sprintf("tick %d  factor %.2f", o.clock.Tick(), o.clock.TickFactor()),
 		fmt.Sprintf("%s  loss %.0f%%", status, 100*s.Loss),
+	}
+	if o.loop != nil && !o.clock.IsHost() {
+		r.lines = append(r.lines, describe(o.loop.Stats())...)
 	}
 	r.captions[roundTrip] = fmt.Sprintf("rtt %.0f, jitter %.0f ms", milliseconds(s.RTT), milliseconds(s.Jitter))
 	r.captions[offset] = fmt.Sprintf("offset %+.2f ±%.0f ms", now.values[offset], math.Ceil(milliseconds(s.ErrorBound)))
 	r.captions[stretch] = fmt.Sprintf("stretch %+.3f%%", now.values[stretch])
 	r.captions[ticksPerFrame] = fmt.Sprintf("ticks per frame %.0f", o.history[o.newest].values[ticksPerFrame])
 	return r
+}
+
+// describe returns the lines for prediction's counts, which run from Start.
+func describe(s predict.Stats) []string {
+	percent := func(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }
+	lines := []string{
+		fmt.Sprintf("inputs late %.1f%%, lost %.1f%%", percent(s.LateInputs, s.Inputs), percent(s.LostInputs, s.Inputs)),
+		fmt.Sprintf("starved %.1f%%, replays %.1f", percent(s.StarvedFrames, s.Frames), float64(s.ReplayedTicks)/float64(max(s.Frames, 1))),
+	}
+	if s.SnapshotsTooOld+s.SnapshotsTooNew > 0 {
+		lines = append(lines, fmt.Sprintf("refused %d old, %d new", s.SnapshotsTooOld, s.SnapshotsTooNew))
+	}
+	if s.Compared > 0 {
+		lines = append(lines,
+			fmt.Sprintf("wrong %.1f%%, no input in %.0f%%", percent(s.Mispredicted, s.Compared), percent(s.MispredictedWithoutInput, s.Mispredicted)),
+			fmt.Sprintf("by %.3g, at worst %.3g", s.MeanError, s.WorstError))
+	}
+	return lines
 }
 
 func (o *Overlay) record(now column) {

@@ -1,10 +1,12 @@
 package overlay
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
 func TestItMarksAJumpScrollsItAwayAndCostsNothingHidden(t *testing.T) {
@@ -43,5 +45,18 @@ func TestItMarksAJumpScrollsItAwayAndCostsNothingHidden(t *testing.T) {
 	})
 	if allocations != 0 || o.pending != (column{}) {
 		t.Errorf("hidden, it made %v allocations and noted %v", allocations, o.pending)
+	}
+}
+
+func TestPredictionsCountsFitTheirLines(t *testing.T) {
+	lines := describe(predict.Stats{
+		Inputs: 1000, LateInputs: 120, LostInputs: 105, Frames: 200, StarvedFrames: 50, ReplayedTicks: 2500, SnapshotsTooOld: 7,
+		Compared: 10, Mispredicted: 10, MispredictedWithoutInput: 10, MeanError: 12.34, WorstError: 456,
+	})
+	want := []string{
+		"inputs late 12.0%, lost 10.5%", "starved 25.0%, replays 12.5", "refused 7 old, 0 new", "wrong 100.0%, no input in 100%", "by 12.3, at worst 456",
+	}
+	if !slices.Equal(lines, want) || slices.ContainsFunc(lines, func(line string) bool { return len(line) > widthInLetters }) {
+		t.Errorf("%q", lines)
 	}
 }

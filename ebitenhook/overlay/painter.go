@@ -37,11 +37,11 @@ func (p *painter) paint(screen *ebiten.Image, r report, history iter.Seq2[int, c
 	line, letter := math.Round(p.face.Size*1.25), 0.6*p.face.Size
 	x, y, width := float64(bounds.Min.X)+letter, float64(bounds.Min.Y)+letter, widthInLetters*letter
 	// On a screen too low for all, the numbers matter more than the graphs.
-	graphHeight := min(1.5*line, math.Floor((float64(bounds.Dy())-(graphs+4)*line)/graphs))
+	graphHeight := min(1.5*line, math.Floor((float64(bounds.Dy())-float64(graphs+len(r.lines)+2)*line)/graphs))
 	if graphHeight < 4 {
 		graphHeight = 0
 	}
-	height := 3 * line
+	height := float64(len(r.lines)+1) * line
 	for _, caption := range r.captions {
 		if caption != "" {
 			height += line + graphHeight

@@ -17,7 +17,7 @@ const (
 	youngSamples = 64
 	maxHeld      = 256
 
-	// Samples more than outlierMargin above p99 are outliers, and those within episodeLength are one episode.
+	// Samples at least outlierMargin above p99 are outliers, and those within episodeLength are one episode.
 	outlierMargin, episodeLength = 10 * time.Millisecond, 500 * time.Millisecond
 	// An episode counts if this many others, at least two thirds as bad, came within episodeMemory.
 	recurrences, episodeMemory = 2, 30 * time.Second
@@ -111,8 +111,8 @@ func (g *gauge) proofOfShift(rise patience) []timed {
 	}
 	low, high := g.quantile(0.02)-minShift, g.quantile(0.98)+minShift
 	// What an outage has held up arrives together, each sample less late than the one before.
-	// At a new level, samples differ by no more than usual, and change no faster than a queue can.
-	alike := func(a, b timed) bool { return a.delay-b.delay <= (a.at-b.at).Abs()/2+high-low }
+	// At a new level, samples differ by no more than usual, beside what a queue can grow or drain.
+	alike := func(a, b timed) bool { return a.delay-b.delay <= max(a.at-b.at, (b.at-a.at)/2)+high-low }
 	if proof := g.endOfRun(farSamples, wait.far); proof != nil {
 		least, most := slices.MinFunc(proof, byDelay), slices.MaxFunc(proof, byDelay)
 		if (least.delay > high || most.delay < low) && alike(most, least) {
@@ -150,7 +150,15 @@ func (g *gauge) shiftTo(proof []timed) {
 	g.run, g.moved = g.run[:0], true
 }
 
-func (g *gauge) outlierLimit() time.Duration { return g.covering(0.01) + outlierMargin }
+func (g *gauge) outlierLimit() time.Duration {
+	high := g.covering(0.01)
+	if len(g.outliers) >= longEpisode { // an outage is draining, and its last samples are no more the link's than its first
+		return high
+	}
+	// A wide spread has a long tail, and a young one has yet to see most of it.
+	tail := float64(high-g.quantile(0.5)) * (0.25 + youngSamples/float64(g.count))
+	return high + max(outlierMargin, time.Duration(tail))
+}
 
 // accept adds samples to the spread, and holds back the outliers.
 func (g *gauge) accept(samples ...timed) {

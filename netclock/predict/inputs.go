@@ -90,6 +90,7 @@ func NewInputs[T encoding.BinaryAppender, P interface {
 	clock.OnStop(func() {
 		in.restart(true)
 		in.receiver.forgetAll()
+		in.sender.unreported = 0
 	})
 	return in, nil
 }
@@ -190,7 +191,7 @@ func (in *Inputs[T]) arrived(tick netclock.Tick, k known[T]) Input[T] {
 // guess returns what stands in for a missing input.
 func (in *Inputs[T]) guess(tick netclock.Tick, last known[T]) Input[T] {
 	guess := Input[T]{Missing: true, Age: max(in.clock.Rate().DurationBetween(last.tick, tick), 0), View: whole(tick)}
-	if limit := in.options.LetGoAfter; limit == 0 || guess.Age <= in.window.scaled(limit) {
+	if limit := in.options.LetGoAfter; limit == 0 || float64(guess.Age) <= float64(limit)*max(in.clock.Scale(), 1) {
 		guess.Value = in.codec.repeat(last.value)
 	}
 	return guess

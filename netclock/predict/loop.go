@@ -214,6 +214,9 @@ func (l *Loop) hostTick(s netclock.Step) {
 	if !l.view.given {
 		l.view.Position = whole(first - 1) // Draw shows the world a tick late
 	}
+	if !l.view.given && l.timelines.hosting && l.timelines.gap.value > 0 {
+		l.view.Position = l.clock.Rate().Position(l.timelines.interpolated)
+	}
 	for timeline := range l.agendas {
 		l.agendas[timeline].Run(l.clock.Match, first, s.Tick)
 	}

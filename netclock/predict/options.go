@@ -10,6 +10,7 @@ import (
 const maxInputDelay = 30
 
 // Options are the settings of a Loop. nil, and a zero field, mean the default.
+// Durations are simulation time, and at a scale above 1 real time.
 type Options struct {
 	// LateShare is the share of inputs that may reach the host too late, and of frames
 	// that may have no snapshot to draw. The lead and the delay are the least that keep
@@ -37,7 +38,7 @@ type Options struct {
 	// empty, rather than with the last state of the match before.
 	CleanMatches bool
 	// MaxRollback is how far back a snapshot may restore; see [Loop.Restore]. The lead and
-	// the delay are each at most half of it. Like the other limits, it is real time at a scale above 1. 100 ms to 10 s, default 2 s.
+	// the delay are each at most half of it. 100 ms to 10 s, default 2 s.
 	MaxRollback time.Duration
 	// MaxRewind is how far back a host believes that a client saw the world; see
 	// [Input.View]. 1 ms to MaxRollback, default half of that.

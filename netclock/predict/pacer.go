@@ -93,9 +93,9 @@ func (p *pacer) linkHeldUp(now, span time.Duration) bool {
 
 func (p *pacer) noteSnapshot(now time.Duration, a arrival) {
 	rate, scale := p.clock.Rate(), p.clock.Scale()
-	s := p.streams.note(a, rate)
-	mayBeRest := a.gap > restIntervals*a.interval
-	if !mayBeRest {
+	s := p.streams.note(now, a, rate)
+	mayBeRest := a.gap > max(restIntervals*a.interval, 2*s.longestGap()) // a lossy link has long gaps anyway
+	if a.gap <= restIntervals*a.interval {
 		s.noteGap(a.gap)
 	}
 	if p.clock.IsHost() || scale == 0 {
@@ -152,7 +152,8 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 
 func (p *pacer) wantedLead(guess time.Duration) target {
 	// An input waits up to a frame to be read. Frames can keep one phase for minutes, so the worst counts.
-	share, margin := max(p.options.LateShare-p.lost, p.options.LateShare/4), p.frames.usual()
+	margin := p.frames.usual()
+	share := max(0.9*p.options.LateShare-p.lost, p.options.LateShare/4) // a tenth is spare
 	if p.options.Slack > 0 {
 		share = 0.5
 		margin = margin/2 + time.Duration(p.options.Slack*float64(p.clock.Rate().TickLength()))

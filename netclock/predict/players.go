@@ -2,6 +2,7 @@ package predict
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -64,7 +65,7 @@ func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
 func (in *Inputs[T]) choose(p *player[T], tick netclock.Tick) Input[T] {
 	inTime := p.newest.tick == tick
 	if len(p.lateTaps) > 0 {
-		oldest := tick - in.clock.Rate().Ticks(in.window.scaled(in.options.MaxLateness))
+		oldest := tick - in.clock.Rate().Ticks(time.Duration(float64(in.options.MaxLateness)*max(in.clock.Scale(), 1)))
 		p.lateTaps = slices.DeleteFunc(p.lateTaps, func(k known[T]) bool { return k.tick < oldest })
 	}
 	switch {

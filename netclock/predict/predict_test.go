@@ -255,6 +255,9 @@ func TestAbsurdInputsAreRefusedInConstantMemory(t *testing.T) {
 func FuzzDatagrams(f *testing.F) {
 	f.Add(inputDatagram(20, 0, 9, 1, 1, 255, 255, 0))
 	f.Add([]byte{1, 2, 0, 0, 0, 0, 0, 0, 0, 12, 0x80, 0, 0x7f, 0xff, 0x80, 1, 0, 0})
+	f.Add(inputDatagram(20, 0, 0, 255, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1))
+	f.Add(append([]byte{1, 2}, make([]byte, 92)...))
+	f.Add(append([]byte{1, 3}, make([]byte, 88)...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		inMatch(t, rtt(0), predict.Options{}, func(m *match) {
 			m.play(300*ms, nil)

@@ -28,25 +28,24 @@ func (s *spread) quantile(share float64) time.Duration {
 }
 
 // covering returns the delay that all but a share of samples keep to.
-func (s *spread) covering(late float64) time.Duration { return s.unlessOutdated(s.quantile(1 - late)) }
+func (s *spread) covering(late float64) time.Duration { return s.believable(s.quantile(1 - late)) }
 
-// exceededBy returns the delay that the samples exceed by this much on average. While they are few,
-// one slow sample says little, and so it counts only as one among recentSamples.
+// exceededBy returns the delay that the samples exceed by this much on average.
 func (s *spread) exceededBy(mean time.Duration) time.Duration {
-	sum := -mean * time.Duration(max(len(s.sorted), recentSamples))
+	sum := -mean * time.Duration(len(s.sorted))
 	for i := len(s.sorted) - 1; ; i-- {
 		sum += s.sorted[i]
 		if delay := sum / time.Duration(len(s.sorted)-i); i == 0 || delay >= s.sorted[i-1] {
-			if len(s.sorted) < recentSamples {
-				delay = max(delay, s.quantile(0.9))
-			}
-			return s.unlessOutdated(delay)
+			return s.believable(delay)
 		}
 	}
 }
 
-// unlessOutdated stops a bad spell from counting once nothing recent is as slow.
-func (s *spread) unlessOutdated(delay time.Duration) time.Duration {
+// believable lowers a delay that rests on one sample among few, or on a bad spell that is long over.
+func (s *spread) believable(delay time.Duration) time.Duration {
+	if n := len(s.sorted); n >= 2*minSamples && n < recentSamples {
+		delay = min(delay, s.sorted[n-2])
+	}
 	rarer := max(delay-s.quantile(0.99), 0) // a few quiet seconds say nothing against this part
 	return min(delay, s.worst+rarer)
 }

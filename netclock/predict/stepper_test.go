@@ -117,3 +117,17 @@ func TestGoldenBytes(t *testing.T) {
 		t.Errorf("earliness: %v", got)
 	}
 }
+
+// The endings that the first release ignores.
+func TestGoldenEndings(t *testing.T) {
+	stats := Stats{Frames: 1, MispredictedWithoutInput: 8, WorstError: 2}
+	for want, got := range map[string][]byte{
+		"0000ff 00000000000000a1 00000002":             tag{0xa1, 2}.append(nil),
+		"00000001 00000002 00000003 00000004 00000005": outcome{1, 2, 3, 4, 5}.append(nil),
+		"0000000000000001" + strings.Repeat("00", 48) + "0000000000000008 0000000000000000 4000000000000000": appendStats(nil, &stats),
+	} {
+		if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {
+			t.Errorf("got %x, want %s", got, want)
+		}
+	}
+}

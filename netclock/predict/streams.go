@@ -56,6 +56,9 @@ type stream struct {
 	lastFrame int // in which it took a sample
 	gaps      [2]netclock.Tick
 	gapCount  int
+	// It is established once it has been fed at minGaps different times, since a burst that is out of order has any gaps.
+	feedings int
+	fedAt    time.Duration
 }
 
 func (s *stream) noteGap(gap netclock.Tick) {
@@ -75,7 +78,7 @@ type streams struct {
 	awaited []*stream // those that the interpolated timeline waits for
 }
 
-func (s *streams) note(a arrival, rate netclock.Rate) *stream {
+func (s *streams) note(now time.Duration, a arrival, rate netclock.Rate) *stream {
 	found := &s.all[0]
 	for i := range s.all {
 		other := &s.all[i]
@@ -91,6 +94,10 @@ func (s *streams) note(a arrival, rate netclock.Rate) *stream {
 		found.needs.clear()
 		*found = stream{interval: a.interval, needs: found.needs}
 	}
+	if now-found.fedAt > time.Millisecond {
+		found.feedings++
+		found.fedAt = now
+	}
 	found.newest = max(found.newest, a.tick)
 	s.chooseAwaited(found.newest-rate.Ticks(streamMemory), max(rate.Ticks(slowInterval), 1))
 	return found
@@ -103,9 +110,14 @@ func (s *streams) chooseAwaited(since, slow netclock.Tick) {
 			s.awaited = append(s.awaited, candidate)
 		}
 	}
-	isSlow := func(s *stream) bool { return s.interval > slow }
-	if slices.ContainsFunc(s.awaited, func(s *stream) bool { return !isSlow(s) }) {
-		s.awaited = slices.DeleteFunc(s.awaited, isSlow)
+	s.awaitLast(func(s *stream) bool { return s.feedings < minGaps })
+	s.awaitLast(func(s *stream) bool { return s.interval > slow })
+}
+
+// awaitLast stops waiting for some streams, unless there are no others.
+func (s *streams) awaitLast(matches func(*stream) bool) {
+	if slices.ContainsFunc(s.awaited, func(s *stream) bool { return !matches(s) }) {
+		s.awaited = slices.DeleteFunc(s.awaited, matches)
 	}
 }
 

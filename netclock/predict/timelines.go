@@ -15,12 +15,12 @@ const inputDelaySpeed = 0.08
 func (l *Loop) Times() (predicted, interpolated time.Duration) {
 	t := &l.timelines
 	switch {
-	case t.ending:
+	case t.ending, t.hosting && l.clock.InMatch():
 		return l.clock.Time(), t.interpolated
 	case t.started:
 		return t.predicted, t.interpolated
 	}
-	return l.clock.Time(), l.clock.Time() - t.hostLag(l.now(), 0)
+	return l.clock.Time(), l.clock.Time()
 }
 
 // TimesIn is Times for d of real time from this instant, as [netclock.Clock.TimeIn] is.
@@ -154,15 +154,16 @@ func (t *timelines) trailing(d, trail time.Duration) time.Duration {
 	return t.clock.TimeIn(d) - trail
 }
 
-// followAsHost keeps a host's interpolated timeline behind its own newest snapshot. Draw trails by a tick anyway.
+// followAsHost keeps a host's interpolated timeline behind its own newest snapshot.
 func (t *timelines) followAsHost(now time.Duration, longestGap netclock.Tick) {
 	t.noteScale()
-	want := t.clock.Rate().Duration(max(longestGap-1, 0))
+	want := t.clock.Rate().Duration(longestGap)
 	if !t.hosting {
 		t.hosting, t.gap, t.lastFrame = true, slewAt(want), now
 	}
 	t.gap.steer(t.simulatedSince(now), target{value: want, moved: true}, t.maxSpeed)
 	t.lastFrame = now
+	t.interpolated = t.clock.Time() - t.hostLag(now, 0)
 }
 
 func (t *timelines) hostLag(now, d time.Duration) time.Duration {

@@ -33,6 +33,12 @@ func Steer(direction Vec) Input {
 	return Input{X: int8(direction.X), Y: int8(direction.Y)}
 }
 
+// Repeat returns what goes on while no input comes: the steering, and no shot.
+func (in Input) Repeat() Input {
+	in.Fire = false
+	return in
+}
+
 // AppendBinary implements encoding.BinaryAppender.
 func (in Input) AppendBinary(b []byte) ([]byte, error) {
 	var fire byte
@@ -117,6 +123,9 @@ func (s *Ship) crash() {
 	s.Down, s.Velocity = downTime, Vec{}
 	s.Crashes++
 }
+
+// Distance returns how far apart two ships are, in px.
+func (s Ship) Distance(other Ship) float64 { return s.At.Minus(other.At).length() }
 
 // Blend returns the ship a share of the way to its next state. One that comes back is not seen on its way.
 func (s Ship) Blend(next Ship, share float64) Ship {

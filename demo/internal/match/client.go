@@ -37,6 +37,7 @@ func NewClient(clock *netclock.Clock, loop *predict.Loop, name string, read func
 	}
 	c := &Client{Seat: -1, clock: clock, inputs: inputs}
 	c.ships, c.snapshots = predict.NewHistory(loop, arena.Ship{}), predict.NewSnapshots[arena.World](loop)
+	c.ships.Compare(arena.Ship.Distance)
 	clock.OnPeerJoined(func(netclock.PeerID) {
 		_ = c.conn.SendReliable(netclock.HostID, []byte(CleanName(name))) // OnDisconnected reports a lost host
 	})
@@ -74,11 +75,11 @@ func (c *Client) receive(m netclock.Message) {
 }
 
 func (c *Client) step(s predict.Timing) {
-	in := c.inputs.Own(s.Tick)
+	in := c.inputs.Own(s.Tick).Value
 	// A shot is fired by a whole tick, so that it shows once and where the host will have it.
+	in.Fire = in.Fire && !s.Partial
 	before := c.ships.At(s.From)
-	c.Ship = before.Move(taken(in.Value, in.Missing || s.Partial),
-		arena.Step{End: Seconds(s.Position, c.clock.Rate()), Delta: s.Delta, Physics: s.Physics})
+	c.Ship = before.Move(in, arena.Step{End: Seconds(s.Position, c.clock.Rate()), Delta: s.Delta, Physics: s.Physics})
 	if c.Fired = c.Ship.Shots != before.Shots; !s.Partial {
 		c.ships.Set(s.Tick, c.Ship)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -44,7 +45,7 @@ func NewHost(conn netclock.Conn, config HostConfig) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	loop, err := predict.New(clock, nil)
+	loop, err := predict.New(clock, &predict.Options{LetGoAfter: time.Second})
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +130,7 @@ func (h *Host) tick(s netclock.Step) {
 			w.Move(i, w.Autopilot(i, seat.Ship, step.End), step, func() arena.World { return *w })
 		default:
 			in := h.inputs.From(seat.Peer, s.Tick)
-			w.Move(i, taken(in.Value, in.Missing), step, func() arena.World {
+			w.Move(i, in.Value, step, func() arena.World {
 				from, to, share, _ := h.history.Between(in.View)
 				return from.Blend(to, share)
 			})

@@ -60,9 +60,3 @@ func decodeWorld(data []byte) (w arena.World, ok bool) {
 
 // Seconds returns a position on a timeline as the arena counts time.
 func Seconds(p netclock.Position, rate netclock.Rate) float64 { return p.Float() / float64(rate) }
-
-// taken drops a tap from an input that only stands in for a missing one.
-func taken(in arena.Input, missing bool) arena.Input {
-	in.Fire = in.Fire && !missing
-	return in
-}

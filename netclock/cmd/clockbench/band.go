@@ -52,6 +52,10 @@ type recovery struct {
 }
 
 func (r *recovery) note(sinceTrouble, off time.Duration) {
+	// On a jittery link the offsets wander. What begins after they have been back for a while is not the trouble's doing.
+	if r.Settled && sinceTrouble.Seconds()-r.Seconds > recoveryTarget.Seconds() {
+		return
+	}
 	r.Off = max(r.Off, 1e3*off.Seconds())
 	r.Settled = off <= tolerance
 	if !r.Settled {

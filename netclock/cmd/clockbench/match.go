@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -95,7 +96,7 @@ func playMatch(plan script) func(pair) (match, error) {
 	return func(p pair) (m match, err error) {
 		var crystal netsim.Clock
 		crystal.SetDrift(50e-6)
-		host, client, err := startClocks(p, netclock.Config{TickRate: plan.tickRate}, crystal.Now)
+		host, client, err := startClocks(p, netclock.Config{TickRate: plan.tickRate, Logger: slog.New(slog.DiscardHandler)}, crystal.Now)
 		if err != nil {
 			return m, err
 		}

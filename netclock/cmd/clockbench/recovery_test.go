@@ -107,3 +107,10 @@ func TestRecoveryGetsATableAndJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLeadAndTheDelayRecoverInTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("160 matches")
+	}
+	clockbench(t, 0, "lead", "-links", "none", "-recovery", "clean")
+}
