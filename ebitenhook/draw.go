@@ -13,6 +13,7 @@ import (
 // Under SyncWithFPS it trails the clock by one tick. Under a fixed TPS it trails
 // by an Update more, so Tick may be older than the clock's: a [Value] keeps the
 // states that this takes. It never passes the newest tick, and goes back only at a jump.
+// In a pause, and after a match, it comes to rest on the last tick.
 type Frame struct {
 	Tick   netclock.Tick
 	Factor float64 // in [0, 1]
@@ -28,7 +29,20 @@ type Frame struct {
 // BeginDraw returns the frame to draw. Call it once, at the top of Draw.
 func (h *Hook) BeginDraw() Frame {
 	busy := h.frames.beginDraw()
-	f := h.frame(busy)
+	now := h.now()
+	if scale := h.clock.Scale(); scale > 0 {
+		h.lastScale = scale
+	}
+	glide := time.Duration(float64(now.Sub(h.drawnAt)) * h.lastScale)
+	h.drawnAt = now
+	h.draws++
+
+	var f Frame
+	if h.clock.InMatch() {
+		f = h.frame(busy, glide)
+	} else {
+		f = h.frameAfterMatch(busy, glide)
+	}
 	if h.prediction != nil {
 		h.view = f.Interpolated
 		h.prediction.SetView(h.view)
@@ -36,15 +50,27 @@ func (h *Hook) BeginDraw() Frame {
 	return f
 }
 
-func (h *Hook) frame(busy time.Duration) Frame {
-	if !h.clock.InMatch() {
-		still := netclock.Position{Tick: h.clock.Tick(), Fraction: 1}
-		f := Frame{still.Tick, 1, h.clock.Time(), still, still}
-		if h.prediction != nil && h.prediction.Timing().Interpolated != (netclock.Position{}) { // it plays on to the end
-			f.Interpolated = h.drawInterpolated(busy)
-		}
-		return f
+// frameAfterMatch lets each timeline come to rest on its last step.
+func (h *Hook) frameAfterMatch(busy, glide time.Duration) Frame {
+	rate := h.clock.Rate()
+	at, position := h.clock.Time(), netclock.Position{Tick: h.clock.Tick(), Fraction: 1}
+	if h.ticks.steps > 0 {
+		at = h.ticks.draw(0, glide, rate)
+		position = rate.Position(at)
 	}
+	f := Frame{position.Tick, position.Fraction, at, position, position}
+	switch {
+	case h.prediction == nil:
+	case h.prediction.Timing().Interpolated != (netclock.Position{}): // a client's plays on to the end
+		f.Predicted, f.Interpolated = rate.Position(h.predicted.draw(at, glide, rate)), h.drawInterpolated(busy)
+	case h.ticks.steps > 0:
+		f.Interpolated = h.showInterpolated(min(at, h.interpolated+glide))
+	}
+	return f
+}
+
+// frame is given how far a timeline that has just stopped may glide.
+func (h *Hook) frame(busy, glide time.Duration) Frame {
 	rate, now := h.clock.Rate(), h.clock.Time()
 	var back time.Duration // 0 stands for the instant of the last Update
 	if tps := ebiten.TPS(); tps > 0 {
@@ -54,7 +80,11 @@ func (h *Hook) frame(busy time.Duration) Frame {
 		back = update + update/16 + busy
 		now = h.clock.TimeIn(-back)
 	}
-	at := h.ticks.draw(now-rate.TickLength(), rate)
+	ticksGlide := glide
+	if !h.clock.Paused() {
+		ticksGlide = 0
+	}
+	at := h.ticks.draw(now-rate.TickLength(), ticksGlide, rate)
 	position := rate.Position(at)
 	f := Frame{position.Tick, position.Fraction, at, position, position}
 	switch {
@@ -66,7 +96,7 @@ func (h *Hook) frame(busy time.Duration) Frame {
 		}
 		f.Interpolated = h.showInterpolated(min(at, behind))
 	default:
-		f.Predicted, f.Interpolated = h.drawPredicted(back), h.drawInterpolated(busy)
+		f.Predicted, f.Interpolated = h.drawPredicted(back, glide), h.drawInterpolated(busy)
 	}
 	return f
 }

@@ -47,6 +47,10 @@ type Hook struct {
 	buttons   []*Button
 	err       error
 
+	draws     int
+	drawnAt   time.Time // of the last Draw
+	lastScale float64   // before any pause
+
 	prediction   *predict.Loop
 	predicted    track
 	stepIndex    int               // of the last step that the track has been given in this Update
@@ -64,6 +68,7 @@ func New(clock *netclock.Clock, options *Options) *Hook {
 	}
 	clock.OnMatchStarted(func(netclock.MatchStart) { h.restartTicks() })
 	clock.OnJump(func(netclock.Jump) { h.restartTicks() })
+	clock.OnStop(h.restartTicks)
 	clock.OnBeforeTick(func(netclock.Step) { h.noteTick() })
 	if options != nil && options.Prediction != nil {
 		h.followPrediction(options.Prediction)

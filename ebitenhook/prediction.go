@@ -12,11 +12,14 @@ import (
 
 func (h *Hook) followPrediction(loop *predict.Loop) {
 	h.prediction = loop
-	loop.OnRestart(func() {
-		h.predicted.restart()
-		h.interpolated, h.view = math.MinInt64, netclock.Position{}
-	})
+	loop.OnRestart(h.restartPrediction)
+	h.clock.OnStop(h.restartPrediction)
 	loop.OnStep(func(predict.Timing) { h.noteStep() })
+}
+
+func (h *Hook) restartPrediction() {
+	h.predicted.restart()
+	h.interpolated, h.view = math.MinInt64, netclock.Position{}
 }
 
 // noteStep gives the running step to its track, once, and reports whether there is one.
@@ -29,7 +32,7 @@ func (h *Hook) noteStep() bool {
 	return s.InStep
 }
 
-func (h *Hook) drawPredicted(back time.Duration) netclock.Position {
+func (h *Hook) drawPredicted(back, glide time.Duration) netclock.Position {
 	rate := h.clock.Rate()
 	ahead, _ := h.prediction.Times()
 	if back > 0 {
@@ -39,7 +42,12 @@ func (h *Hook) drawPredicted(back time.Duration) netclock.Position {
 	if !h.prediction.Options().NoPartialTicks {
 		trail /= 20 // the steps round a fraction this small to nothing
 	}
-	return rate.Position(h.predicted.draw(ahead-trail, rate))
+	// The predicted timeline pauses before the clock does.
+	now, _ := h.prediction.TimesIn(0)
+	if soon, _ := h.prediction.TimesIn(time.Millisecond); soon != now {
+		glide = 0
+	}
+	return rate.Position(h.predicted.draw(ahead-trail, glide, rate))
 }
 
 // drawInterpolated does not trail, since that timeline has no steps to wait for.

@@ -36,13 +36,14 @@ func (t *track) step(start, end float64) {
 }
 
 // draw returns the instant nearest to want that neither goes back nor needs a step that has not run.
-func (t *track) draw(want time.Duration, rate netclock.Rate) time.Duration {
+// It moves on by at least glide, which is how a timeline that has stopped is drawn up to its last step.
+func (t *track) draw(want, glide time.Duration, rate netclock.Rate) time.Duration {
 	if t.steps == 0 {
 		return max(want, 0)
 	}
 	whole := netclock.Tick(t.latest.end)
 	newest := rate.Duration(whole) + time.Duration((t.latest.end-float64(whole))*float64(rate.TickLength()))
-	t.drawn = max(t.drawn, min(want, newest))
+	t.drawn = max(t.drawn, min(max(want, t.drawn+glide), newest))
 	t.needed = max(t.needed, float64(rate.Ticks(t.drawn)))
 	return t.drawn
 }

@@ -1,6 +1,10 @@
 package predict
 
-import "github.com/ebitempo/ebitempo/netclock"
+import (
+	"reflect"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
 
 // A History keeps a state for each recent tick: on a client to replay from, on a host to rewind to.
 // It reaches back by Options.MaxRollback. A new match starts from its newest state, unless
@@ -12,11 +16,14 @@ type History[T any] struct {
 	states  states[T]
 	stepper *stepper
 	size    func(predicted, confirmed T) float64
+
+	comparable bool
+	pair       [2]T
 }
 
 // NewHistory returns a history in which every tick has the initial state.
 func NewHistory[T any](loop *Loop, initial T) *History[T] {
-	return &History[T]{states: newStates(loop, initial), stepper: &loop.stepper}
+	return &History[T]{states: newStates(loop, initial), stepper: &loop.stepper, comparable: alwaysComparable(reflect.TypeFor[T]())}
 }
 
 // Compare has [Stats] count the wrong predictions. size says how far apart two states are: 0 if they agree.
@@ -56,6 +63,8 @@ func (h *History[T]) Restore(tick netclock.Tick, state T) bool {
 	e.settled = e.tick <= h.stepper.full
 	if i, found := s.find(e.tick); found && h.isNewestNews(i) {
 		h.compare(i, s.entries[i].state, state)
+	} else if e.settled && !(found && h.same(s.entries[i].state, state)) {
+		h.stepper.markCorrected(e.tick)
 	}
 	s.put(e)
 	h.stepper.confirm(e.tick)
@@ -72,7 +81,33 @@ func (h *History[T]) isNewestNews(i int) bool {
 	return !h.states.entries[i].settled
 }
 
+// same is false also for states that == cannot compare.
+func (h *History[T]) same(a, b T) bool {
+	h.pair = [2]T{a, b} // on the heap already, so that reflecting on them allocates nothing
+	return h.comparable && reflect.ValueOf(&h.pair[0]).Elem().Equal(reflect.ValueOf(&h.pair[1]).Elem())
+}
+
+// alwaysComparable reports whether == works on every value of a type.
+func alwaysComparable(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return alwaysComparable(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !alwaysComparable(field.Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return t.Comparable() && t.Kind() != reflect.Interface
+	}
+}
+
 func (h *History[T]) compare(i int, predicted, confirmed T) {
+	if !h.same(predicted, confirmed) {
+		h.stepper.markCorrected(h.states.entries[i].tick)
+	}
 	if h.size == nil {
 		return
 	}

@@ -55,8 +55,8 @@ type known[T any] struct {
 // NewInputs returns the inputs of a loop. A clock can have only one: a second is a netclock.ErrLinkInUse.
 //
 // read gives this player's input now. It is called with consume set once for each new tick, and
-// otherwise only to peek for a partial step: the Take and the Peek of an ebitenhook.Button. It is nil
-// on a dedicated server.
+// otherwise only to peek, as under Options.PeekInPartialTicks: the Take and the Peek of an ebitenhook.Button.
+// It is nil on a dedicated server.
 //
 // Give T the method "Repeat() T" if it holds taps. It returns the part that goes on while no input comes,
 // such as the held keys. A guess then never repeats a tap, and a tap that comes late still counts, once.

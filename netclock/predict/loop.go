@@ -143,6 +143,7 @@ func (l *Loop) Restore(tick netclock.Tick) bool {
 	// A longer lead keeps that from happening again.
 	l.pacer.stayAhead = l.pacer.stayAhead || tick > full
 	l.stepper.restore(tick)
+	l.stepper.markCorrected(tick)
 	return true
 }
 
@@ -182,6 +183,7 @@ func (l *Loop) restart(newMatch bool) {
 		l.rate, l.stepper = l.clock.Rate(), stepper{}
 	}
 	l.window.restart(newMatch)
+	l.timelines.origin = l.rate.Duration(l.window.lastMatch.origin)
 	if l.inputs != nil {
 		l.inputs.restart(newMatch)
 	}
@@ -264,7 +266,7 @@ func (l *Loop) predict() {
 		l.view.Position = rate.Position(l.timelines.lastInterpolated)
 	}
 	l.window.moveTo(full, interpolated)
-	l.tally.countFrame(l.pacer.streams.starved(interpolated))
+	l.tally.countFrame(l.pacer.streams.starved(interpolated, rate.Ticks(carryFull)))
 
 	l.timing = Timing{
 		Position: position, Interpolated: interpolated, Lead: l.timelines.leadOfInputs(), Delay: l.timelines.delay.value,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
@@ -30,6 +31,11 @@ type Options struct {
 	// it, a player who hides the window with a key down holds that key for good. Up to 1 h.
 	LetGoAfter time.Duration
 
+	// PeekInPartialTicks reads each input as its tick ends, and has the partial steps before that peek at the keys,
+	// as Unity does. A press then shows up to a tick sooner, but it changes a part of the tick that has
+	// been drawn, so the ship pops. By default an input is read as its tick begins. The host gets it equally soon.
+	// With an InputDelay, inputs are read by then anyway.
+	PeekInPartialTicks bool
 	// NoPartialTicks leaves out the partial step, for a game that must be deterministic in all it draws.
 	NoPartialTicks bool
 	// MaxBatch lets one step replay up to this many ticks whose inputs are alike. 1 to 1000, default 1.
@@ -63,4 +69,12 @@ func (o *Options) filled() (f Options, err error) {
 		err = setting.Fill("MaxRewind", &f.MaxRewind, f.MaxRollback/2, time.Millisecond, f.MaxRollback)
 	}
 	return f, err
+}
+
+// readAhead returns how long before the predicted timeline reaches a tick its input is read, at least.
+func (o *Options) readAhead(rate netclock.Rate) time.Duration {
+	if o.PeekInPartialTicks || o.NoPartialTicks {
+		return 0
+	}
+	return rate.TickLength()
 }

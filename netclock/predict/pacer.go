@@ -15,6 +15,8 @@ const (
 	maxLossRun = 2
 	// A frame longer than longestFrame is a hitch, which no lead should pay for afterwards.
 	longestFrame = 200 * time.Millisecond
+	// carriedShare is the share of time for which a smooth buffer may be carried on past its newest snapshot.
+	carriedShare = 0.15
 	// delayMargin keeps a link with no jitter from starving by a hair.
 	delayMargin = time.Millisecond
 )
@@ -141,8 +143,9 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 		p.tally.warn(warnLeadAtLimit)
 	}
 	if p.stayAhead {
-		want.lead.value = max(want.lead.value, inputDelay+p.frames.usual())
-		want.lead.urgent = max(want.lead.urgent, inputDelay+p.frames.usual()/2)
+		behind := max(inputDelay, p.options.readAhead(p.clock.Rate()))
+		want.lead.value = max(want.lead.value, behind+p.frames.usual())
+		want.lead.urgent = max(want.lead.urgent, behind+p.frames.usual()/2)
 	}
 	want.lead.value = min(max(want.lead.value, 0), limit+inputDelay)
 	want.delay.value = min(max(want.delay.value, 0), limit)
@@ -174,8 +177,12 @@ func (p *pacer) wantedDelay(guess time.Duration) (delay target, gap time.Duratio
 		wanted, urgent := guess+interval+2*frame, guess+interval
 		if s.needs.ready() {
 			// A need above the delay starves the frames for as long as it exceeds it. Half the share is spare.
-			starving := time.Duration(p.options.LateShare / 2 * float64(max(interval, frame)))
-			wanted, urgent = s.needs.exceededBy(starving)+delayMargin, s.needs.quantile(urgentShare)-frame
+			share := p.options.LateShare / 2
+			if s.smooth {
+				share = max(share, carriedShare)
+			}
+			wanted = s.needs.exceededBy(time.Duration(share*float64(max(interval, frame)))) + delayMargin
+			urgent = s.needs.quantile(urgentShare) - frame
 		}
 		delay = target{max(delay.value, wanted), max(delay.urgent, urgent), s.needs.takeMoved() || delay.moved}
 		// A quarter more for each lost snapshot, which may meet jitter too.

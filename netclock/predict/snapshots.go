@@ -9,10 +9,12 @@ import (
 // Snapshots holds the host's recent states, for drawing at the interpolated time, which waits for the
 // slowest such buffer. They are kept as a [History] keeps its states. It belongs to the game's goroutine.
 type Snapshots[T any] struct {
-	states states[T]
-	pacer  *pacer
-	feed   feed
-	noWait bool
+	states    states[T]
+	pacer     *pacer
+	timelines *timelines
+	smoothing *smoothing[T] // nil without Smooth
+	feed      feed
+	noWait    bool
 	// readsAhead counts the calls in a row that asked for more than the interpolated timeline has.
 	readsAhead int
 }
@@ -20,7 +22,7 @@ type Snapshots[T any] struct {
 // NewSnapshots returns an empty buffer.
 func NewSnapshots[T any](loop *Loop) *Snapshots[T] {
 	var zero T
-	return &Snapshots[T]{states: newStates(loop, zero), pacer: &loop.pacer}
+	return &Snapshots[T]{states: newStates(loop, zero), pacer: &loop.pacer, timelines: &loop.timelines}
 }
 
 // NoWait keeps this buffer from holding back the interpolated timeline, for things that may stand still between
@@ -30,6 +32,10 @@ func (s *Snapshots[T]) NoWait() { s.noWait = true }
 func (s *Snapshots[T]) catchUp() {
 	if s.states.catchUp() {
 		s.feed.started = false
+		if s.smoothing != nil {
+			s.smoothing.easer.Reset()
+			s.smoothing.rests = false
+		}
 	}
 }
 
@@ -46,17 +52,24 @@ func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
 	}
 	s.states.put(e)
 	if a, ok := s.feed.add(e.tick); ok && !s.noWait {
+		a.smooth = s.smoothing != nil
 		s.pacer.noteSnapshot(e.arrived, a)
 	}
 	return true
 }
 
 // Between returns the snapshots to blend at a position, as [History.Between] does. With
-// nothing new to draw, ok is false and both are the newest, or else the zero T.
+// nothing new to draw, ok is false and both are the newest, or else the zero T. Across a teleport, both are one.
 func (s *Snapshots[T]) Between(p netclock.Position) (from, to T, factor float64, ok bool) {
 	s.catchUp()
 	from, to, factor, ok = s.states.between(p)
 	s.checkPosition(p, ok)
+	if s.isTeleport(from, to) && factor < 1 {
+		return from, from, 1, ok
+	}
+	if s.isTeleport(from, to) {
+		return to, to, 1, ok
+	}
 	return from, to, factor, ok
 }
 
@@ -68,8 +81,10 @@ func (s *Snapshots[T]) checkPosition(p netclock.Position, ok bool) {
 		s.readsAhead = 0
 		return
 	}
-	if p.Float() > window.interpolated.Float()+1+frame.Seconds()*float64(window.clock.Rate()) {
+	if p.Float() > window.interpolated.Float()+1+frame.Seconds()*s.ticksPerSecond() {
 		s.readsAhead++
+	} else {
+		s.readsAhead = 0
 	}
 	if s.readsAhead == patience {
 		s.states.tally.warn(warnReadsAhead)

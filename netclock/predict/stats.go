@@ -12,7 +12,8 @@ type Stats struct {
 	// Inputs counts the ticks for which the host has asked for this player's input. It had to guess for
 	// LateInputs, which came afterwards, and for LostInputs, which never came or fell in a slow frame.
 	Inputs, LateInputs, LostInputs int64
-	// StarvedFrames are the Frames in which the interpolated timeline was past the newest snapshot.
+	// StarvedFrames are the Frames in which the interpolated timeline was past the newest snapshot,
+	// or with Snapshots.Smooth so far past it that things slowed down.
 	Frames, StarvedFrames int64
 	// The states that History.Restore and Snapshots.Add have refused: for being more than
 	// Options.MaxRollback old, and for a tick that the host cannot have reached.

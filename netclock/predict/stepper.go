@@ -39,8 +39,9 @@ type stepper struct {
 
 // A stop is a tick whose state came from the host, and which no batch may step over.
 type stop struct {
-	tick    netclock.Tick
-	lasting bool // a History keeps the state, so it holds for later replays too
+	tick      netclock.Tick
+	lasting   bool // a History keeps the state, so it holds for later replays too
+	corrected bool // it may differ from the prediction
 }
 
 func (s *stepper) begin(full netclock.Tick) {
@@ -64,6 +65,8 @@ func (s *stepper) dropStops(oldest netclock.Tick) {
 	i, _ := s.findStop(oldest)
 	s.stops = slices.Delete(s.stops, 0, i)
 }
+
+func (s *stepper) markCorrected(tick netclock.Tick) { s.addStop(tick).corrected = true }
 
 // confirm is restore for a state that a History keeps. If no step has reached its tick, the steps go on and meet it there.
 func (s *stepper) confirm(tick netclock.Tick) {
@@ -93,6 +96,9 @@ func (s *stepper) steps(target netclock.Position, maxBatch int, inputs inputHook
 		s.full, s.from, s.restored = full, max(from, full), false
 		for index := 1; from < target.Tick; index++ {
 			step := Timing{Position: whole(from + 1), InStep: true, From: from, Index: index, First: index == 1, Batch: 1}
+			if i, found := s.findStop(from); found {
+				step.Corrected = s.stops[i].corrected
+			}
 			for step.Batch < maxBatch && step.Tick < min(replayed, full) && s.mayJoin(step.Tick, inputs) {
 				step.Tick++
 				step.Batch++

@@ -29,7 +29,10 @@ type feed struct {
 }
 
 // An arrival is a snapshot that is newer than any in its feed.
-type arrival struct{ tick, gap, interval netclock.Tick }
+type arrival struct {
+	tick, gap, interval netclock.Tick
+	smooth              bool // its buffer bridges gaps
+}
 
 // add returns false for an older tick, and until the interval is known.
 func (f *feed) add(tick netclock.Tick) (a arrival, ok bool) {
@@ -44,13 +47,19 @@ func (f *feed) add(tick netclock.Tick) (a arrival, ok bool) {
 	}
 	f.gaps[f.count%len(f.gaps)] = a.gap
 	f.count++
-	a.interval = slices.Min(f.gaps[:min(f.count, len(f.gaps))])
+	a.interval = f.interval()
 	return a, f.count >= minGaps
+}
+
+// interval is 0 before the first gap.
+func (f *feed) interval() netclock.Tick {
+	return slices.Min(f.gaps[:min(max(f.count, 1), len(f.gaps))])
 }
 
 // A stream is all the feeds of one interval. They share what is learnt, so that a feed costs little.
 type stream struct {
 	interval, newest netclock.Tick // an interval of 0 marks an unused stream
+	smooth           bool
 	// needs holds, for each arrival, the delay at which no frame before it would have starved.
 	needs     gauge
 	lastFrame int // in which it took a sample
@@ -60,6 +69,8 @@ type stream struct {
 	feedings int
 	fedAt    time.Duration
 }
+
+func (s *stream) takes(a arrival) bool { return s.interval == a.interval && s.smooth == a.smooth }
 
 func (s *stream) noteGap(gap netclock.Tick) {
 	slot := &s.gaps[s.gapCount/gapMemory%2]
@@ -82,7 +93,7 @@ func (s *streams) note(now time.Duration, a arrival, rate netclock.Rate) *stream
 	found := &s.all[0]
 	for i := range s.all {
 		other := &s.all[i]
-		if other.interval == a.interval {
+		if other.takes(a) {
 			found = other
 			break
 		}
@@ -90,9 +101,9 @@ func (s *streams) note(now time.Duration, a arrival, rate netclock.Rate) *stream
 			found = other
 		}
 	}
-	if found.interval != a.interval {
+	if !found.takes(a) {
 		found.needs.clear()
-		*found = stream{interval: a.interval, needs: found.needs}
+		*found = stream{interval: a.interval, smooth: a.smooth, needs: found.needs}
 	}
 	if now-found.fedAt > time.Millisecond {
 		found.feedings++
@@ -144,6 +155,7 @@ func (s *streams) longestGap() (gap netclock.Tick) {
 	return gap
 }
 
-func (s *streams) starved(at netclock.Position) bool {
-	return slices.ContainsFunc(s.awaited, func(s *stream) bool { return s.newest < at.Tick })
+// starved reports whether a stream has nothing to draw, given how many ticks a smooth one is carried on at full speed.
+func (s *streams) starved(at netclock.Position, carried netclock.Tick) bool {
+	return slices.ContainsFunc(s.awaited, func(s *stream) bool { return s.newest < at.Tick && (!s.smooth || s.newest+carried < at.Tick) })
 }

@@ -46,6 +46,7 @@ type timelines struct {
 	inputDelay  slew // simulation time
 	gap         slew // simulation time: the part of the delay that is spent between snapshots
 
+	origin    time.Duration // of the match
 	started   bool
 	lastFrame time.Duration
 	// As of the last frame. Inputs are read as the input timeline reaches their ticks.
@@ -123,7 +124,10 @@ func (t *timelines) inputIn(now, d time.Duration) time.Duration {
 
 func (t *timelines) predictedIn(now, d time.Duration) time.Duration {
 	lead := t.lead.in(now + d - t.lastFrame)
-	return max(t.trailing(d+lead, t.inputDelay.in(t.simulatedSince(now+d))), t.clock.TimeIn(d))
+	readAhead := t.options.readAhead(t.clock.Rate())
+	inputDelay := t.inputDelay.in(t.simulatedSince(now + d))
+	// The lead is never below 0: with an input delay, the timeline is no later than the host's.
+	return max(t.trailing(d+lead, max(inputDelay, readAhead)), t.trailing(d, max(readAhead-inputDelay, 0)), t.origin)
 }
 
 func (t *timelines) interpolatedIn(now, d time.Duration) time.Duration {

@@ -14,7 +14,8 @@ type Timing struct {
 	netclock.Position
 	// Interpolated is the interpolated timeline. On a client its tick is below the predicted one.
 	Interpolated netclock.Position
-	// Lead is how far the predicted timeline is ahead of the host, and Delay how far the interpolated one is behind.
+	// Lead is how far the prediction is ahead of the host, and Delay how far the interpolated timeline is behind.
+	// By default a tick's input is read as that tick begins, and the position is then a tick short of Lead.
 	Lead, Delay time.Duration
 
 	// Partial is set while Fraction is below 1. The next frame undoes a partial step, so keep nothing of it.
@@ -39,6 +40,8 @@ type Timing struct {
 	FinalFull bool
 	// FirstTime marks a full step past every tick predicted before. Sounds and effects hang on it.
 	FirstTime bool
+	// Corrected marks a step that begins from a state of the host's which is not, or may not be, the predicted one.
+	Corrected bool
 }
 
 // String returns one line for a log, such as "tick 102@0.20 step 2 from 101 partial final, interpolated 96@0.50, lead 50ms, delay 57ms".
