@@ -78,7 +78,8 @@ func (d *duel) wantOnlyPredictedInputs(after netclock.Tick) {
 	d.Helper()
 	stale := 0
 	for tick, in := range d.ran {
-		if tick > after && !in.Missing && in.Value != d.client.used[tick].Value {
+		predicted := tick < d.client.loop.Timing().Tick // with no lead, the host finishes a tick first
+		if tick > after && predicted && !in.Missing && in.Value != d.client.used[tick].Value {
 			stale++
 		}
 	}

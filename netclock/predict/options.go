@@ -34,7 +34,6 @@ type Options struct {
 	// PeekInPartialTicks reads each input as its tick ends, and has the partial steps before that peek at the keys,
 	// as Unity does. A press then shows up to a tick sooner, but it changes a part of the tick that has
 	// been drawn, so the ship pops. By default an input is read as its tick begins. The host gets it equally soon.
-	// With an InputDelay, inputs are read by then anyway.
 	PeekInPartialTicks bool
 	// NoPartialTicks leaves out the partial step, for a game that must be deterministic in all it draws.
 	NoPartialTicks bool
@@ -71,7 +70,7 @@ func (o *Options) filled() (f Options, err error) {
 	return f, err
 }
 
-// readAhead returns how long before the predicted timeline reaches a tick its input is read, at least.
+// readAhead returns how long before the predicted timeline reaches a tick its input is read, InputDelay aside.
 func (o *Options) readAhead(rate netclock.Rate) time.Duration {
 	if o.PeekInPartialTicks || o.NoPartialTicks {
 		return 0

@@ -143,7 +143,7 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 		p.tally.warn(warnLeadAtLimit)
 	}
 	if p.stayAhead {
-		behind := max(inputDelay, p.options.readAhead(p.clock.Rate()))
+		behind := inputDelay + p.options.readAhead(p.clock.Rate())
 		want.lead.value = max(want.lead.value, behind+p.frames.usual())
 		want.lead.urgent = max(want.lead.urgent, behind+p.frames.usual()/2)
 	}

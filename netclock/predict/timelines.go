@@ -126,8 +126,7 @@ func (t *timelines) predictedIn(now, d time.Duration) time.Duration {
 	lead := t.lead.in(now + d - t.lastFrame)
 	readAhead := t.options.readAhead(t.clock.Rate())
 	inputDelay := t.inputDelay.in(t.simulatedSince(now + d))
-	// The lead is never below 0: with an input delay, the timeline is no later than the host's.
-	return max(t.trailing(d+lead, max(inputDelay, readAhead)), t.trailing(d, max(readAhead-inputDelay, 0)), t.origin)
+	return max(t.trailing(d+lead, inputDelay+readAhead), t.trailing(d, readAhead), t.origin)
 }
 
 func (t *timelines) interpolatedIn(now, d time.Duration) time.Duration {
