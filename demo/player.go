@@ -26,7 +26,8 @@ type player struct {
 	client  *match.Client
 	fire    *ebitenhook.Button
 	ship    *ebitenhook.Value[arena.Ship]
-	whole   arena.Ship // as of the last full tick
+	uneased *ebitenhook.Value[arena.Ship] // for play-testing
+	whole   arena.Ship                    // as of the last full tick
 
 	overlay     *overlay.Overlay
 	effects     ui.Effects
@@ -47,7 +48,8 @@ func newPlayer(name string, connection connection, controls controls) (*player, 
 	}
 	p.hook = ebitenhook.New(p.clock, &ebitenhook.Options{Prediction: loop})
 	p.fire = ebitenhook.NewButton(p.hook, controls.fire...)
-	p.ship = ebitenhook.NewValue(p.hook, arena.Ship{}, arena.Ship.Blend)
+	p.ship = ebitenhook.NewValue(p.hook, arena.Ship{}, arena.Ship.Blend).EaseBy(arena.Ship.Distance, arena.Teleport)
+	p.uneased = ebitenhook.NewValue(p.hook, arena.Ship{}, arena.Ship.Blend)
 	p.overlay = overlay.New(p.clock, loop)
 	if p.client, err = match.NewClient(p.clock, loop, name, p.input); err != nil {
 		return nil, err
@@ -77,6 +79,7 @@ func (p *player) input(consume bool) arena.Input {
 func (p *player) afterStep(s predict.Timing) {
 	ship := p.client.Ship
 	p.ship.Set(ship)
+	p.uneased.Set(ship)
 	if !s.Partial {
 		p.whole = ship
 	}

@@ -94,6 +94,8 @@ func (g *game) newPanel() ui.Panel {
 		action(ebiten.Key0, "Step clock −2 s", func() { p.crystal.Shift(-2 * time.Second) }),
 		toggle(ebiten.KeyI, "Interpolation", &g.view.noInterpolation, false),
 		toggle(ebiten.KeyP, "Prediction", &g.view.noPrediction, false),
+		toggle(ebiten.KeyE, "Easing", &g.view.noEasing, false),
+		toggle(ebiten.KeyK, "Carrying on", &g.view.noCarrying, false),
 		toggle(ebiten.KeyG, "Host's ghosts", &g.view.ghosts, true),
 		toggle(ebiten.KeyO, "Overlay", &g.view.overlay, true),
 		action(ebiten.KeyR, "Rejoin", func() {

@@ -12,7 +12,7 @@ import (
 )
 
 // A view holds the play-tester's switches. The zero view is the game as it should be.
-type view struct{ noInterpolation, noPrediction, ghosts, overlay bool }
+type view struct{ noInterpolation, noPrediction, noEasing, noCarrying, ghosts, overlay bool }
 
 // shown is what a pane has already made a noise about.
 type shown struct {
@@ -37,13 +37,20 @@ func (p *player) draw(pane ui.Canvas, v view, truth *arena.World) {
 func (p *player) compose(v view, truth *arena.World) {
 	f, c, rate := p.hook.BeginDraw(), p.client, p.clock.Rate()
 	world, ship, own := c.WorldAt(f.Interpolated), p.ship.At(f), f.Predicted
+	if v.noEasing {
+		ship = p.uneased.At(f)
+	}
+	if v.noCarrying {
+		world = c.PlainWorldAt(f.Interpolated)
+	}
 	if v.noInterpolation {
 		world, ship, own.Fraction = c.Newest, p.whole, 1
 	}
 	if c.Newest.Tick == 0 {
 		world = arena.World{}
 	}
-	if p.shown.predicting = !v.noPrediction; v.noPrediction {
+	p.shown.predicting = !v.noPrediction
+	if v.noPrediction {
 		own = f.Interpolated
 	} else if c.Seat >= 0 && c.Err == nil {
 		world.Seats[c.Seat].Ship = ship

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"image/color"
 	"log"
+	"math"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -80,7 +81,12 @@ func newGame(clock *netclock.Clock) *game {
 	inputs, _ := predict.NewInputs(loop, readKeys)
 	history := predict.NewHistory(loop, 0.0)
 	hook := ebitenhook.New(clock, &ebitenhook.Options{Prediction: loop})
-	g := &game{hook, ebitenhook.NewNumber(hook, 0.0), predict.NewSnapshots[float64](loop)}
+	g := &game{hook, ebitenhook.NewNumber(hook, 0.0).Ease(100), predict.NewSnapshots[float64](loop)}
+	g.snapshots.Smooth(predict.Motion[float64]{
+		Blend:    func(from, to, factor float64) float64 { return from + (to-from)*factor },
+		Distance: func(a, b float64) float64 { return math.Abs(a - b) },
+		Teleport: 100,
+	})
 
 	clock.OnMessage(func(m netclock.Message) {
 		var s snapshot
@@ -103,8 +109,7 @@ func (g *game) Layout(int, int) (int, int) { return 320, 240 }
 
 func (g *game) Draw(screen *ebiten.Image) {
 	f := g.hook.BeginDraw()
-	from, to, factor, _ := g.snapshots.Between(f.Interpolated)
-	vector.FillCircle(screen, 160+float32(from+(to-from)*factor), 140, 10, color.Gray{120}, true)
+	vector.FillCircle(screen, 160+float32(g.snapshots.At(f.Interpolated)), 140, 10, color.Gray{120}, true)
 	vector.FillCircle(screen, 160+float32(g.predicted.At(f)), 110, 10, color.White, true)
 	ebitenutil.DebugPrint(screen, "Left and right steer.\nWhite is predicted, grey is the host's word.")
 }

@@ -12,6 +12,8 @@ import (
 const (
 	ShipRadius = 11
 	ShotRange  = 260
+	// Teleport is the largest error that is smoothed away rather than shown at once.
+	Teleport = 150
 )
 
 const (
@@ -124,12 +126,16 @@ func (s *Ship) crash() {
 	s.Crashes++
 }
 
-// Distance returns how far apart two ships are, in px.
-func (s Ship) Distance(other Ship) float64 { return s.At.Minus(other.At).length() }
+// Distance returns how far apart two ships are drawn, in px. A turn counts by how far it moves the nose.
+func (s Ship) Distance(other Ship) float64 {
+	return s.At.Minus(other.At).length() + ShipRadius*math.Abs(turn(s.Angle, other.Angle))
+}
+
+func (s Ship) leadsTo(next Ship) bool { return s.Home == next.Home && (s.Flying() || !next.Flying()) }
 
 // Blend returns the ship a share of the way to its next state. One that comes back is not seen on its way.
 func (s Ship) Blend(next Ship, share float64) Ship {
-	if s.Home != next.Home || (!s.Flying() && next.Flying()) {
+	if !s.leadsTo(next) {
 		return next
 	}
 	next.At, next.Angle = s.At.Toward(next.At, share), s.Angle+turn(s.Angle, next.Angle)*share

@@ -149,3 +149,13 @@ func (w World) Blend(next World, share float64) World {
 	}
 	return next
 }
+
+// Distance returns the farthest that Blend moves any ship.
+func (w World) Distance(next World) (farthest float64) {
+	for i, s := range w.Seats {
+		if other := next.Seats[i]; s.Taken && s.Peer == other.Peer && s.Ship.leadsTo(other.Ship) {
+			farthest = max(farthest, s.Ship.Distance(other.Ship))
+		}
+	}
+	return farthest
+}

@@ -38,6 +38,7 @@ func NewClient(clock *netclock.Clock, loop *predict.Loop, name string, read func
 	c := &Client{Seat: -1, clock: clock, inputs: inputs}
 	c.ships, c.snapshots = predict.NewHistory(loop, arena.Ship{}), predict.NewSnapshots[arena.World](loop)
 	c.ships.Compare(arena.Ship.Distance)
+	c.snapshots.Smooth(predict.Motion[arena.World]{Blend: arena.World.Blend, Distance: arena.World.Distance, Teleport: arena.Teleport})
 	clock.OnPeerJoined(func(netclock.PeerID) {
 		_ = c.conn.SendReliable(netclock.HostID, []byte(CleanName(name))) // OnDisconnected reports a lost host
 	})
@@ -85,8 +86,11 @@ func (c *Client) step(s predict.Timing) {
 	}
 }
 
-// WorldAt returns the world at a position of the interpolated timeline.
-func (c *Client) WorldAt(p netclock.Position) arena.World {
+// WorldAt returns the world to draw at a position of the interpolated timeline.
+func (c *Client) WorldAt(p netclock.Position) arena.World { return c.snapshots.At(p) }
+
+// PlainWorldAt is WorldAt with no carrying on through gaps.
+func (c *Client) PlainWorldAt(p netclock.Position) arena.World {
 	from, to, share, _ := c.snapshots.Between(p)
 	return from.Blend(to, share)
 }
