@@ -112,15 +112,17 @@ func (h *History[T]) compare(i int, predicted, confirmed T) {
 		return
 	}
 	entries, size := h.states.entries, h.size(predicted, confirmed)
-	last := entries[0].tick - 1 // that the host confirmed before
+	var last *entry[T] // that the host confirmed before
 	for j := range entries {
 		if j < i && entries[j].confirmed {
-			last = entries[j].tick
+			last = &entries[j]
 		} else if j > i && !entries[j].confirmed && size != 0 { // one error counts once
 			entries[j].settled = true
 		}
 	}
-	h.states.tally.countComparison(size, tickSpan{last + 1, entries[i].tick})
+	if last != nil { // or else it was predicted from the initial state
+		h.states.tally.countComparison(size, tickSpan{last.tick + 1, entries[i].tick})
+	}
 }
 
 // At returns the state at the end of a tick: the last one stored at or before it.
