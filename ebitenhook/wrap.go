@@ -6,6 +6,10 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
+// maxDebt is how many ticks a wrapped game sits out, at most, to make up for Updates between ticks.
+// Without a limit, a long scroll in slow motion would freeze it for minutes.
+const maxDebt = 4
+
 // WrapOptions are the settings of Wrap. nil means the defaults.
 type WrapOptions struct {
 	// KeepTickRate runs the game's Update at the clock's own tick rate, whatever
@@ -15,20 +19,19 @@ type WrapOptions struct {
 
 // Wrap returns a game whose ticks are the Updates of an existing one. Give it to
 // ebiten.RunGame. The game needs no change: it may go on calling inpututil, and
-// sees each press once.
+// sees each press once. Where no tick may run for a press, as in slow motion, the game gets
+// its Update all the same and sits out a later tick, up to four in a row.
 //
-// Neither its Update nor its Draw runs before the first tick, and a client that fails to
+// Neither its Update nor its Draw runs before the match does, and a client that fails to
 // join, or loses its host by then, ends with that error. In a pause it gets no Update. When the
 // player closes the window it always gets one, so that it can see ebiten.IsWindowBeingClosed.
 func Wrap(game ebiten.Game, clock *netclock.Clock, options *WrapOptions) *Wrapper {
 	w := &Wrapper{game: game, hasEdge: new(edgeDetector).any, isClosing: ebiten.IsWindowBeingClosed}
 	w.hook = New(clock, &Options{SyncToPhysics: options == nil || !options.KeepTickRate})
 	w.pace = w.ticks
-	clock.OnTick(func(netclock.Step) {
-		if err := w.updateGame(); err != nil {
-			w.hook.End(err)
-		}
-	})
+	clock.OnTick(w.tick)
+	clock.OnAdvance(w.updateBetweenTicks)
+	clock.OnMatchStarted(func(netclock.MatchStart) { w.debt = 0 })
 	clock.OnDisconnected(func(err error) {
 		if !w.updated { // or else the window would stay blank for ever
 			w.hook.End(err)
@@ -45,6 +48,8 @@ type Wrapper struct {
 
 	hasEdge, isClosing func() bool
 	closing            bool // the game has yet to see that, in this Update
+	urgent             bool // the game has yet to get this Update, and must
+	debt               int  // Updates that it has had ahead of their ticks
 
 	// Ebitengine promises a game an Update before its first Draw, and before the first at a new size.
 	updated, resized bool
@@ -57,14 +62,38 @@ func (w *Wrapper) End(err error) { w.hook.End(err) }
 // Update implements ebiten.Game.
 func (w *Wrapper) Update() error {
 	w.closing = w.isClosing()
+	w.urgent = false
 	if err := w.hook.update(w.pace); err != nil || !w.closing {
 		return err
 	}
 	return w.updateGame()
 }
 
+func (w *Wrapper) tick(netclock.Step) {
+	if w.debt > 0 && !w.urgent {
+		w.debt--
+		return
+	}
+	w.updateOrEnd()
+}
+
+// updateBetweenTicks gives the game an urgent Update for which the clock had no tick.
+func (w *Wrapper) updateBetweenTicks() {
+	if w.urgent && w.hook.clock.Scale() > 0 {
+		w.debt = min(w.debt+1, maxDebt)
+		w.updateOrEnd()
+	}
+}
+
+func (w *Wrapper) updateOrEnd() {
+	if err := w.updateGame(); err != nil {
+		w.hook.End(err)
+	}
+}
+
 func (w *Wrapper) updateGame() error {
-	w.updated, w.resized, w.closing = true, false, false
+	w.updated = true
+	w.resized, w.closing, w.urgent = false, false, false
 	return w.game.Update()
 }
 
@@ -74,7 +103,8 @@ func (w *Wrapper) ticks(owed float64) int {
 		count = w.hook.physics.ticks(owed)
 	}
 	// No tick would lose a press, and two would repeat it. A later Update makes up the difference.
-	if w.hasEdge() || w.closing || w.resized {
+	w.urgent = w.hasEdge() || w.closing || w.resized
+	if w.urgent {
 		return 1
 	}
 	return count

@@ -2,6 +2,7 @@ package ebitenhook_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -139,4 +140,83 @@ func TestAWrappedGameThatCannotGoOnEnds(t *testing.T) {
 			}
 		})
 	}
+}
+
+// wrapAlone starts a wrapped game at a scale. pressed says whether an Update has a press.
+func wrapAlone(e *engine, options *ebitenhook.WrapOptions, scale float64, pressed func() bool) *oldGame {
+	game := &oldGame{}
+	wrapped := ebitenhook.Wrap(game, e.clock, options)
+	ebitenhook.SetEdges(wrapped, func() bool { return game.justPressed })
+	must(e, e.clock.Start(netclock.Offline()))
+	must(e, wrapped.Update())
+	must(e, e.clock.Host().SetScale(scale))
+	e.draw = func() { wrapped.Draw(nil) }
+	e.update = func() error {
+		game.justPressed = pressed()
+		return wrapped.Update()
+	}
+	return game
+}
+
+func TestAWrappedGameSeesEachPressOnceAtAnyScale(t *testing.T) {
+	for speed, options := range map[float64]*ebitenhook.WrapOptions{60: nil, 30: {KeepTickRate: true}} {
+		for _, scale := range []float64{0.01, 0.1, 0.25, 0.5, 2} {
+			for _, hertz := range []float64{30, 60, 144} {
+				t.Run(fmt.Sprintf("%v ticks a second, scale %v, %v Hz", speed, scale, hertz), func(t *testing.T) {
+					inEngine(t, 60, netclock.Config{}, func(e *engine) {
+						finger := finger{start: time.Now()}
+						game := wrapAlone(e, options, scale, func() bool { return finger.read().Pressed })
+						if e.play(21*time.Second, hertz); game.presses != 100 {
+							e.Errorf("saw %d of 100 presses", game.presses)
+						}
+						ticksOutnumberPresses := speed*scale > 5
+						if ticksOutnumberPresses && game.updates != len(e.ticks) {
+							e.Errorf("%d Updates in %d ticks", game.updates, len(e.ticks))
+						}
+					})
+				})
+			}
+		}
+	}
+}
+
+func TestAWrappedGameSoonGoesOnAfterAnEdgeInEveryUpdate(t *testing.T) {
+	inEngine(t, 60, netclock.Config{}, func(e *engine) {
+		scrolling := true
+		game := wrapAlone(e, &ebitenhook.WrapOptions{KeepTickRate: true}, 1, func() bool { return scrolling })
+		if e.play(2*time.Second, 60); game.presses != 120 {
+			e.Errorf("saw %d of 120 edges", game.presses)
+		}
+		scrolling = false
+		updates, ticks := game.updates, len(e.ticks)
+		e.play(time.Second, 60)
+		if skipped := (len(e.ticks) - ticks) - (game.updates - updates); skipped != 4 {
+			e.Errorf("%d ticks had no Update, want 4", skipped)
+		}
+	})
+}
+
+func TestAWrappedGameGetsNoUpdateForAPressInAPauseOrALobby(t *testing.T) {
+	inEngine(t, 60, netclock.Config{}, func(e *engine) {
+		game := wrapAlone(e, nil, 0.25, func() bool { return true })
+		_, err := e.clock.Host().Pause()
+		must(e, err)
+		e.play(time.Second, 60)
+		before := game.updates
+		e.play(time.Second, 60)
+		must(e, e.clock.Host().EndMatch())
+		if e.play(time.Second, 60); game.updates != before {
+			e.Errorf("%d Updates", game.updates-before)
+		}
+	})
+}
+
+func TestAWrappedGameCanEndOnAPressBetweenTicks(t *testing.T) {
+	inEngine(t, 60, netclock.Config{}, func(e *engine) {
+		game := wrapAlone(e, nil, 0.01, func() bool { return true })
+		game.err = ebiten.Termination
+		if err := e.update(); !errors.Is(err, ebiten.Termination) {
+			e.Errorf("got %v, want the game's Termination", err)
+		}
+	})
 }
