@@ -1,6 +1,8 @@
 package ebitenhook
 
 import (
+	"slices"
+
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 )
@@ -16,10 +18,28 @@ type Reading struct {
 	X, Y    int  // of a pointer
 }
 
-// Key returns the source for a key.
+// Key returns the source for a key. KeyAlt, KeyControl, KeyMeta and KeyShift
+// are pressed whenever their left or their right key is.
 func Key(key ebiten.Key) Source {
+	keys := physicalKeys(key)
 	return func() Reading {
-		return Reading{Held: ebiten.IsKeyPressed(key), Pressed: inpututil.IsKeyJustPressed(key)}
+		return Reading{Held: ebiten.IsKeyPressed(key), Pressed: slices.ContainsFunc(keys, inpututil.IsKeyJustPressed)}
+	}
+}
+
+// physicalKeys returns the keys that a key stands for. inpututil reports the presses of those alone.
+func physicalKeys(key ebiten.Key) []ebiten.Key {
+	switch key {
+	case ebiten.KeyAlt:
+		return []ebiten.Key{ebiten.KeyAltLeft, ebiten.KeyAltRight}
+	case ebiten.KeyControl:
+		return []ebiten.Key{ebiten.KeyControlLeft, ebiten.KeyControlRight}
+	case ebiten.KeyMeta:
+		return []ebiten.Key{ebiten.KeyMetaLeft, ebiten.KeyMetaRight}
+	case ebiten.KeyShift:
+		return []ebiten.Key{ebiten.KeyShiftLeft, ebiten.KeyShiftRight}
+	default:
+		return []ebiten.Key{key}
 	}
 }
 
