@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/ebitempo/ebitempo/ebitenhook"
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+)
+
+// A game is one version of the client.
+type game interface {
+	update() error
+	draw() picture
+}
+
+// A picture is what one Draw puts on the screen.
+type picture struct{ own, other sprite }
+
+// A sprite is where a ship is drawn, and the instant of the match that this stands for, in ticks.
+type sprite struct{ x, tick float64 }
+
+// A seat is what a game is given. The game calls the log's noteReading and noteStep.
+type seat struct {
+	player             int
+	clock              *netclock.Clock // not yet started
+	link               netsim.Profile
+	left, right, shove ebitenhook.Source
+	log                *clientLog
+}
+
+// A contender is a version of the game, and the targets that it is held to.
+type contender struct {
+	name    string
+	newGame func(seat) (game, error)
+	duty    duty
+}
+
+var (
+	ours  = contender{"ours", newEasedGame, allTargets}
+	plain = contender{"plain", newPlainGame, targetsWithNoCall}
+	unity = contender{"unity", newUnityGame, noTargets}
+
+	contenders = []contender{ours, plain, unity}
+)

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/predict"
+)
+
+// A unityGame models Unity's rules on this library. It draws the other ship two ticks behind the mean arrival of a snapshot.
+type unityGame struct {
+	*plainGame
+	clock   *netclock.Clock
+	transit time.Duration
+}
+
+func newUnityGame(s seat) (game, error) {
+	g, err := wireGame(s, &predict.Options{PeekInPartialTicks: true, Slack: 2})
+	if err != nil {
+		return nil, err
+	}
+	return unityGame{g, s.clock, s.link.Down.Delay + s.link.Down.Jitter}, nil
+}
+
+func (g unityGame) draw() picture {
+	f := g.hook.BeginDraw()
+	rate := g.clock.Rate()
+	behind := g.clock.TimeIn(0) - g.transit - rate.Duration(2)
+	return picture{g.drawOwn(f), g.drawOther(rate.Position(behind))}
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/predict"
+)
+
+// A host is the game's dedicated server. It sends a snapshot in every tick.
+type host struct {
+	conn   netclock.Conn
+	peers  [players]netclock.PeerID
+	inputs *predict.Inputs[input]
+	log    *hostLog
+	random *rand.Rand
+
+	ships    [players]shipState
+	respawns [players][]time.Duration // still to come
+}
+
+// A shipState is a ship at the end of a tick.
+type shipState struct {
+	x     float64
+	spawn float64 // the part of x that is due to respawns
+	input input   // that the tick ran
+}
+
+func (h *host) attach(clock *netclock.Clock) error {
+	loop, err := predict.New(clock, nil)
+	if err != nil {
+		return err
+	}
+	h.inputs, err = predict.NewInputs[input](loop, nil)
+	clock.OnTick(h.tick)
+	return err
+}
+
+func (h *host) tick(s netclock.Step) {
+	for player := range h.ships {
+		ship := &h.ships[player]
+		ship.input = h.inputs.From(h.peers[player], s.Tick).Value
+		ship.x = move(ship.x, ship.input.Steer, s.Physics)
+		if ship.input.Shove {
+			h.shove(&h.ships[opponent(player)])
+		}
+		if due := h.respawns[player]; len(due) > 0 && due[0] <= h.log.now() {
+			h.respawns[player] = due[1:]
+			ship.respawn()
+		}
+	}
+	h.log.noteTick(s.Tick, h.ships)
+	state := snapshot{s.Tick, [players]float64{h.ships[0].x, h.ships[1].x}}
+	_ = h.conn.Send(netclock.Everyone, state.encode()) // a failure counts as a lost packet
+}
+
+func (h *host) shove(ship *shipState) {
+	ship.x += float64(eitherWay(h.random)) * lerp(leastShove, mostShove, h.random.Float64())
+}
+
+func (s *shipState) respawn() {
+	spawn := respawnDistance - s.spawn
+	s.x += spawn - s.spawn
+	s.spawn = spawn
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// A step or a distance within rounding of 0 is 0.
+	rounding = 1e-6
+	// A Draw on a held key is frozen if its step is under frozenStep.
+	frozenStep = 0.01
+	// A Draw is astray if it is further than this, in px, from the true path on either side of a respawn.
+	astrayDistance = 100.0
+)
+
+// A result is the figures of one setup, over both screens and all seeds.
+type result struct {
+	setup                          setup
+	Scene, Screen, Link, Contender string
+
+	Own, Other  shipScore
+	Corrections correctionScore
+	Respawns    int
+	Lag         lagScore // of flight alone
+}
+
+// A shipScore is how smoothly, how late and how truly one ship was drawn.
+type shipScore struct {
+	// The steps are those of the own ship with no misprediction, and of the other's on a held key.
+	Steps, Backward, Frozen int
+	LeastStep, WorstStep    float64
+	FrozenInShortGaps       int // of the other's ship
+
+	// The rest covers every Draw. The leap of a respawn is neither a step nor a distance.
+	Draws, Astray             int
+	WorstStepOfAll            float64
+	BehindMs                  float64 // the host's clock; the own ship is mostly ahead
+	MeanDistance, P99Distance float64 // from the true path, in px
+}
+
+// samples are what a result is made from.
+type samples struct {
+	own, other  shipSamples
+	corrections correctionSamples
+	respawns    int
+	lag         lagSamples
+}
+
+type shipSamples struct {
+	steps, allSteps, behind, distances series
+	frozen, frozenInShortGaps          int
+}
+
+func (s *samples) add(m *match) {
+	for player := range players {
+		own := newOwnView(m, player)
+		log := &m.clients[player]
+		for i := log.firstDraw(warmUp); i < log.firstDraw(m.end()); i++ {
+			last, next := log.draws[i-1], log.draws[i]
+			ownMove := newStride(last, next, ownSprite)
+			otherMove := newStride(last, next, otherSprite)
+			s.own.addAny(&m.host, player, ownMove)
+			s.other.addAny(&m.host, opponent(player), otherMove)
+			s.own.addOwn(own, ownMove)
+			s.other.addOther(m, player, otherMove)
+		}
+		s.corrections.add(own)
+		s.respawns += len(m.scripts[player].respawns)
+		if m.scene.name == flight.name {
+			s.lag.add(m, player)
+		}
+	}
+}
+
+// A stride is what a ship did from one Draw to the next.
+type stride struct {
+	from, to    sprite
+	at, elapsed time.Duration // of the second Draw, and since the first
+}
+
+func newStride(last, next drawing, ship func(drawing) sprite) stride {
+	return stride{ship(last), ship(next), next.at, next.at - last.at}
+}
+
+// step returns a distance as a share of what full speed covers in the stride.
+func (s stride) step(distance float64) float64 { return distance / (speed * s.elapsed.Seconds()) }
+
+// ticks returns the first and the last tick that the stride shows a part of.
+func (s stride) ticks() (first, last int) {
+	first = int(s.from.tick) + 1
+	return first, max(int(math.Ceil(s.to.tick)), first)
+}
+
+// moved returns how far the ship went, less the leap of a respawn.
+func (s stride) moved() float64 { return withoutRespawn(s.to.x - s.from.x) }
+
+func withoutRespawn(distance float64) float64 {
+	if math.Abs(distance) < respawnDistance/2 {
+		return distance
+	}
+	return distance - math.Copysign(respawnDistance, distance)
+}
+
+func (s *shipSamples) addStep(step float64) {
+	if math.Abs(step) < rounding {
+		step = 0
+	}
+	s.steps.add(step)
+}
+
+func (s *shipSamples) addAny(truth *hostLog, ship int, move stride) {
+	s.allSteps.add(math.Abs(move.step(move.moved())))
+	s.behind.add(truth.behind(move.at, move.to.tick))
+	s.distances.add(math.Abs(withoutRespawn(move.to.x - truth.path(ship, move.to.tick))))
+}
+
+func (s *samples) result(of setup) result {
+	return result{
+		setup: of, Scene: of.scene.name, Screen: of.screen.String(), Link: of.link.Name, Contender: of.contender.name,
+		Own: s.own.score(), Other: s.other.score(), Corrections: s.corrections.score(), Respawns: s.respawns, Lag: s.lag.score(),
+	}
+}
+
+func (s *shipSamples) score() shipScore {
+	return shipScore{
+		Steps:             len(s.steps),
+		Backward:          s.steps.count(func(step float64) bool { return step < 0 }),
+		Frozen:            s.frozen,
+		LeastStep:         s.steps.least(),
+		WorstStep:         s.steps.most(),
+		FrozenInShortGaps: s.frozenInShortGaps,
+		Draws:             len(s.distances),
+		Astray:            s.distances.count(func(distance float64) bool { return distance > astrayDistance }),
+		WorstStepOfAll:    s.allSteps.most(),
+		BehindMs:          s.behind.mean(),
+		MeanDistance:      s.distances.mean(),
+		P99Distance:       s.distances.quantile(0.99),
+	}
+}

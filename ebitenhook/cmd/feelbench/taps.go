@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/quiclink"
+)
+
+// An inputID names one reading of one client.
+type inputID struct {
+	peer   netclock.PeerID
+	serial uint32
+}
+
+// A tappedHost notes when each input first arrives.
+type tappedHost struct {
+	*quiclink.Host
+	stopwatch
+
+	mu       sync.Mutex
+	arrivals map[inputID]time.Duration
+}
+
+func (h *tappedHost) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
+	return h.Host.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+		if channel == netclock.PredictChannel {
+			h.noteInputs(from, data)
+		}
+		receive(from, channel, data)
+	})
+}
+
+func (h *tappedHost) noteInputs(from netclock.PeerID, data []byte) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for {
+		i := bytes.Index(data, []byte(inputMark))
+		var in input
+		if i < 0 || len(data) < i+inputSize || in.UnmarshalBinary(data[i:i+inputSize]) != nil {
+			return
+		}
+		id := inputID{from, in.Serial}
+		if _, seen := h.arrivals[id]; !seen {
+			h.arrivals[id] = h.now()
+		}
+		data = data[i+inputSize:]
+	}
+}
+
+// A tappedClient notes when each snapshot arrives, and when the game gets it.
+// Messages carry no stamp, so it polls its link after every packet.
+type tappedClient struct {
+	*quiclink.Client
+	log *clientLog
+
+	mu       sync.Mutex
+	attached bool
+	waiting  []stampedEvent
+}
+
+type stampedEvent struct {
+	netclock.LinkEvent
+	at time.Duration
+}
+
+func (c *tappedClient) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.attached = true
+	return c.Client.Attach(receive)
+}
+
+func (c *tappedClient) collect() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.attached {
+		event, ok := c.Client.Poll()
+		if !ok {
+			return
+		}
+		c.waiting = append(c.waiting, stampedEvent{event, c.log.now()})
+	}
+}
+
+func (c *tappedClient) Poll() (netclock.LinkEvent, bool) {
+	c.collect()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.waiting) == 0 {
+		return netclock.LinkEvent{}, false
+	}
+	event := c.waiting[0]
+	c.waiting = c.waiting[1:]
+	if s, ok := decodeSnapshot(event.Data); ok {
+		c.log.noteDelivery(int(s.Tick), event.at)
+	}
+	return event.LinkEvent, true
+}
+
+// A tappedSocket calls afterPacket once QUIC has dealt with each packet.
+type tappedSocket struct {
+	net.PacketConn
+	afterPacket func()
+}
+
+func (s tappedSocket) ReadFrom(buffer []byte) (int, net.Addr, error) {
+	n, from, err := s.PacketConn.ReadFrom(buffer)
+	time.AfterFunc(time.Nanosecond, s.afterPacket) // virtual time moves on only when all work is done
+	return n, from, err
+}
