@@ -7,8 +7,8 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// inputDelaySpeed is how much a change of the input delay stretches the predicted timeline.
-const inputDelaySpeed = 0.08
+// unseenSpeed is how much the predicted timeline can be stretched before the own ship looks hurried.
+const unseenSpeed = 0.08
 
 // Times returns both timelines in simulation time, unrounded, as of the last Advance. Unlike Timing's,
 // the interpolated one comes to rest on the last tick of a pause, and on a host it waits for the host's own Snapshots.
@@ -89,19 +89,26 @@ func (t *timelines) noteScale() {
 }
 
 func (t *timelines) steer(elapsed time.Duration, want targets, inputDelay time.Duration) {
-	leadSpeed := t.maxSpeed
-	if want.lead.value > t.lead.value { // until the lead is there, the player has no control at all
-		leadSpeed *= 2
-	}
-	t.lead.steer(elapsed, want.lead, leadSpeed)
+	t.lead.steer(elapsed, want.lead, t.leadSpeed(want.lead))
 	t.delay.steer(elapsed, want.delay, t.maxSpeed)
 
 	simulated := time.Duration(float64(elapsed) * t.clock.Scale())
-	t.inputDelay.steer(simulated, target{value: inputDelay, moved: true}, min(t.maxSpeed, inputDelaySpeed))
+	t.inputDelay.steer(simulated, target{value: inputDelay, moved: true}, min(t.maxSpeed, unseenSpeed))
 	if t.slowdown(0, t.delay.value) < 0.01 { // the gap then has no effect
 		t.gap = slewAt(want.gap)
 	}
 	t.gap.steer(simulated, target{value: want.gap, moved: want.delay.moved}, t.maxSpeed)
+}
+
+// leadSpeed returns how fast the lead may change.
+func (t *timelines) leadSpeed(want target) float64 {
+	switch {
+	case want.value <= t.lead.value:
+		return t.maxSpeed
+	case t.lead.value < want.urgent-nearEnough: // many inputs are late, so the player has little control
+		return 2 * t.maxSpeed
+	}
+	return min(t.maxSpeed, unseenSpeed)
 }
 
 // leadOfInputs is Timing.Lead.
