@@ -24,6 +24,9 @@ type Limits struct {
 	// of twice as many. Reliable ones beyond it wait; unreliable ones beyond it end the
 	// connection with ErrLimit. 200 to 1,000,000, default 4000.
 	MessageRate int
+	// MaxTransferSize is the most bytes in a client's transfer; the host holds up to two for each client.
+	// Up to the constant of that name, default 4 MiB.
+	MaxTransferSize int
 }
 
 // Counters is a snapshot of a host's link.

@@ -27,6 +27,7 @@ var (
 	ErrTooLarge    = errors.New("netclock: message too large")
 	ErrQueueFull   = errors.New("netclock: the reliable queue is full")
 	ErrUndelivered = errors.New("netclock: reliable messages may not have arrived")
+	ErrCanceled    = errors.New("netclock: the transfer was canceled")
 )
 
 // Reasons why a connection ended, or never began. Their texts are short and plain, also where the other end wrote them.

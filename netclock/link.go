@@ -66,7 +66,7 @@ type Conn interface {
 	Link
 
 	// Send sends a copy of data, which may be lost, repeated or overtaken.
-	// When the queue is full, its oldest message is dropped, as is any that has waited 500 ms.
+	// What cannot go soon is dropped, oldest first: see [FlowReporter].
 	Send(to PeerID, data []byte) error
 
 	// SendReliable sends a copy of data, in order with the other reliable
@@ -82,12 +82,13 @@ type Conn interface {
 
 // A LinkEvent is something that happened on a Link. A peer's messages come
 // after its PeerJoined and before its PeerLeft. A client that fails to connect
-// reports one PeerLeft for the host, and nothing else; so does one that gives up reconnecting.
+// reports one PeerLeft for the host, and nothing else; if it keeps trying, a PeerJoined or a second PeerLeft follows.
 type LinkEvent struct {
 	Kind     LinkEventKind
 	Peer     PeerID
 	Data     []byte // of a PeerMessage; the receiver may keep it
 	Reliable bool   // of a PeerMessage
+	Transfer bool   // of a PeerMessage: it came through a Transferer
 	Err      error  // of a PeerLeft: why
 }
 

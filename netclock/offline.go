@@ -44,6 +44,10 @@ func (o *offline) send(to PeerID, data []byte, limit int) error {
 	return nil
 }
 
+func (*offline) Flow(PeerID) (Flow, error)                 { return Flow{}, ErrNoPeer }
+func (*offline) Transfer(PeerID, []byte) (Transfer, error) { return nil, ErrNoPeer }
+func (*offline) Incoming(PeerID) (Transfer, bool)          { return nil, false }
+
 func (o *offline) Close() error {
 	o.closed.Store(true)
 	return nil

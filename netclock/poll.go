@@ -37,7 +37,7 @@ func (c *Clock) deliver(s *session, d *driver, e LinkEvent) {
 		}
 		c.on.peerJoined.Emit(&s.stopped, e.Peer)
 	case PeerMessage:
-		c.on.message.Emit(&s.stopped, Message{From: e.Peer, Data: e.Data, Reliable: e.Reliable})
+		c.on.message.Emit(&s.stopped, Message{From: e.Peer, Data: e.Data, Reliable: e.Reliable, Transfer: e.Transfer})
 	case PeerLeft:
 		c.peerLeft(s, d, Departure{Peer: e.Peer, Err: e.Err})
 	}

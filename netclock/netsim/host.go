@@ -9,7 +9,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
-type conn = netclock.Conn
+type conn = peers.Conn
 
 // A Host is the host's end of an in-memory link, with all the methods of a [netclock.Conn]. It has the
 // queues and limits of a real one, and no encryption or congestion control. Any goroutine may use it.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 )
 
@@ -26,7 +27,7 @@ var (
 )
 
 // conn has a name of its own so that embedding it exports no field.
-type conn = netclock.Conn
+type conn = peers.Conn
 
 // Options are the settings of a host or a client; each ignores the other's,
 // but Listen refuses JoinData without Admit. nil means the defaults.
@@ -52,7 +53,7 @@ type Options struct {
 	Limits netclock.Limits
 
 	// Reconnect is how long a client keeps trying to get back to a host that has stopped
-	// answering; 0 for not at all. The same host gives it the same ID. Reliable messages
+	// answering, or after Connect to reach one that has yet to; 0 for not at all. The same host gives it the same ID. Reliable messages
 	// that were on their way when the peer's left event came are not sent again.
 	Reconnect time.Duration
 	// Timeout is how long a connection survives with nothing getting through:

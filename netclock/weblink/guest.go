@@ -68,7 +68,7 @@ func (g *guest) Serve(conn *quic.Conn, serve func(peers.Session)) {
 		}
 		deadline.Stop()
 		stream := sync.OnceValues(func() (io.ReadWriter, error) { return opened.AcceptStream(context.Background()) })
-		serve(&session{Session: opened, conn: conn, stream: stream, hangUp: hangUp})
+		serve(&session{Session: opened, Window: quicnet.WindowOf(conn), conn: conn, stream: stream, hangUp: hangUp})
 	})
 	if server.ServeQUICConn(conn) != nil {
 		hangUp()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
@@ -31,7 +32,7 @@ type HostOptions struct {
 	Link quiclink.Options
 }
 
-type conn = netclock.Conn
+type conn = peers.Conn
 
 // A Host is the host's end of the link for native players and browsers, with all
 // the methods of a [netclock.Conn]. Any goroutine may use it.

@@ -19,6 +19,7 @@ import (
 // A session is a peers.Session on a WebTransport session.
 type session struct {
 	*webtransport.Session
+	*quicnet.Window
 	conn    *quic.Conn
 	stream  func() (io.ReadWriter, error)
 	hangUp  func()
@@ -39,9 +40,12 @@ func (s *session) Write(data []byte) (int, error) {
 	if err != nil {
 		return 0, s.explain(err)
 	}
+	s.Writing(len(data))
 	n, err := stream.Write(data)
 	return n, s.explain(err)
 }
+
+func (s *session) SendDatagram(data []byte) error { return s.Datagram(data, s.Session.SendDatagram) }
 
 func (s *session) ReceiveDatagram(ctx context.Context) ([]byte, error) {
 	data, err := s.Session.ReceiveDatagram(ctx)

@@ -56,6 +56,7 @@ func Connect(dial Dialer, options ClientOptions) *Client {
 	c := &Client{dial: dial, reconnect: options.Reconnect, cancel: cancel, settled: make(chan struct{})}
 	c.hello.data = slices.Clone(options.JoinData)
 	c.init()
+	c.maxTransfer, c.hello.maxTransfer = netclock.MaxTransferSize, netclock.MaxTransferSize
 	c.running.Go(func() { c.run(ctx) })
 	return c
 }
@@ -80,6 +81,9 @@ func (c *Client) run(ctx context.Context) {
 		c.inbox.left(netclock.HostID, err)
 	}
 	close(c.settled)
+	if c.reconnect > 0 && isTemporary(err) {
+		p, err = c.rejoin(ctx, err)
+	}
 	for err == nil {
 		p.read()
 		c.release(p)
@@ -87,9 +91,6 @@ func (c *Client) run(ctx context.Context) {
 			return
 		}
 		p, err = c.rejoin(ctx, p.reason)
-		if err != nil && ctx.Err() == nil {
-			c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err))
-		}
 	}
 }
 
@@ -103,12 +104,15 @@ func pause(ctx context.Context, backoff time.Duration) bool {
 	}
 }
 
-// rejoin tries again until the error is permanent or the time to reconnect is over.
-func (c *Client) rejoin(ctx context.Context, err error) (p *peer, _ error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
+// rejoin tries again until the error is permanent or the time to reconnect is over, and then tells the game.
+func (c *Client) rejoin(open context.Context, err error) (p *peer, _ error) {
+	ctx, cancel := context.WithTimeoutCause(open, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
 	defer cancel()
 	for backoff := firstBackoff; isTemporary(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
 		p, err = c.join(ctx)
+	}
+	if err != nil && open.Err() == nil {
+		c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err))
 	}
 	return p, err
 }
@@ -150,6 +154,7 @@ func (c *Client) introduce(p *peer) error {
 			return NewReason(CodeClosed, "the game no longer reads its events")
 		}
 		c.hello.id, c.hello.token = welcome.id, welcome.token
+		p.theirMaxTransfer = welcome.maxTransfer
 		c.id.Store(uint32(welcome.id))
 		return nil
 	})

@@ -18,7 +18,9 @@ const (
 	frameWelcome
 	frameMessage
 	frameBye
-	framePadding
+	framePadding // which only the first release sends
+	frameChunk
+	frameReceipt
 
 	frameHeader = 5
 	// maxGreeting bounds what a stranger can make us read.
@@ -26,7 +28,11 @@ const (
 )
 
 func appendFrame(b []byte, kind frameKind, payload []byte) []byte {
-	return append(binary.BigEndian.AppendUint32(append(b, byte(kind)), uint32(len(payload))), payload...)
+	return append(appendFrameHeader(b, kind, len(payload)), payload...)
+}
+
+func appendFrameHeader(b []byte, kind frameKind, size int) []byte {
+	return binary.BigEndian.AppendUint32(append(b, byte(kind)), uint32(size))
 }
 
 func readFrame(r io.Reader, limit int) (frameKind, []byte, error) {
@@ -55,12 +61,18 @@ type greeting struct {
 	id    netclock.PeerID // in a hello: the one held before a reconnection, or NoPeer
 	token []byte          // proves the right to id
 	data  []byte          // in a hello: the game's join data
+	// maxTransfer is the largest transfer that the sender takes: 0 for the first release, which has none.
+	maxTransfer int
 }
 
 func (g greeting) encode() []byte {
 	b := binary.BigEndian.AppendUint32([]byte{wire.Version}, uint32(g.id))
 	b = append(append(b, byte(len(g.token))), g.token...)
-	return append(binary.BigEndian.AppendUint16(b, uint16(len(g.data))), g.data...)
+	b = append(binary.BigEndian.AppendUint16(b, uint16(len(g.data))), g.data...)
+	if g.maxTransfer > 0 {
+		b = binary.BigEndian.AppendUint32(b, uint32(g.maxTransfer))
+	}
+	return b
 }
 
 // readGreeting reads the frame that must open a stream. A bye in its place is a refusal.
@@ -84,6 +96,9 @@ func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 	badID := want == frameWelcome && (g.id <= netclock.HostID || g.id == netclock.Everyone)
 	if kind != want || r.Short() || badID || len(g.data) > netclock.MaxJoinDataSize {
 		return greeting{}, NewReason(CodeProtocol, "a malformed greeting")
+	}
+	if limit := r.Uint32(); !r.Short() {
+		g.maxTransfer = int(min(limit, netclock.MaxTransferSize))
 	}
 	return g, nil
 }

@@ -14,11 +14,14 @@ import (
 // Released peers send these bytes. They may never change.
 func TestGoldenFrames(t *testing.T) {
 	for want, got := range map[string][]byte{
-		"01 0000000c 01 00000007 02aabb 00027077": appendFrame(nil, frameHello, greeting{7, []byte{0xaa, 0xbb}, []byte("pw")}.encode()),
-		"02 00000008 01 00000002 00 0000":         appendFrame(nil, frameWelcome, greeting{id: 2}.encode()),
-		"03 00000002 6869":                        appendFrame(nil, frameMessage, []byte("hi")),
-		"04 0000000b 04 0000000000000009 6e6f":    appendFrame(nil, frameBye, bye{Reason{CodeRefused, "no"}, 9}.encode()),
-		"05 00000001 00":                          appendFrame(nil, framePadding, []byte{0}),
+		"01 0000000c 01 00000007 02aabb 00027077":  appendFrame(nil, frameHello, greeting{id: 7, token: []byte{0xaa, 0xbb}, data: []byte("pw")}.encode()),
+		"02 00000008 01 00000002 00 0000":          appendFrame(nil, frameWelcome, greeting{id: 2}.encode()),
+		"03 00000002 6869":                         appendFrame(nil, frameMessage, []byte("hi")),
+		"04 0000000b 04 0000000000000009 6e6f":     appendFrame(nil, frameBye, bye{Reason{CodeRefused, "no"}, 9}.encode()),
+		"05 00000001 00":                           appendFrame(nil, framePadding, []byte{0}),
+		"02 0000000c 01 00000002 00 0000 00400000": appendFrame(nil, frameWelcome, greeting{id: 2, maxTransfer: 4 << 20}.encode()),
+		"06 0000000a 00000001 00000009 03 ab":      appendFrame(nil, frameChunk, chunk{1, 9, true, true, []byte{0xab}}.append(nil)),
+		"07 00000009 00000001 00000009 01":         appendFrame(nil, frameReceipt, receipt{1, 9, true}.encode()),
 	} {
 		if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {
 			t.Errorf("got %x, want %s", got, want)
@@ -47,7 +50,7 @@ func TestAnotherVersionIsNamedBesideOurs(t *testing.T) {
 }
 
 func FuzzStream(f *testing.F) {
-	f.Add(appendFrame(nil, frameHello, greeting{7, []byte{1}, []byte("pw")}.encode()))
+	f.Add(appendFrame(nil, frameHello, greeting{id: 7, token: []byte{1}, data: []byte("pw")}.encode()))
 	f.Add(appendFrame(nil, frameWelcome, greeting{id: 2}.encode()))
 	f.Add(appendFrame(nil, frameBye, []byte("\x0412345678no\x1b[2J\xff")))
 	f.Fuzz(func(t *testing.T, data []byte) {

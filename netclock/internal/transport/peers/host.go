@@ -46,10 +46,12 @@ func NewHost(limits netclock.Limits, approve func(netclock.JoinRequest) error) (
 	err := errors.Join(
 		setting.Fill("MaxPeers", &limits.MaxPeers, 4096, 1, 1_000_000),
 		setting.Fill("MaxJoining", &limits.MaxJoining, 512, 4, 100_000),
+		setting.Fill("MaxTransferSize", &limits.MaxTransferSize, 4<<20, 1, netclock.MaxTransferSize),
 		setting.Fill("MessageRate", &limits.MessageRate, 4000, 200, 1_000_000),
 	)
 	h := &Host{Limits: limits, approve: approve, lastID: netclock.HostID}
 	h.init()
+	h.maxTransfer = limits.MaxTransferSize
 	h.id.Store(uint32(netclock.HostID))
 	_, _ = rand.Read(h.tokenKey[:]) // never fails
 	return h, err
@@ -108,6 +110,7 @@ func (h *Host) welcome(ctx context.Context, p *peer) error {
 	if err != nil {
 		return err
 	}
+	p.theirMaxTransfer = hello.maxTransfer
 	request := netclock.JoinRequest{Data: hello.data, Addr: p.addr}
 	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.token(hello.id)) {
 		request.Resumes = hello.id
@@ -142,7 +145,7 @@ func (h *Host) assignID(p *peer, id netclock.PeerID) error {
 		id = h.lastID
 	}
 	p.id = id
-	return p.out.frame(frameWelcome, greeting{id: id, token: h.token(id)}.encode())
+	return p.out.frame(frameWelcome, greeting{id: id, token: h.token(id), maxTransfer: h.maxTransfer}.encode())
 }
 
 // Counters returns a snapshot.

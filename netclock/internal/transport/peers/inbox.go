@@ -16,7 +16,8 @@ const messageOverhead = 128
 type mailbox struct {
 	unreliable    queue[[]byte]
 	reliableBytes int
-	room          chan struct{} // signalled when reliableBytes falls
+	hasTransfer   bool
+	room          chan struct{} // signalled when either falls
 	dropped       uint64
 }
 
@@ -73,15 +74,19 @@ func (in *inbox) unreliable(from netclock.PeerID, box *mailbox, data []byte) {
 	box.unreliable.Push(data)
 }
 
-// reliable reports false, and queues nothing, if the peer's share is full.
-func (in *inbox) reliable(from netclock.PeerID, box *mailbox, data []byte) bool {
+// reliable reports false, and queues nothing, if the peer's share is full. One transfer fits whatever its size.
+func (in *inbox) reliable(from netclock.PeerID, box *mailbox, data []byte, isTransfer bool) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if box.reliableBytes+len(data)+messageOverhead > maxQueuedBytes {
+	switch size := len(data) + messageOverhead; {
+	case isTransfer && !box.hasTransfer:
+		box.hasTransfer = true
+	case isTransfer || box.reliableBytes+size > maxQueuedBytes:
 		return false
+	default:
+		box.reliableBytes += size
 	}
-	box.reliableBytes += len(data) + messageOverhead
-	in.push(entry{netclock.LinkEvent{Kind: netclock.PeerMessage, Peer: from, Data: data, Reliable: true}, box})
+	in.push(entry{netclock.LinkEvent{Kind: netclock.PeerMessage, Peer: from, Data: data, Reliable: true, Transfer: isTransfer}, box})
 	return true
 }
 
@@ -113,7 +118,11 @@ func (in *inbox) poll() (netclock.LinkEvent, bool) {
 		delete(in.announced, e.event.Peer)
 		in.departed--
 	case e.event.Reliable:
-		e.box.reliableBytes -= len(e.event.Data) + messageOverhead
+		if e.event.Transfer {
+			e.box.hasTransfer = false
+		} else {
+			e.box.reliableBytes -= len(e.event.Data) + messageOverhead
+		}
 		select {
 		case e.box.room <- struct{}{}:
 		default:

@@ -13,11 +13,12 @@ type receiver = func(netclock.PeerID, netclock.Channel, []byte)
 
 // A node is the part of a netclock.Conn that a host and a client have in common.
 type node struct {
-	id        atomic.Uint32
-	receiver  atomic.Pointer[receiver]
-	inbox     inbox
-	running   sync.WaitGroup
-	overLimit atomic.Uint64
+	id          atomic.Uint32
+	receiver    atomic.Pointer[receiver]
+	inbox       inbox
+	running     sync.WaitGroup
+	overLimit   atomic.Uint64
+	maxTransfer int // that it takes
 
 	mu       sync.RWMutex
 	closed   bool
@@ -92,6 +93,23 @@ func (n *node) SendReliable(to netclock.PeerID, data []byte) error {
 
 func tooLarge(size, limit int) error {
 	return fmt.Errorf("%w: %d bytes, limit %d", netclock.ErrTooLarge, size, limit)
+}
+
+// Flow implements netclock.FlowReporter.
+func (n *node) Flow(to netclock.PeerID) (flow netclock.Flow, err error) {
+	err = n.one(to, func(p *peer) error {
+		flow = p.out.flow()
+		return nil
+	})
+	return flow, err
+}
+
+// one is each for what needs a single peer.
+func (n *node) one(id netclock.PeerID, do func(*peer) error) error {
+	if id == netclock.Everyone && n.ID() == netclock.HostID {
+		return fmt.Errorf("%w: name one peer, not Everyone", netclock.ErrNoPeer)
+	}
+	return n.each(id, do)
 }
 
 func (n *node) each(to netclock.PeerID, do func(*peer) error) (err error) {

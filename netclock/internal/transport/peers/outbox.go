@@ -1,8 +1,8 @@
 package peers
 
 import (
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -13,11 +13,13 @@ const (
 	maxQueuedBytes = 4 << 20
 	// maxQueuedDatagrams bounds each of a peer's unreliable queues.
 	maxQueuedDatagrams = 256
-	// The game's datagrams are dropped after maxDatagramWait, or a congested link would deliver only stale ones.
-	// The clock's are kept: a late pong still shows that the host is there.
-	maxDatagramWait = 500 * time.Millisecond
-	// maxWrite keeps the stream's turn short.
-	maxWrite = 16 << 10
+	// maxInputWait is how long an input or a report is worth sending. A late pong still shows that the host is there.
+	maxInputWait = 500 * time.Millisecond
+
+	// A write to the stream is of minWrite to maxWrite bytes, as the session has room.
+	minWrite, maxWrite = 1100, 16 << 10
+	// Up to smallWrite bytes wait for no room, so that a short message is not held up by its turn.
+	smallWrite = 256
 	// keptBuffer is the largest stream buffer that is kept for the next message.
 	keptBuffer = 64 << 10
 
@@ -25,60 +27,78 @@ const (
 )
 
 type outgoing struct {
-	data  []byte
-	since time.Time // when it was queued, or later when it was given to the session
+	data   []byte
+	queued time.Time
 }
 
-// An outbox stands between senders, who never wait, and a session, which may.
-// Its goroutines exist only while there is something to send, so an idle peer has none.
+// An outbox stands between senders, who never wait, and a session, which may. It hands a Windowed session only
+// what can leave at once, so that all waiting is done here, where stale datagrams can be dropped.
+//
+// The clock's and prediction's datagrams go first. The game's datagrams and the stream share the room equally, and
+// transfers get what is left. Its goroutines exist only while there is something to send, so an idle peer has none.
 type outbox struct {
 	session Session
+	window  Windowed // nil if the session cannot tell its room
 	running *sync.WaitGroup
 	// Bound once, because starting a method value as a goroutine allocates.
 	sendDatagrams, sendStream func()
+	wantsRoom                 atomic.Bool
 
 	mu        sync.Mutex
 	shut      bool
-	turns     turns
 	datagrams [channels]queue[outgoing]
+	gameBytes int
+	freshness freshness
 	spare     [][]byte
 	sending   bool
-	dropped   uint64
 
-	pending, written []byte
-	queued           int // pending, plus what is left of written
-	writing          bool
+	pending, batch []byte // frames for the stream; those in batch are being written
+	unwritten      []byte // the rest of batch
+	queued         int    // pending, plus what is left of batch
+	writing        bool
+	// streamCredit rises with the game's datagrams and falls with the stream's bytes, while both wait.
+	streamCredit int
+	transfers    outgoingTransfers
 
-	datagramsOut, reliableOut uint64
+	dropped, datagramsOut, reliableOut uint64
+	gameSent, gameDropped              uint64
 }
 
 func (o *outbox) init(session Session, running *sync.WaitGroup) {
 	o.session, o.running = session, running
 	o.sendDatagrams, o.sendStream = o.drainDatagrams, o.drainStream
+	o.window, _ = session.(Windowed)
+	if o.window != nil {
+		o.window.OnRoom(o.roomGrew)
+	}
 }
 
-func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.shut {
-		return netclock.ErrNoPeer
+func (o *outbox) roomGrew() {
+	if o.wantsRoom.Load() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.wantsRoom.Store(false)
+		o.resume()
 	}
-	q := &o.datagrams[channel]
-	if q.Len() == maxQueuedDatagrams {
-		o.drop(q)
-	}
-	var buffer []byte
-	if n := len(o.spare); n > 0 {
-		buffer, o.spare = o.spare[n-1], o.spare[:n-1]
-	}
-	q.Push(outgoing{append(append(buffer[:0], byte(channel)), data...), time.Now()})
-	o.start(&o.sending, o.sendDatagrams)
-	return nil
 }
 
-func (o *outbox) drop(q *queue[outgoing]) {
-	o.spare = append(o.spare, q.Pop().data)
-	o.dropped++
+// hasRoom reports whether the session would send this many bytes at once. If not, it will call roomGrew.
+func (o *outbox) hasRoom(bytes int) bool {
+	if o.window == nil || o.window.Room() >= bytes {
+		return true
+	}
+	o.wantsRoom.Store(true)
+	return o.window.Room() >= bytes // it may have grown just now
+}
+
+// resume starts whichever goroutine has something that may go.
+func (o *outbox) resume() {
+	if !o.sending && !o.shut && o.gameMayGo() {
+		o.start(&o.sending, o.sendDatagrams)
+	}
+	if !o.writing && (o.framesMayGo() || o.chunkMayGo(time.Now())) {
+		o.start(&o.writing, o.sendStream)
+	}
 }
 
 func (o *outbox) start(isRunning *bool, drain func()) {
@@ -89,51 +109,137 @@ func (o *outbox) start(isRunning *bool, drain func()) {
 	}
 }
 
-func (o *outbox) drainDatagrams() {
-	defer o.running.Done()
-	for d := o.nextDatagram(outgoing{}); d.data != nil; d = o.nextDatagram(d) {
-		_ = o.session.SendDatagram(d.data) // lost; the readers notice a dead session
-	}
+func (o *outbox) game() *queue[outgoing] { return &o.datagrams[netclock.GameChannel] }
+
+func (o *outbox) gameMayGo() bool {
+	streamsTurn := o.window != nil && o.queued > 0 && o.streamCredit > 0 && !o.writing
+	// Half of it need fit. That uses most of a small window, and often leaves room for a ping.
+	return o.game().Len() > 0 && !streamsTurn && o.hasRoom(len(o.game().At(0).data)/2+1)
 }
 
-// nextDatagram takes from the most urgent channel, so that a ping waits only behind what the session has queued.
-func (o *outbox) nextDatagram(done outgoing) outgoing {
+func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
+	direct, err := o.queueDatagram(channel, data)
+	if direct != nil {
+		_ = o.session.SendDatagram(direct) // lost; the readers notice a dead session
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.spare = append(o.spare, direct)
+	}
+	return err
+}
+
+// queueDatagram returns the datagram instead if it is a ping or a pong that can leave at once. That spares a busy host a goroutine for each.
+func (o *outbox) queueDatagram(channel netclock.Channel, data []byte) (direct []byte, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	now := time.Now()
-	if done.data != nil {
-		o.spare = append(o.spare, done.data)
+	if o.shut {
+		return nil, netclock.ErrNoPeer
+	}
+	var buffer []byte
+	if n := len(o.spare); n > 0 {
+		buffer, o.spare = o.spare[n-1], o.spare[:n-1]
+	}
+	buffer = append(append(buffer[:0], byte(channel)), data...)
+	if channel == netclock.ClockChannel && !o.sending && o.window != nil && o.window.Room() > 0 {
 		o.datagramsOut++
-		if o.turns.sentDatagram(len(done.data), done.since, now) && o.queued < streamTurn && !o.shut {
-			o.queueFrame(framePadding, make([]byte, streamTurn))
-		}
+		return buffer, nil
 	}
-	for game := &o.datagrams[netclock.GameChannel]; game.Len() > 0 && now.Sub(game.At(0).since) > maxDatagramWait; {
-		o.drop(game)
+	now := time.Now()
+	if o.datagrams[channel].Len() == maxQueuedDatagrams {
+		o.drop(channel)
 	}
-	for channel := range o.datagrams {
-		q := &o.datagrams[channel]
-		if q.Len() > 0 && (netclock.Channel(channel) != netclock.GameChannel || !o.turns.streamHasPriority(now)) {
-			return outgoing{q.Pop().data, now}
-		}
+	o.datagrams[channel].Push(outgoing{buffer, now})
+	if channel != netclock.GameChannel {
+		o.start(&o.sending, o.sendDatagrams)
+		return nil, nil
 	}
-	o.sending = false
-	return outgoing{}
+	o.gameBytes += len(data)
+	o.freshness.queued(o.game(), now)
+	o.dropStale(now)
+	o.resume()
+	return nil, nil
 }
 
-// frame queues a frame for the stream. After a bye, it refuses all further sends.
+func (o *outbox) pop(channel netclock.Channel) []byte {
+	data := o.datagrams[channel].Pop().data
+	if channel == netclock.GameChannel {
+		o.gameBytes -= len(data) - 1
+	}
+	return data
+}
+
+func (o *outbox) drop(channel netclock.Channel) {
+	o.spare = append(o.spare, o.pop(channel))
+	o.dropped++
+	if channel == netclock.GameChannel {
+		o.gameDropped++
+	}
+}
+
+func (o *outbox) dropStale(now time.Time) {
+	for o.game().Len() > 0 && o.freshness.oldestIsStale(o.game(), now) {
+		o.drop(netclock.GameChannel)
+	}
+	for inputs := &o.datagrams[netclock.PredictChannel]; inputs.Len() > 0 && now.Sub(inputs.At(0).queued) > maxInputWait; {
+		o.drop(netclock.PredictChannel)
+	}
+}
+
+func (o *outbox) drainDatagrams() {
+	defer o.running.Done()
+	for data := o.nextDatagram(nil); data != nil; data = o.nextDatagram(data) {
+		_ = o.session.SendDatagram(data) // lost; the readers notice a dead session
+	}
+}
+
+// nextDatagram takes back the buffer that has been sent, and returns nil when none may go.
+func (o *outbox) nextDatagram(sent []byte) (next []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if sent != nil {
+		o.spare = append(o.spare, sent)
+		o.datagramsOut++
+	}
+	o.dropStale(time.Now())
+	switch {
+	case o.datagrams[netclock.ClockChannel].Len() > 0:
+		return o.pop(netclock.ClockChannel)
+	case o.datagrams[netclock.PredictChannel].Len() > 0:
+		return o.pop(netclock.PredictChannel)
+	case o.gameMayGo():
+		next = o.pop(netclock.GameChannel)
+		o.gameSent++
+		o.streamCredit = min(o.streamCredit+len(next), minWrite)
+		return next
+	}
+	o.sending = false
+	o.resume()
+	return nil
+}
+
+func (o *outbox) flow() netclock.Flow {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.dropStale(time.Now())
+	flow := netclock.Flow{Waiting: o.gameBytes, Sent: o.gameSent, Dropped: o.gameDropped}
+	if o.window != nil {
+		flow.Capacity = o.window.Capacity()
+	}
+	return flow
+}
+
+// frame queues a frame for the stream. A bye is the last that it takes.
 func (o *outbox) frame(kind frameKind, payload []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.shut {
 		return netclock.ErrNoPeer
 	}
+	if kind != frameBye && o.queued+frameHeader+len(payload) > maxQueuedBytes {
+		return netclock.ErrQueueFull
+	}
 	if kind == frameMessage {
-		if o.queued+frameHeader+len(payload) > maxQueuedBytes {
-			return netclock.ErrQueueFull
-		}
 		o.reliableOut++
-		o.turns.queuedMessage()
 	}
 	o.shut = kind == frameBye
 	o.queueFrame(kind, payload)
@@ -143,44 +249,63 @@ func (o *outbox) frame(kind frameKind, payload []byte) error {
 func (o *outbox) queueFrame(kind frameKind, payload []byte) {
 	o.pending = appendFrame(o.pending, kind, payload)
 	o.queued += frameHeader + len(payload)
-	o.start(&o.writing, o.sendStream)
+	o.resume()
+}
+
+func (o *outbox) framesMayGo() bool {
+	if o.queued <= smallWrite || o.shut {
+		return o.queued > 0
+	}
+	gamesTurn := o.window != nil && o.game().Len() > 0 && o.streamCredit <= 0
+	return !gamesTurn && o.hasRoom(1)
 }
 
 func (o *outbox) drainStream() {
 	defer o.running.Done()
-	for batch := o.nextBatch(); batch != nil; batch = o.nextBatch() {
-		for chunk := range slices.Chunk(batch, maxWrite) {
-			if _, err := o.session.Write(chunk); err != nil {
-				// The stream alone may have been reset, and then the readers would never notice.
-				o.session.Close(ReasonFor(err, CodeProtocol))
-			}
-			o.wrote(len(chunk))
+	for data := o.nextWrite(0); data != nil; data = o.nextWrite(len(data)) {
+		if _, err := o.session.Write(data); err != nil {
+			// The stream alone may have been reset, and then the readers would never notice.
+			o.session.Close(ReasonFor(err, CodeProtocol))
 		}
 	}
 }
 
-func (o *outbox) wrote(size int) {
+// nextWrite returns nil when nothing may go.
+func (o *outbox) nextWrite(written int) []byte {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.queued -= size
-	o.turns.wrote(size, time.Now())
-	if o.datagrams[netclock.GameChannel].Len() > 0 {
-		o.start(&o.sending, o.sendDatagrams)
-	}
-}
-
-func (o *outbox) nextBatch() []byte {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if cap(o.written) > keptBuffer {
-		o.written = nil
-	}
-	o.written, o.pending = o.pending, o.written[:0]
-	if len(o.written) == 0 {
+	o.queued -= written
+	if now := time.Now(); o.chunkMayGo(now) {
+		o.queueChunk(now)
+	} else if !o.framesMayGo() {
 		o.writing = false
+		if o.queued == 0 && cap(o.batch) > keptBuffer {
+			o.batch, o.unwritten = nil, nil
+		}
+		o.resume()
 		return nil
 	}
-	return o.written
+	if len(o.unwritten) == 0 {
+		if cap(o.batch) > keptBuffer {
+			o.batch = nil
+		}
+		o.batch, o.pending = o.pending, o.batch[:0]
+		o.unwritten = o.batch
+	}
+	data := o.unwritten[:min(len(o.unwritten), o.writeSize())]
+	o.unwritten = o.unwritten[len(data):]
+	o.streamCredit = max(o.streamCredit-len(data), -maxWrite)
+	if o.game().Len() == 0 {
+		o.streamCredit = 0
+	}
+	return data
+}
+
+func (o *outbox) writeSize() int {
+	if o.window == nil || o.shut {
+		return maxWrite
+	}
+	return min(max(o.window.Room(), minWrite), maxWrite)
 }
 
 // close refuses all further sends, and returns the number of reliable messages that it ever took.
@@ -188,5 +313,7 @@ func (o *outbox) close() uint64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.shut = true
+	o.transfers.abandon()
+	o.resume() // what waits for room now fails at once, so nothing starts later
 	return o.reliableOut
 }

@@ -26,6 +26,9 @@ type peer struct {
 	addr    net.Addr
 	meter   *meter
 
+	incoming         incomingTransfers
+	theirMaxTransfer int
+
 	datagramsIn, reliableIn, malformed atomic.Uint64
 	// Only the stream's reader uses these two.
 	discarded bool   // a message came after our bye
@@ -122,6 +125,7 @@ func (p *peer) finish(err error) {
 	if p.cutOff != nil {
 		p.cutOff.Stop()
 	}
+	p.incoming.abandon(netclock.ErrUndelivered)
 	reason, _ := errors.AsType[Reason](err)
 	p.undelivered = p.out.close() > p.confirmed && reason.Code != CodeFarewell
 }
@@ -141,24 +145,35 @@ func (p *peer) readStream() error {
 			p.end(theirs.reason)
 			return nil
 		case kind == frameMessage:
-			p.deliver(payload)
+			p.deliver(payload, false)
+		case kind == frameChunk && !p.isOver():
+			if err := p.receiveChunk(payload); err != nil {
+				return err
+			}
+		case kind == frameReceipt:
+			if r, ok := decodeReceipt(payload); ok {
+				p.out.receive(r)
+			}
 		}
 	}
 }
 
 // deliver may wait for room. The stream then goes unread, and flow control pushes back on the sender.
-func (p *peer) deliver(message []byte) {
+func (p *peer) deliver(message []byte, isTransfer bool) (delivered bool) {
 	for !p.isOver() {
-		if p.node.inbox.reliable(p.id, &p.box, message) {
-			p.reliableIn.Add(1)
-			return
+		if p.node.inbox.reliable(p.id, &p.box, message, isTransfer) {
+			if !isTransfer {
+				p.reliableIn.Add(1)
+			}
+			return true
 		}
 		select {
 		case <-p.box.room:
 		case <-p.over:
 		}
 	}
-	p.discarded = true
+	p.discarded = p.discarded || !isTransfer
+	return false
 }
 
 func (p *peer) readDatagrams() error {

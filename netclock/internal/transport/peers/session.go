@@ -23,6 +23,24 @@ type Session interface {
 	Close(reason Reason)
 }
 
+// Windowed is for a Session that can tell how much would leave at once. It is then given little more,
+// so that stale datagrams are dropped and not queued inside it.
+type Windowed interface {
+	// Room returns those bytes, or 0 or less. While it is above 0, SendDatagram does not block.
+	Room() int
+	// OnRoom sets the function to call, with no lock held, whenever Room may have grown.
+	OnRoom(call func())
+	// Capacity returns how many bytes a second the session would carry now, or 0 if it cannot tell.
+	Capacity() int
+}
+
+// A Conn has all that every link of this module offers.
+type Conn interface {
+	netclock.Conn
+	netclock.FlowReporter
+	netclock.Transferer
+}
+
 // A Code is the kind of a Reason, on the wire.
 type Code uint8
 

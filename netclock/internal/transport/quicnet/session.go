@@ -27,6 +27,7 @@ func quicConfig(timeout time.Duration) (*quic.Config, error) {
 	}
 	return &quic.Config{
 		EnableDatagrams:   true,
+		Tracer:            newWindow,
 		MaxIdleTimeout:    timeout,
 		KeepAlivePeriod:   timeout / 4,
 		InitialPacketSize: packetSize,
@@ -43,13 +44,14 @@ func quicConfig(timeout time.Duration) (*quic.Config, error) {
 
 // A session is a peers.Session on a QUIC connection.
 type session struct {
+	*Window
 	conn   *quic.Conn
 	stream func() (*quic.Stream, error)
 }
 
 // newSession takes a function that opens or accepts the stream, and calls it on first use.
 func newSession(conn *quic.Conn, stream func(context.Context) (*quic.Stream, error)) *session {
-	return &session{conn, sync.OnceValues(func() (*quic.Stream, error) { return stream(context.Background()) })}
+	return &session{WindowOf(conn), conn, sync.OnceValues(func() (*quic.Stream, error) { return stream(context.Background()) })}
 }
 
 func (s *session) Read(buffer []byte) (int, error) {
@@ -66,11 +68,12 @@ func (s *session) Write(data []byte) (int, error) {
 	if err != nil {
 		return 0, Explain(err)
 	}
+	s.Writing(len(data))
 	n, err := stream.Write(data)
 	return n, Explain(err)
 }
 
-func (s *session) SendDatagram(data []byte) error { return s.conn.SendDatagram(data) }
+func (s *session) SendDatagram(data []byte) error { return s.Datagram(data, s.conn.SendDatagram) }
 
 func (s *session) ReceiveDatagram(ctx context.Context) ([]byte, error) {
 	data, err := s.conn.ReceiveDatagram(ctx)

@@ -1,0 +1,133 @@
+package quicnet
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/qlog"
+	"github.com/quic-go/quic-go/qlogwriter"
+)
+
+// maxHanded keeps quic-go's queue of 32 datagrams from ever blocking a sender that was told of room.
+const maxHanded = 16
+
+// A Window follows a connection's congestion window, and so implements peers.Windowed for its session.
+// quic-go says nothing of its queues, but its trace reports each packet as it leaves.
+type Window struct {
+	mu             sync.Mutex
+	size, inFlight int
+	roundTrip      time.Duration
+	// Handed to quic-go, and not yet in a packet.
+	datagrams, datagramBytes, streamBytes int
+	onRoom                                func()
+}
+
+func newWindow(context.Context, bool, quic.ConnectionID) qlogwriter.Trace { return &Window{} }
+
+// WindowOf returns that of a connection of this package's.
+func WindowOf(conn *quic.Conn) *Window {
+	w, _ := conn.QlogTrace().(*Window)
+	return w
+}
+
+// Room implements peers.Windowed.
+func (w *Window) Room() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.datagrams >= maxHanded {
+		return 0
+	}
+	// A stream that the other end does not read keeps its bytes for good, and must not stop the datagrams.
+	return w.size - w.inFlight - w.datagramBytes - min(w.streamBytes, w.size/2)
+}
+
+// OnRoom implements peers.Windowed.
+func (w *Window) OnRoom(call func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.onRoom = call
+}
+
+// Capacity implements peers.Windowed.
+func (w *Window) Capacity() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.roundTrip == 0 {
+		return 0
+	}
+	return int(min(float64(w.size)/w.roundTrip.Seconds(), 1<<30))
+}
+
+// Datagram counts a datagram while send hands it to quic-go.
+func (w *Window) Datagram(data []byte, send func([]byte) error) error {
+	w.mu.Lock()
+	w.datagrams++
+	w.datagramBytes += len(data)
+	w.mu.Unlock()
+	err := send(data)
+	if err != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.datagramLeft(len(data))
+	}
+	return err
+}
+
+// Writing counts bytes that are about to be written to the stream.
+func (w *Window) Writing(size int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.streamBytes += size
+}
+
+func (w *Window) datagramLeft(size int) {
+	w.datagrams = max(w.datagrams-1, 0)
+	w.datagramBytes = max(w.datagramBytes-size, 0)
+}
+
+// RecordEvent implements qlogwriter.Recorder.
+func (w *Window) RecordEvent(event qlogwriter.Event) {
+	switch e := event.(type) {
+	case qlog.PacketSent:
+		w.packetSent(e.Frames)
+	case qlog.DatagramDropped:
+		if e.Direction == qlog.DirectionSending {
+			w.packetSent([]qlog.Frame{{Frame: &qlog.DatagramFrame{Length: int64(e.Raw.Length)}}})
+		}
+	case qlog.MetricsUpdated: // after each packet that is sent, acknowledged or lost
+		w.mu.Lock()
+		w.size, w.inFlight, w.roundTrip = e.CongestionWindow, e.BytesInFlight, e.SmoothedRTT
+		onRoom := w.onRoom
+		w.mu.Unlock()
+		if onRoom != nil {
+			onRoom()
+		}
+	}
+}
+
+// packetSent moves bytes into flight, until the next metrics give the exact figure.
+func (w *Window) packetSent(frames []qlog.Frame) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, frame := range frames {
+		switch f := frame.Frame.(type) {
+		case *qlog.DatagramFrame:
+			w.datagramLeft(int(f.Length))
+			w.inFlight += int(f.Length)
+		case *qlog.StreamFrame:
+			w.streamBytes = max(w.streamBytes-int(f.Length), 0)
+			w.inFlight += int(f.Length)
+		}
+	}
+}
+
+// AddProducer implements qlogwriter.Trace.
+func (w *Window) AddProducer() qlogwriter.Recorder { return w }
+
+// SupportsSchemas implements qlogwriter.Trace: HTTP/3's events are of no use.
+func (w *Window) SupportsSchemas(string) bool { return false }
+
+// Close implements qlogwriter.Recorder.
+func (w *Window) Close() error { return nil }
