@@ -117,3 +117,16 @@ func ExampleRate() {
 	fmt.Println(rate.Ticks(2*time.Second), rate.Duration(45), rate.Position(1050*time.Millisecond))
 	// Output: 100 900ms {53 0.5}
 }
+
+func ExampleTransferer() {
+	var conn netclock.Conn // from any link of this module
+	var peer netclock.PeerID
+	var level []byte
+
+	transfer, err := conn.(netclock.Transferer).Transfer(peer, level)
+	if err != nil {
+		log.Fatal(err)
+	}
+	arrived, total := transfer.Progress() // for a loading bar; the receiver has the same from Incoming
+	fmt.Println(arrived, "of", total)
+}
