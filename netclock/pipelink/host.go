@@ -1,0 +1,42 @@
+package pipelink
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/pipes"
+)
+
+// A Host is the host's end of the link, with the methods of a [netclock.Conn], a [netclock.FlowReporter]
+// and a [netclock.Transferer]. Any goroutine may use it.
+type Host struct {
+	conn
+	host    *peers.Host
+	timeout time.Duration
+}
+
+// NewHost returns a host with no clients, or a netclock.ErrConfig. It listens on nothing: pass each connection to Serve.
+func NewHost(options *Options) (*Host, error) {
+	o := options.orDefaults()
+	if len(o.JoinData) > 0 && o.Admit == nil { // it looks like a password, and would let everyone in
+		return nil, fmt.Errorf("pipelink: %w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
+	}
+	host, err := peers.NewHost(o.Limits, o.Admit)
+	if err := errors.Join(err, pipes.CheckTimeout(o.Timeout)); err != nil {
+		return nil, fmt.Errorf("pipelink: %w", err)
+	}
+	return &Host{host, host, o.Timeout}, nil
+}
+
+// Serve takes over a client's connection, and returns at once. The pipes are closed when the client is
+// refused or leaves, or if the host is closed. It panics if there is no reliable pipe.
+func (h *Host) Serve(p Pipes) { pipes.Serve(h.host, p.internal(), h.timeout) }
+
+// Counters returns a snapshot of the host's counters, and of each client's.
+func (h *Host) Counters() netclock.Counters { return h.host.Counters() }
+
+// CloseWithReason is Close with a text, of at most 256 bytes, that each client gets in its netclock.ErrClosed.
+func (h *Host) CloseWithReason(reason string) error { return h.host.CloseWithReason(reason) }
