@@ -1,6 +1,7 @@
 package pipes
 
 import (
+	"io"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
@@ -29,7 +30,7 @@ func (s *session) receive(l *lane) error {
 			s.closedByPeer = true
 			s.mu.Unlock()
 			s.end(m.reason())
-			return m.reason()
+			return io.EOF
 		}
 		if err == nil && s.err() == nil {
 			err = s.handle(l, m)
@@ -40,7 +41,7 @@ func (s *session) receive(l *lane) error {
 	}
 }
 
-func (s *session) handle(l *lane, m message) (err error) {
+func (s *session) handle(l *lane, m message) error {
 	if m.mark != 0 {
 		s.mu.Lock()
 		l.ack = m.mark
@@ -70,6 +71,9 @@ func (s *session) takeAck(l *lane, mark uint32) (awaited bool) {
 	if awaited && l == s.stream {
 		s.silentChecks = 0
 		s.writable.Broadcast()
+	}
+	if l.window.needsMark() {
+		l.probe()
 	}
 	onRoom := s.onRoom
 	s.mu.Unlock()

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
@@ -82,8 +84,11 @@ func (s *session) run(timeout time.Duration) {
 		s.sendClose()
 	})
 	running.Go(func() {
-		defer close(received)
-		s.end(lost(s.receive(s.stream)))
+		err := s.receive(s.stream)
+		s.end(lost(err))
+		if !errors.Is(err, netclock.ErrLimit) { // a pipe that refused a message can still carry the reason
+			close(received)
+		}
 	})
 	if s.datagrams != s.stream {
 		running.Go(func() { s.send(s.datagrams) })
@@ -169,7 +174,7 @@ func (s *session) sendClose() {
 	closedByPeer := s.closedByPeer
 	s.mu.Unlock()
 	if !closedByPeer {
-		reason, _ := s.err().(peers.Reason)         //nolint:errorlint // end is given a bare Reason
+		reason, _ := errors.AsType[peers.Reason](s.err())
 		_ = s.stream.pipe.Send(encodeClose(reason)) // if it fails, the other end sees the pipe break
 	}
 }

@@ -8,8 +8,9 @@ const (
 	streamCredit = 512 << 10
 	// grantSize is how much is read before it is granted again, and the largest empty buffer that is kept.
 	grantSize = 32 << 10
-	// pieceSize is the most of the stream that a ping waits behind in a lane.
-	pieceSize = 4 << 10
+	// A piece is a small part of the window. The time to send a larger one would look like a queue, and
+	// keep the window from growing. A ping waits in its lane for at most one.
+	leastPiece, mostPiece = 1100, 8 << 10
 )
 
 // Write implements peers.Session. It queues one piece at a time, so that datagrams go in between.
@@ -23,7 +24,8 @@ func (s *session) Write(data []byte) (written int, err error) {
 		if err := s.err(); err != nil {
 			return written, err
 		}
-		size := min(len(data)-written, pieceSize, s.maySend)
+		piece := min(max(s.stream.window.size/marksPerWindow, leastPiece), mostPiece)
+		size := min(len(data)-written, piece, s.maySend)
 		s.stream.push(&s.stream.ordinary, encode(kindStream, data[written:written+size]))
 		s.pieceWaits = true
 		s.maySend -= size

@@ -49,6 +49,9 @@ type window struct {
 
 func (w *window) inFlight() int { return int(w.sent - w.acknowledged) }
 
+// needsMark reports whether bytes that no mark follows fill much of the window, as they may once it has shrunk.
+func (w *window) needsMark() bool { return len(w.marks) == 0 && w.inFlight() > w.size/4 }
+
 // send counts a message, and returns its mark or 0. A probe always gets one.
 func (w *window) send(now time.Time, size int, isProbe bool) uint32 {
 	w.sent += int64(size)
