@@ -47,13 +47,22 @@ func JoinHashes(hashes [][]byte) string {
 // CertificateHashes is the inverse of JoinHashes. It is nil if any is malformed.
 func (a Address) CertificateHashes() (hashes [][]byte) {
 	for text := range strings.SplitSeq(a.Hashes, ".") {
-		hash, err := encoding.DecodeString(text)
-		if err != nil || len(hash) != sha256.Size {
+		hash := decodeHash(text)
+		if hash == nil {
 			return nil
 		}
 		hashes = append(hashes, hash)
 	}
 	return hashes
+}
+
+// decodeHash returns nil unless text is exactly how some hash is written. The decoder alone ignores the last letter's spare bits.
+func decodeHash(text string) []byte {
+	hash, err := encoding.DecodeString(text)
+	if err != nil || len(hash) != sha256.Size || encoding.EncodeToString(hash) != text {
+		return nil
+	}
+	return hash
 }
 
 // HostPort returns "host:port".
@@ -63,13 +72,14 @@ func (a Address) String() string {
 	return strings.TrimSuffix(strings.TrimPrefix(a.Fingerprint+"@"+a.HostPort()+"/"+a.Hashes, "@"), "/")
 }
 
-// Parse reads "host:port" or a join string, whatever spaces and quotes came with it.
+// Parse reads "host:port" or a join string, whatever a chat program has done to it: see Clean.
 // A fingerprint given separately must agree with the string's.
 func Parse(text, fingerprint string) (Address, error) {
+	text = Clean(text)
 	if len(text) > maxLength {
 		return Address{}, fmt.Errorf("%w: %d bytes long, limit %d", ErrInvalid, len(text), maxLength)
 	}
-	text, fingerprint = trim(text), strings.ToLower(trim(fingerprint))
+	fingerprint = strings.ToLower(Clean(fingerprint))
 	if before, after, found := strings.Cut(text, "@"); found {
 		before = strings.ToLower(before)
 		if before == "" || (fingerprint != "" && fingerprint != before) {
@@ -77,8 +87,8 @@ func Parse(text, fingerprint string) (Address, error) {
 		}
 		fingerprint, text = before, after
 	}
-	if sum, err := encoding.DecodeString(fingerprint); fingerprint != "" && (err != nil || len(sum) != sha256.Size) {
-		return Address{}, fmt.Errorf("%w: the fingerprint %.60q should be %d letters and digits; was it copied whole?",
+	if fingerprint != "" && decodeHash(fingerprint) == nil {
+		return Address{}, fmt.Errorf("%w: the fingerprint %.60q is damaged: it should be %d letters and digits; was it copied whole?",
 			ErrInvalid, fingerprint, encoding.EncodedLen(sha256.Size))
 	}
 	hostPort, hashes, _ := strings.Cut(text, "/")
@@ -101,8 +111,13 @@ func notInHost(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".-_:%", r)
 }
 
-func trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool {
-		return unicode.In(r, unicode.White_Space, unicode.Quotation_Mark, unicode.Cf) || r == '`'
-	})
+// Clean removes the quotes around a text, and white space and invisible characters anywhere in it.
+func Clean(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return r
+	}, text)
+	return strings.TrimFunc(visible, func(r rune) bool { return unicode.Is(unicode.Quotation_Mark, r) || r == '`' })
 }

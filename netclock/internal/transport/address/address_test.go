@@ -2,8 +2,37 @@ package address
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
+
+var whole = Address{Fingerprint: Fingerprint(nil), Host: "game.test", Port: 4433, Hashes: Fingerprint([]byte{1})}
+
+func TestAWrappedStringIsReadWhole(t *testing.T) {
+	text := whole.String()
+	for _, gap := range []string{"\n", "\r\n  ", "\t", "\x00", "\u00a0", "\u00ad", "\u200b", "\u2028", "\u034f", "\u3164", "\ufe0f", "\ufeff"} {
+		for i := range len(text) + 1 {
+			if got, err := Parse(text[:i]+gap+text[i:], ""); got != whole {
+				t.Fatalf("with %q at %d: %+v, %v", gap, i, got, err)
+			}
+		}
+	}
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	for _, hash := range []string{whole.Fingerprint, whole.Hashes} {
+		for what, damaged := range map[string]string{
+			"too short":            hash[1:],
+			"too long":             hash + "a",
+			"outside the alphabet": "0" + hash[1:],
+			"spare bits set":       hash[:len(hash)-1] + "b",
+		} {
+			if _, err := Parse(strings.Replace(whole.String(), hash, damaged, 1), ""); !errors.Is(err, ErrInvalid) {
+				t.Errorf("%s: %v", what, err)
+			}
+		}
+	}
+}
 
 func FuzzParse(f *testing.F) {
 	f.Add(" “" + Fingerprint(nil) + "@[::1]:4433” ")
