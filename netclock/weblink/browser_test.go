@@ -3,6 +3,7 @@
 package weblink
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,21 +18,35 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
-// The page posts each outcome, and gets its next job in the answer.
+// The page posts each outcome, and gets its next job in the answer. A job's quirk makes the browser act as another does.
 const page = `<script src="wasm_exec.js"></script><script type="module">
+let job;
+const realWebTransport = WebTransport;
+const datagrams = WebTransportDatagramDuplexStream.prototype;
+const realLimit = Object.getOwnPropertyDescriptor(datagrams, "maxDatagramSize").get;
+Object.defineProperty(datagrams, "maxDatagramSize", {get() { return job.Quirk == "small datagrams" ? 1024 : realLimit.call(this); }});
+const realWrite = WritableStreamDefaultWriter.prototype.write;
+WritableStreamDefaultWriter.prototype.write = function(data) {
+	const isFullDatagram = data.length == 1101 && data[0] == 2;
+	return job.Quirk == "small datagrams" && isFullDatagram ? Promise.resolve() : realWrite.call(this, data);
+};
 const go = new Go();
 go.run((await WebAssembly.instantiateStreaming(fetch("probe.wasm"), go.importObject)).instance);
 for (let outcome = "ready"; ; ) {
-	const [join, password] = (await (await fetch("next", {method: "POST", body: outcome})).text()).split(" ");
-	outcome = await new Promise(done => probe(join, password, done));
+	job = await (await fetch("next", {method: "POST", body: outcome})).json();
+	window.WebTransport = job.Quirk == "no WebTransport" ? undefined : realWebTransport;
+	outcome = await new Promise(done => probe(job.Join, job.Password, done));
 }
 </script>`
 
-// A browser is headless Chromium on a page with the probe.
+type job struct{ Join, Password, Quirk string }
+
+// A browser is a headless one, on a page with the probe.
 type browser struct {
 	*testing.T
-	origin         string
-	jobs, outcomes chan string
+	origin   string
+	jobs     chan job
+	outcomes chan string
 }
 
 func goTool(t *testing.T, args ...string) string {
@@ -44,16 +59,32 @@ func goTool(t *testing.T, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-func newBrowser(t *testing.T, flags ...string) *browser {
-	chromium, err := exec.LookPath("chromium")
+func need(t *testing.T, program string) string {
+	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("needs chromium, which is not on the PATH")
+		t.Skipf("needs %s, which is not on the PATH", program)
 	}
 	linktest.Must(t, err)
+	return path
+}
+
+func newChromium(t *testing.T, flags ...string) *browser {
+	chromium := need(t, "chromium")
+	return newBrowser(t, func(profile, url string) *exec.Cmd {
+		flags = append(flags, "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+			"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1", "--user-data-dir="+profile, "--remote-debugging-port=0")
+		if os.Geteuid() == 0 {
+			flags = append(flags, "--no-sandbox")
+		}
+		return exec.Command(chromium, append(flags, url)...)
+	})
+}
+
+func newBrowser(t *testing.T, command func(profile, url string) *exec.Cmd) *browser {
 	wasm := filepath.Join(t.TempDir(), "probe.wasm")
 	goTool(t, "build", "-o", wasm, "./testdata/probe")
 
-	b, mux := &browser{T: t, jobs: make(chan string), outcomes: make(chan string, 1)}, http.NewServeMux()
+	b, mux := &browser{T: t, jobs: make(chan job), outcomes: make(chan string, 1)}, http.NewServeMux()
 	mux.Handle("/wasm_exec.js", http.FileServer(http.Dir(filepath.Join(goTool(t, "env", "GOROOT"), "lib", "wasm"))))
 	mux.HandleFunc("/probe.wasm", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, wasm) })
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) })
@@ -62,7 +93,7 @@ func newBrowser(t *testing.T, flags ...string) *browser {
 		b.outcomes <- string(outcome)
 		select {
 		case job := <-b.jobs:
-			fmt.Fprint(w, job)
+			_ = json.NewEncoder(w).Encode(job)
 		case <-r.Context().Done():
 		}
 	})
@@ -70,14 +101,9 @@ func newBrowser(t *testing.T, flags ...string) *browser {
 	t.Cleanup(site.Close)
 	b.origin = site.URL
 
-	profile, err := os.MkdirTemp("", "chromium") // not TempDir: its helpers may still be writing at the end
+	profile, err := os.MkdirTemp("", "browser") // not TempDir: its helpers may still be writing at the end
 	linktest.Must(t, err)
-	flags = append(flags, "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1", "--user-data-dir="+profile, "--remote-debugging-port=0")
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
-	}
-	process := exec.Command(chromium, append(flags, site.URL)...)
+	process := command(profile, site.URL)
 	linktest.Must(t, process.Start())
 	t.Cleanup(func() {
 		_, _ = process.Process.Kill(), process.Wait()
@@ -102,6 +128,12 @@ func (b *browser) want(what, want string) {
 
 func (b *browser) join(what, join, password, want string) {
 	b.Helper()
-	b.jobs <- join + " " + password
+	b.jobs <- job{Join: join, Password: password}
 	b.want(what, want)
+}
+
+func (b *browser) joinWithQuirk(quirk, join, want string) {
+	b.Helper()
+	b.jobs <- job{Join: join, Quirk: quirk}
+	b.want("with "+quirk, want)
 }

@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/binary"
 	"io"
 	"math/big"
 	"sync"
@@ -52,7 +53,7 @@ func (c *certificates) upcoming() ([announced]tls.Certificate, error) {
 		number := this + int64(i)
 		start := time.Unix(number*int64(week.Seconds()), 0)
 		template := &x509.Certificate{
-			SerialNumber: big.NewInt(number), NotBefore: start.Add(-skew), NotAfter: start.Add(week + skew),
+			SerialNumber: c.serial(number), NotBefore: start.Add(-skew), NotAfter: start.Add(week + skew),
 			// Chromium refuses a certificate with no name or no extension.
 			Subject: pkix.Name{CommonName: "ebitempo"}, KeyUsage: x509.KeyUsageDigitalSignature,
 		}
@@ -64,6 +65,13 @@ func (c *certificates) upcoming() ([announced]tls.Certificate, error) {
 	}
 	c.week = this
 	return c.current, nil
+}
+
+// serial differs from key to key, because Firefox refuses an issuer and serial that it has seen with another.
+func (c *certificates) serial(week int64) *big.Int {
+	public, _ := c.key.PublicKey.Bytes() // a P-256 key always encodes
+	sum := sha256.Sum256(binary.BigEndian.AppendUint64(public, uint64(week)))
+	return new(big.Int).SetBytes(sum[:16])
 }
 
 func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {

@@ -24,7 +24,7 @@ func parse(join string) (address.Address, error) {
 }
 
 func connect(join string, options Options) (netclock.Conn, error) {
-	join = strings.TrimSpace(join)
+	join = address.Clean(join)
 	if !js.Global().Get("WebTransport").Truthy() {
 		return nil, ErrUnsupported
 	}

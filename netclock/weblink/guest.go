@@ -25,6 +25,8 @@ const (
 	linger = 100 * time.Millisecond
 	// Each copy of that reason leaves in a packet of its own, since any may be lost.
 	closeCopies, closeGap = 3, linger / 4
+	// Two-way: the request and the session's stream. One-way: HTTP/3's three. The rest is room for any that browsers add.
+	maxStreams, maxUniStreams = 4, 8
 )
 
 // A guest serves HTTP/3 on a quicnet.Listener: one WebTransport session to a connection.
@@ -36,8 +38,7 @@ type guest struct {
 
 func (g *guest) Prepare(identity quicnet.Identity, config *quic.Config) error {
 	config.EnableStreamResetPartialDelivery = true
-	// Two-way: the request and the session's stream. One-way: HTTP/3's three. The rest is room for any that browsers add.
-	config.MaxIncomingStreams, config.MaxIncomingUniStreams = 4, 8
+	config.MaxIncomingStreams, config.MaxIncomingUniStreams = maxStreams, maxUniStreams
 	identity.TLS.NextProtos = append(identity.TLS.NextProtos, http3.NextProtoH3)
 	if identity.Key == nil {
 		return nil
@@ -55,6 +56,8 @@ func (g *guest) Serve(conn *quic.Conn, serve func(peers.Session)) {
 	defer deadline.Stop()
 	var taken atomic.Bool
 	server := &webtransport.Server{H3: &http3.Server{MaxHeaderBytes: 8 << 10}, CheckOrigin: g.allows}
+	// Safari refuses a server that states no limits. QUIC's own stay in force.
+	server.Config = &webtransport.Config{MaxIncomingStreams: maxStreams, MaxIncomingUniStreams: maxUniStreams, MaxIncomingData: 1 << 20}
 	server.H3.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if taken.Swap(true) {
 			hangUp() // nothing else limits requests
@@ -67,11 +70,20 @@ func (g *guest) Serve(conn *quic.Conn, serve func(peers.Session)) {
 			return
 		}
 		deadline.Stop()
-		stream := sync.OnceValues(func() (io.ReadWriter, error) { return opened.AcceptStream(context.Background()) })
+		stream := sync.OnceValues(func() (io.ReadWriter, error) { return acceptStream(opened, r.URL.Query().Has(halvesQuery)) })
 		serve(&session{Session: opened, Window: quicnet.WindowOf(conn), conn: conn, stream: stream, hangUp: hangUp})
 	})
 	if server.ServeQUICConn(conn) != nil {
 		hangUp()
 	}
 	_ = server.Close() // the connection has ended
+}
+
+// acceptStream waits for the session's stream, and answers a browser that has asked whether we join halves.
+func acceptStream(opened *webtransport.Session, asked bool) (io.ReadWriter, error) {
+	stream, err := opened.AcceptStream(context.Background())
+	if err == nil && asked {
+		_, err = stream.Write([]byte{halfMark})
+	}
+	return stream, err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
@@ -55,5 +56,20 @@ func TestASecondRequestEndsTheConnection(t *testing.T) {
 	}
 	if <-conn.Context().Done(); answers != 1 {
 		t.Errorf("%d requests were answered", answers)
+	}
+}
+
+func TestTheHostStatesTheLimitsThatSafariNeeds(t *testing.T) {
+	host := echo(t, HostOptions{}, time.Now, "")
+	conn, err := quic.DialAddr(t.Context(), host.Addr().String(),
+		&tls.Config{InsecureSkipVerify: true, NextProtos: []string{http3.NextProtoH3}}, &quic.Config{EnableDatagrams: true})
+	linktest.Must(t, err)
+	defer func() { _ = conn.CloseWithError(0, "") }()
+	client := linktest.CloseLater(t, &http3.Transport{}).NewClientConn(conn)
+	<-client.ReceivedSettings()
+	for name, setting := range map[string]uint64{"data": 0x2b61, "one-way streams": 0x2b64, "two-way streams": 0x2b65} {
+		if client.Settings().Other[setting] == 0 {
+			t.Errorf("no limit on %s", name)
+		}
 	}
 }

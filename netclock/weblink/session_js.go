@@ -3,6 +3,7 @@ package weblink
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"syscall/js"
 	"time"
 
@@ -10,12 +11,18 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
+// maxAge is how long a datagram may wait in the browser's queue before it is dropped there.
+const maxAge = 100 * time.Millisecond
+
 // A session is a peers.Session on the browser's WebTransport.
 type session struct {
-	transport                      js.Value
+	transport, datagrams           js.Value
 	reader, writer                 js.Value
 	datagramReader, datagramWriter js.Value
 	unread                         []byte
+	heardHost                      bool // the stream's first byte has been read
+	hostJoinsHalves                atomic.Bool
+	splits                         atomic.Uint32
 
 	over context.Context // done once the session has ended, with the reason as its cause
 	end  context.CancelCauseFunc
@@ -32,7 +39,7 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 		}
 		options.Set("serverCertificateHashes", hashes)
 	}
-	transport, err := construct("WebTransport", "https://"+target.HostPort()+"/ebitempo", options)
+	transport, err := construct("WebTransport", "https://"+target.HostPort()+"/ebitempo?"+halvesQuery, options)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAddress, err)
 	}
@@ -57,6 +64,8 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 	for _, limit := range []string{"incomingHighWaterMark", "outgoingHighWaterMark", "incomingMaxBufferedDatagrams", "outgoingMaxBufferedDatagrams"} {
 		datagrams.Set(limit, 256)
 	}
+	datagrams.Set("outgoingMaxAge", maxAge.Milliseconds())
+	s.datagrams = datagrams
 	s.reader, s.writer = stream.Get("readable").Call("getReader"), stream.Get("writable").Call("getWriter")
 	s.datagramReader, s.datagramWriter = datagrams.Get("readable").Call("getReader"), outgoing.Call("getWriter")
 	return s, nil
@@ -96,10 +105,21 @@ func (s *session) next(reader js.Value) ([]byte, error) {
 func (s *session) Read(buffer []byte) (n int, err error) {
 	for len(s.unread) == 0 && err == nil {
 		s.unread, err = s.next(s.reader)
+		if !s.heardHost && len(s.unread) > 0 {
+			s.heardHost = true
+			s.takeHalfMark()
+		}
 	}
 	n = copy(buffer, s.unread)
 	s.unread = s.unread[n:]
 	return n, err
+}
+
+func (s *session) takeHalfMark() {
+	if s.unread[0] == halfMark {
+		s.unread = s.unread[1:]
+		s.hostJoinsHalves.Store(true)
+	}
 }
 
 func (s *session) Write(data []byte) (int, error) {
@@ -110,6 +130,24 @@ func (s *session) Write(data []byte) (int, error) {
 }
 
 func (s *session) SendDatagram(data []byte) error {
+	// An older host gets it whole, since some browsers pass more than they say.
+	if s.fits(data) || !s.hostJoinsHalves.Load() {
+		return s.writeDatagram(data)
+	}
+	first, second := split(data, uint16(s.splits.Add(1)))
+	if err := s.writeDatagram(first); err != nil {
+		return err
+	}
+	return s.writeDatagram(second)
+}
+
+// fits asks each time, since the limit may change with the path. The browser drops what is over it with no error.
+func (s *session) fits(data []byte) bool {
+	limit := s.datagrams.Get("maxDatagramSize")
+	return !limit.Truthy() || len(data) <= limit.Int()
+}
+
+func (s *session) writeDatagram(data []byte) error {
 	_, err := s.wait(s.datagramWriter.Call("write", toJS(data)))
 	return err
 }

@@ -24,6 +24,7 @@ type session struct {
 	stream  func() (io.ReadWriter, error)
 	hangUp  func()
 	closing sync.Once
+	halves  joiner
 }
 
 func (s *session) Read(buffer []byte) (int, error) {
@@ -48,8 +49,15 @@ func (s *session) Write(data []byte) (int, error) {
 func (s *session) SendDatagram(data []byte) error { return s.Datagram(data, s.Session.SendDatagram) }
 
 func (s *session) ReceiveDatagram(ctx context.Context) ([]byte, error) {
-	data, err := s.Session.ReceiveDatagram(ctx)
-	return data, s.explain(err)
+	for {
+		data, err := s.Session.ReceiveDatagram(ctx)
+		if err != nil {
+			return nil, s.explain(err)
+		}
+		if whole, ok := s.halves.take(data); ok {
+			return whole, nil
+		}
+	}
 }
 
 func (s *session) Close(reason peers.Reason) {

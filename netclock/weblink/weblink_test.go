@@ -26,6 +26,8 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
+const echoed, noSession = "echoed; closed: <nil>", "the browser could not connect"
+
 func TestMain(m *testing.M) {
 	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
 	goleak.VerifyTestMain(m)
@@ -64,8 +66,7 @@ func TestInChromium(t *testing.T) {
 	site := httptest.NewTLSServer(nil)
 	site.Close()
 	key := sha256.Sum256(site.Certificate().RawSubjectPublicKeyInfo)
-	b := newBrowser(t, "--ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), "--webtransport-developer-mode")
-	const echoed, noSession = "echoed; closed: <nil>", "the browser could not connect"
+	b := newChromium(t, "--ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), "--webtransport-developer-mode")
 	allowed := HostOptions{Origins: []string{strings.ToUpper(b.origin) + "/"}}
 
 	host := echo(t, allowed, time.Now, "")
@@ -82,6 +83,9 @@ func TestInChromium(t *testing.T) {
 	if host.Counters().Admitted != 2 || foreign.Counters().Admitted != 0 {
 		t.Errorf("%+v and %+v", host.Counters(), foreign.Counters())
 	}
+
+	b.join("by a wrapped string", host.JoinString()[:20]+"\n "+host.JoinString()[20:], "", echoed)
+	b.joinWithQuirk("small datagrams", host.JoinString(), echoed)
 
 	guarded := allowed
 	guarded.Link.Admit = func(r netclock.JoinRequest) error { return errors.New("not with " + string(r.Data)) }
