@@ -1,4 +1,5 @@
 // Package address reads and writes join strings: "fingerprint@host:port", and for browsers "/hash.hash" after that.
+// A host that takes WebSocket adds a comma and its URL.
 package address
 
 import (
@@ -33,6 +34,7 @@ type Address struct {
 	Host        string
 	Port        uint16
 	Hashes      string // as from JoinHashes
+	WebSocket   WebSocket
 }
 
 // JoinHashes writes the hashes of certificates.
@@ -69,7 +71,14 @@ func decodeHash(text string) []byte {
 func (a Address) HostPort() string { return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port))) }
 
 func (a Address) String() string {
-	return strings.TrimSuffix(strings.TrimPrefix(a.Fingerprint+"@"+a.HostPort()+"/"+a.Hashes, "@"), "/")
+	if a.Host == "" {
+		return string(a.WebSocket)
+	}
+	text := strings.TrimSuffix(strings.TrimPrefix(a.Fingerprint+"@"+a.HostPort()+"/"+a.Hashes, "@"), "/")
+	if a.WebSocket == "" {
+		return text
+	}
+	return text + "," + string(a.WebSocket)
 }
 
 // Parse reads "host:port" or a join string, whatever a chat program has done to it: see Clean.
@@ -80,6 +89,7 @@ func Parse(text, fingerprint string) (Address, error) {
 		return Address{}, fmt.Errorf("%w: %d bytes long, limit %d", ErrInvalid, len(text), maxLength)
 	}
 	fingerprint = strings.ToLower(Clean(fingerprint))
+	text, socketURL, hasSocket := strings.Cut(text, ",")
 	if before, after, found := strings.Cut(text, "@"); found {
 		before = strings.ToLower(before)
 		if before == "" || (fingerprint != "" && fingerprint != before) {
@@ -100,9 +110,15 @@ func Parse(text, fingerprint string) (Address, error) {
 	if err != nil || port == 0 {
 		return Address{}, fmt.Errorf("%w: the port %.20q is not a number from 1 to 65535", ErrInvalid, portText)
 	}
-	a := Address{fingerprint, host, uint16(port), strings.ToLower(hashes)}
+	a := Address{Fingerprint: fingerprint, Host: host, Port: uint16(port), Hashes: strings.ToLower(hashes)}
 	if hashes != "" && a.CertificateHashes() == nil {
 		return Address{}, fmt.Errorf("%w: the certificate hashes after the / are malformed; was it copied whole?", ErrInvalid)
+	}
+	if hasSocket {
+		a.WebSocket, err = ParseWebSocket(socketURL)
+		if err != nil {
+			return Address{}, err
+		}
 	}
 	return a, nil
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var whole = Address{Fingerprint: Fingerprint(nil), Host: "game.test", Port: 4433, Hashes: Fingerprint([]byte{1})}
+var whole = Address{Fingerprint: Fingerprint(nil), Host: "game.test", Port: 4433, Hashes: Fingerprint([]byte{1}), WebSocket: "wss://game.test/Play?a=b,c@d"}
 
 func TestAWrappedStringIsReadWhole(t *testing.T) {
 	text := whole.String()
@@ -34,19 +34,40 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 }
 
+func TestOnlyPlainTrafficBeyondLoopbackIsExposed(t *testing.T) {
+	for url, want := range map[string]bool{
+		"wss://game.test": false, "WSS://game.test": false, "ws://127.0.0.1:80/a": false, "ws://[::1]": false, "ws://LocalHost:80": false,
+		"ws://game.test": true, "ws://192.0.2.1": true, "ws://localhost.game.test": true, "ws://127.0.0.1.game.test": true,
+	} {
+		if a, err := ParseWeb(url); err != nil || a.WebSocket.IsExposed() != want {
+			t.Errorf("%s: want exposed %v; error %v", url, want, err)
+		}
+	}
+}
+
+func TestBadURLsAreRefused(t *testing.T) {
+	for _, text := range []string{"wss://", "ws://localhost@game.test", "wss://game.test/#a", "game.test:1,", "game.test:1,https://game.test"} {
+		if _, err := ParseWeb(text); !errors.Is(err, ErrInvalid) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(" “" + Fingerprint(nil) + "@[::1]:4433” ")
 	f.Add("example.test:1")
 	f.Add("@:")
+	f.Add(whole.String())
+	f.Add("WS://[::1]:80/a")
 	f.Fuzz(func(t *testing.T, text string) {
-		a, err := Parse(text, "")
+		a, err := ParseWeb(text)
 		if err != nil {
 			if !errors.Is(err, ErrInvalid) {
 				t.Fatal(err)
 			}
 			return
 		}
-		if again, err := Parse(a.String(), ""); again != a && len(a.String()) <= maxLength {
+		if again, err := ParseWeb(a.String()); again != a && len(a.String()) <= maxLength {
 			t.Fatalf("%q is %+v, but comes back as %+v, %v", text, a, again, err)
 		}
 	})
