@@ -7,12 +7,13 @@ import (
 )
 
 // Connect joins a host: over WebTransport in a browser, and as quiclink.Connect does elsewhere.
-// It returns at once, and fails only on a malformed join string or option, or with ErrUnsupported.
+// If the host takes WebSocket, Connect falls back to that when the first way fails or is silent for 1.5 s; see [TransportOf].
+// It returns at once, and fails only on a malformed join string or option, or with ErrUnsupported or ErrInsecure.
 // Start the clock on the result right away; the outcome is its OnSynced or its OnDisconnected.
 //
-// join is a string from [Host.JoinString], or "host:port" for a host with a certificate from a
-// public authority. In a browser it may also be the http or https URL at which a [Host] serves
-// its current join string, which is then fetched before each attempt.
+// join is a string from [Host.JoinString], "host:port" for a host with a certificate from a
+// public authority, or a ws or wss URL for WebSocket alone. In a browser it may also be the http or https URL at which a [Host] serves
+// its current join string, which is then fetched before each attempt. The fallback is then to the same URL.
 func Connect(join string, options *Options) (netclock.Conn, error) {
 	return connect(join, *cmp.Or(options, &Options{}))
 }

@@ -1,6 +1,7 @@
 package weblink
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,43 +10,80 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/pipes"
 )
+
+const udpTransport = WebTransport
+
+// errImpostor is a host that is known not to be the join string's. Only WebSocket can tell that to a browser.
+var errImpostor = fmt.Errorf("%w", ErrNoSession)
+
+func otherTransport(netclock.Conn) (Transport, bool) { return "", false }
 
 func isURL(join string) bool {
 	return strings.HasPrefix(join, "https://") || strings.HasPrefix(join, "http://")
 }
 
-func parse(join string) (address.Address, error) {
-	target, err := address.Parse(join, "")
-	if err == nil && target.Fingerprint != "" && target.Hashes == "" {
-		err = fmt.Errorf("%w: this join string is for native players only; the host must use weblink.Listen", ErrAddress)
-	}
-	return target, err
-}
-
 func connect(join string, options Options) (netclock.Conn, error) {
 	join = address.Clean(join)
-	if !js.Global().Get("WebTransport").Truthy() {
-		return nil, ErrUnsupported
-	}
-	if _, err := parse(join); err != nil && !isURL(join) {
+	if err := pipes.CheckTimeout(options.Timeout); err != nil {
 		return nil, err
 	}
-	joining := peers.ClientOptions{JoinData: options.JoinData, Reconnect: options.Reconnect}
-	if err := joining.Validate(); err != nil {
-		return nil, err
-	}
-	return peers.Connect(func(ctx context.Context) (peers.Session, error) {
-		current, err := lookUp(ctx, join)
-		if err != nil {
-			return nil, peers.Unreachable(fmt.Errorf("cannot fetch the join string: %w", err))
-		}
-		target, err := parse(current)
-		if err != nil {
+	if !isURL(join) {
+		if _, err := plan(join, "", options); err != nil {
 			return nil, err
 		}
-		return dial(ctx, target)
-	}, joining), nil
+	}
+	c, err := newClient(func(ctx context.Context) (routes, error) {
+		current, err := lookUp(ctx, join)
+		if err != nil {
+			return routes{}, peers.Unreachable(fmt.Errorf("cannot fetch the join string: %w", err))
+		}
+		return plan(current, socketAt(join, options.Insecure), options)
+	}, func() {}, options)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// socketAt returns where a Host that serves its join string at this URL would take WebSocket, or "" if that is not allowed.
+func socketAt(join string, insecure bool) address.WebSocket {
+	if !isURL(join) {
+		return ""
+	}
+	socket, err := address.ParseWebSocket("ws" + strings.TrimPrefix(join, "http"))
+	if err != nil || checkExposure(socket, insecure) != nil {
+		return ""
+	}
+	return socket
+}
+
+// plan returns the routes that this browser can take. implied counts if the join string names no WebSocket.
+func plan(join string, implied address.WebSocket, options Options) (ways routes, err error) {
+	target, err := address.ParseWeb(join)
+	if err != nil {
+		return ways, err
+	}
+	target.WebSocket = cmp.Or(target.WebSocket, implied)
+	if err := checkExposure(target.WebSocket, options.Insecure); err != nil {
+		return ways, err
+	}
+	if target.WebSocket != "" {
+		ways.webSocket = func(ctx context.Context) (peers.Session, error) { return dialSocket(ctx, target, options.Timeout) }
+	}
+	switch {
+	case !js.Global().Get("WebTransport").Truthy():
+		err = ErrUnsupported
+	case target.Fingerprint != "" && target.Hashes == "":
+		err = fmt.Errorf("%w: this join string is for native players only; the host must use weblink.Listen", ErrAddress)
+	case target.Host != "":
+		ways.udp = func(ctx context.Context) (peers.Session, error) { return dial(ctx, target) }
+	}
+	if ways.webSocket == nil {
+		return ways, err
+	}
+	return ways, nil
 }
 
 // lookUp uses the browser's fetch, since net/http would add megabytes to every game.

@@ -49,4 +49,6 @@ func TestInFirefox(t *testing.T) {
 	allowed := HostOptions{Origins: []string{b.origin}}
 	b.join("one host", echo(t, allowed, time.Now, "").JoinString(), "", echoed)
 	b.join("a host with another key", echo(t, allowed, time.Now, "").JoinString(), "", echoed)
+	_, url := echoWithSocket(t, allowed, "")
+	b.join("by a WebSocket URL", url, "", echoedOverSocket)
 }

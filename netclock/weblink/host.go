@@ -27,23 +27,30 @@ type HostOptions struct {
 	Origins []string
 	// PublicAddr is the "host:port" for the join string, where that is not the address listened on.
 	PublicAddr string
+	// WebSocketURL is where players reach the Host as an http.Handler, such as "wss://example.com/play".
+	// With it the host takes WebSocket there, and its join string says so. With "", it takes none.
+	WebSocketURL string
+	// Insecure allows WebSocket that is not encrypted beyond loopback. A host behind a proxy
+	// that ends TLS does not need it, if the proxy is on loopback or sets X-Forwarded-Proto.
+	Insecure bool
 	// Link holds the settings that every host has. With Link.TLS, browsers must trust its
 	// certificate. Without, they get one of the host's own making, by its hash in the join string.
 	Link quiclink.Options
 }
 
-type conn = peers.Conn
-
 // A Host is the host's end of the link for native players and browsers, with all
 // the methods of a [netclock.Conn]. Any goroutine may use it.
 type Host struct {
 	conn
-	listener   *quicnet.Listener
+	peers      *peers.Host
+	listener   *quicnet.Listener // nil with no UDP port
+	sockets    *socketServer     // nil with no WebSocket
 	guest      *guest
 	publicAddr string
 }
 
 // Listen starts to take clients on a UDP address, as quiclink.Listen does.
+// With HostOptions.WebSocketURL set, addr may be "" for a host with no UDP port.
 func Listen(addr string, options *HostOptions) (*Host, error) { return listen(addr, options, time.Now) }
 
 func listen(addr string, options *HostOptions, now func() time.Time) (*Host, error) {
@@ -65,12 +72,39 @@ func listen(addr string, options *HostOptions, now func() time.Time) (*Host, err
 		h.publicAddr = public.HostPort()
 	}
 	var err error
-	h.listener, err = quicnet.Listen(addr, quicnet.Options(options.Link), g)
+	if options.WebSocketURL != "" {
+		h.sockets, err = newSocketServer(options, g.allows)
+		if err != nil {
+			return nil, fmt.Errorf("weblink: %w", err)
+		}
+	}
+	if addr == "" && h.sockets != nil && options.Link.PacketConn == nil {
+		err = h.openWithoutUDP(options.Link)
+	} else {
+		err = h.openUDP(addr, options.Link)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("weblink: %w", err)
 	}
-	h.conn = h.listener
 	return h, nil
+}
+
+func (h *Host) openUDP(addr string, options quiclink.Options) (err error) {
+	h.listener, err = quicnet.Listen(addr, quicnet.Options(options), h.guest)
+	if err != nil {
+		return err
+	}
+	h.conn, h.peers = h.listener, h.listener.Host
+	return nil
+}
+
+func (h *Host) openWithoutUDP(options quiclink.Options) (err error) {
+	if len(options.JoinData) > 0 && options.Admit == nil { // it looks like a password, and would let everyone in
+		return fmt.Errorf("%w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
+	}
+	h.peers, err = peers.NewHost(options.Limits, options.Admit)
+	h.conn = h.peers
+	return err
 }
 
 // normalOrigin returns an origin as a browser would send it.
@@ -92,7 +126,20 @@ func (g *guest) allows(r *http.Request) bool {
 // JoinString returns all that Connect needs, on either platform. It holds the hashes of this
 // week's certificate and of the next two, so it serves browsers for at least 14 days,
 // and native players for as long as the host keeps its key.
+//
+// With HostOptions.WebSocketURL it ends in a comma and that URL. With no UDP port it is the URL alone.
 func (h *Host) JoinString() string {
+	if h.listener != nil && h.sockets != nil {
+		return h.firstChoice() + "," + string(h.sockets.url)
+	}
+	return h.firstChoice()
+}
+
+// firstChoice returns the join string without its fallback, which clients older than WebSocket cannot read.
+func (h *Host) firstChoice() string {
+	if h.listener == nil {
+		return string(h.sockets.url)
+	}
 	join := h.listener.JoinString()
 	fingerprint, hostPort, found := strings.Cut(join, "@")
 	if h.publicAddr != "" && found {
@@ -106,21 +153,44 @@ func (h *Host) JoinString() string {
 
 // ServeHTTP answers with the current join string, which pages of the allowed origins may read.
 // Mount it on an https server, and a page on a static site can pass its URL to Connect.
+// The answer names no fallback, because that is the same URL: with HostOptions.WebSocketURL
+// set, a request for WebSocket becomes a client.
 func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if h.sockets != nil && strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		h.sockets.serve(w, r, h.peers, h.fingerprint())
+		return
+	}
 	if h.guest.allows(r) {
 		w.Header().Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
 	}
 	w.Header().Set("Vary", "Origin")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, h.JoinString()) // the reader has left
+	_, _ = io.WriteString(w, h.firstChoice()) // the reader has left
 }
 
-// Addr returns the address that the host listens on.
-func (h *Host) Addr() net.Addr { return h.listener.Addr() }
+func (h *Host) fingerprint() string {
+	if h.listener == nil {
+		return ""
+	}
+	return h.listener.Fingerprint
+}
+
+// Addr returns the UDP address that the host listens on, or with none its WebSocket URL.
+func (h *Host) Addr() net.Addr {
+	if h.listener == nil {
+		return socketAddr(h.sockets.url)
+	}
+	return h.listener.Addr()
+}
 
 // Counters is as quiclink.Host.Counters.
-func (h *Host) Counters() netclock.Counters { return h.listener.Counters() }
+func (h *Host) Counters() netclock.Counters { return h.peers.Counters() }
 
 // CloseWithReason is as quiclink.Host.CloseWithReason.
-func (h *Host) CloseWithReason(reason string) error { return h.listener.CloseWithReason(reason) }
+func (h *Host) CloseWithReason(reason string) error {
+	if h.listener == nil {
+		return h.peers.CloseWithReason(reason)
+	}
+	return h.listener.CloseWithReason(reason)
+}

@@ -26,7 +26,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
-const echoed, noSession = "echoed; closed: <nil>", "the browser could not connect"
+// What the probe may say.
+const (
+	echoed           = "echoed; closed: <nil>; over WebTransport"
+	echoedOverSocket = "echoed; closed: <nil>; over WebSocket"
+	noSession        = "the browser could not connect"
+)
 
 func TestMain(m *testing.M) {
 	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
@@ -108,6 +113,37 @@ func TestInChromium(t *testing.T) {
 	certified := allowed
 	certified.Link.TLS = &tls.Config{Certificates: site.TLS.Certificates}
 	b.join("with a real certificate", echo(t, certified, time.Now, "").JoinString(), "", echoed)
+
+	testFallback(t, b)
+}
+
+func testFallback(t *testing.T, b *browser) {
+	allowed := HostOptions{Origins: []string{b.origin}}
+	host, url := echoWithSocket(t, allowed, "")
+	b.join("with both on offer", host.JoinString(), "", echoed)
+	b.join("by a WebSocket URL", url, "", echoedOverSocket)
+	b.joinWithQuirk("no WebTransport", host.JoinString(), echoedOverSocket)
+	b.joinWithQuirk("no WebTransport", "http"+strings.TrimPrefix(url, "ws"), echoedOverSocket)
+	b.joinWithQuirk("no WebTransport", host.firstChoice(), ErrUnsupported.Error())
+	b.join("in plain text beyond loopback", "ws://game.test", "", ErrInsecure.Error())
+
+	foreign, foreignURL := echoWithSocket(t, HostOptions{Origins: []string{"https://example.com"}}, "")
+	b.join("from a foreign origin", foreignURL, "", noSession)
+	otherKey := strings.Replace(foreign.firstChoice(), foreign.Addr().String(), host.Addr().String(), 1)
+	b.join("with another host's key", otherKey+","+url, "", "has another key")
+	_, closingURL := echoWithSocket(t, allowed, "closing time")
+	b.join("closed", closingURL, "", "connection closed: closing time")
+
+	blocked, start := allowed, time.Now()
+	blocked.PublicAddr = silentUDP(t)
+	blocked.Link.Admit = func(netclock.JoinRequest) error {
+		if took := time.Since(start); took > 3*time.Second {
+			t.Errorf("the fallback took %v", took)
+		}
+		return nil
+	}
+	host, _ = echoWithSocket(t, blocked, "")
+	b.join("with UDP blocked", host.JoinString(), "", echoedOverSocket)
 }
 
 func TestCertificatesAreShortLivedAndSurviveARestart(t *testing.T) {
@@ -142,8 +178,8 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	}
 }
 
-func TestABrowsersBuildLinksNoQUIC(t *testing.T) {
-	if linked := goTool(t, "list", "-deps", "."); strings.Contains(linked, "quic-go") || !strings.Contains(linked, "syscall/js") {
+func TestABrowsersBuildLinksNeitherQUICNorHTTP(t *testing.T) {
+	if linked := goTool(t, "list", "-deps", "."); strings.Contains(linked, "quic-go") || strings.Contains(linked, "net/http") || !strings.Contains(linked, "syscall/js") {
 		t.Error(linked)
 	}
 }

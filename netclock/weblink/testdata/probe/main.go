@@ -33,7 +33,8 @@ func probe(join, password string) (outcome string) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	clock.Stop()
-	return fmt.Sprint(outcome, "; closed: ", conn.Close())
+	transport, _ := weblink.TransportOf(conn)
+	return fmt.Sprintf("%s; closed: %v; over %s", outcome, conn.Close(), transport)
 }
 
 func main() {
