@@ -12,10 +12,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
+	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
 
 func TestItAsksForThePasswordAndReportsItsHealth(t *testing.T) {
@@ -41,6 +43,21 @@ func TestItAsksForThePasswordAndReportsItsHealth(t *testing.T) {
 			t.Errorf("%s: %.200s", path, body)
 		}
 	}
+}
+
+func TestItHostsOnOneTCPPort(t *testing.T) {
+	server := stage.Run(t, nil, stage.Build(t, "."), "-listen", "", "-websocket", "127.0.0.1:0")
+	conn, err := weblink.Connect(server.Expect(`"join":"(ws://[^"]+)"`)[0], nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close() }()
+	for deadline := time.Now().Add(10 * time.Second); conn.SendReliable(netclock.HostID, nil) != nil; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("never admitted")
+		}
+	}
+	server.Expect(`"joined"`)
 }
 
 func TestItKeepsItsIdentityAndStopsCleanly(t *testing.T) {

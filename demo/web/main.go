@@ -78,7 +78,8 @@ func run(args []string) error {
 	}
 	origin := "http://" + listener.Addr().String()
 	origins := []string{origin, strings.Replace(origin, "127.0.0.1", "localhost", 1)}
-	server, err := serve.New("127.0.0.1:0", weblink.HostOptions{Origins: origins, Link: hosting.LinkOptions()}, hosting)
+	options := weblink.HostOptions{Origins: origins, WebSocketURL: "ws://" + listener.Addr().String() + "/join", Link: hosting.LinkOptions()}
+	server, err := serve.New("127.0.0.1:0", options, hosting)
 	if err != nil {
 		return err
 	}

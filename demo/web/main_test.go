@@ -97,7 +97,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	url, join := web.Expect(`^Open (\S+)`)[0], web.Expect(`"join":"([^"]+)"`)[0]
 
 	t.Run("without WebTransport", func(t *testing.T) {
-		newTab(t, "delete window.WebTransport", url).until(`document.body.innerText.includes("needs WebTransport")`)
+		newTab(t, "delete window.WebTransport", url+"#verbose").until(`printed.includes("refused by the host: wrong password")`)
 	})
 	t.Run("refused", func(t *testing.T) {
 		page := newTab(t, "", url+"#verbose")
