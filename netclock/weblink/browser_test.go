@@ -20,22 +20,30 @@ import (
 
 // The page posts each outcome, and gets its next job in the answer. A job's quirk makes the browser act as another does.
 const page = `<script src="wasm_exec.js"></script><script type="module">
-let job;
-const realWebTransport = WebTransport;
+let job, latest;
+class Transport extends WebTransport {
+	constructor(url, options) {
+		super(job.Quirk == "an older host" ? url.split("?")[0] : url, options); // which ignores the query
+		latest = this;
+	}
+}
 const datagrams = WebTransportDatagramDuplexStream.prototype;
 const realLimit = Object.getOwnPropertyDescriptor(datagrams, "maxDatagramSize").get;
-Object.defineProperty(datagrams, "maxDatagramSize", {get() { return job.Quirk == "small datagrams" ? 1024 : realLimit.call(this); }});
+Object.defineProperty(datagrams, "maxDatagramSize", {get() { return job.Quirk ? 1024 : realLimit.call(this); }});
 const realWrite = WritableStreamDefaultWriter.prototype.write;
 WritableStreamDefaultWriter.prototype.write = function(data) {
 	const isFullDatagram = data.length == 1101 && data[0] == 2;
-	return job.Quirk == "small datagrams" && isFullDatagram ? Promise.resolve() : realWrite.call(this, data);
+	const isHalf = data.length > 500 && data[0] == 254;
+	const isLost = job.Quirk == "small datagrams" && isFullDatagram || job.Quirk == "an older host" && isHalf;
+	return isLost ? Promise.resolve() : realWrite.call(this, data);
 };
 const go = new Go();
 go.run((await WebAssembly.instantiateStreaming(fetch("probe.wasm"), go.importObject)).instance);
 for (let outcome = "ready"; ; ) {
 	job = await (await fetch("next", {method: "POST", body: outcome})).json();
-	window.WebTransport = job.Quirk == "no WebTransport" ? undefined : realWebTransport;
+	window.WebTransport = job.Quirk == "no WebTransport" ? undefined : Transport;
 	outcome = await new Promise(done => probe(job.Join, job.Password, done));
+	outcome += "; max age " + latest?.datagrams.outgoingMaxAge;
 }
 </script>`
 
