@@ -13,18 +13,27 @@ import (
 
 var echoConfig = &quic.Config{EnableDatagrams: true, InitialPacketSize: 1200, DisablePathMTUDiscovery: true}
 
-// listenEcho starts the least that quic-go needs to answer pings, and returns its address.
-func listenEcho() (string, error) {
+// echoTLS has a certificate that nobody can verify.
+func echoTLS() (*tls.Config, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	certificates := []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}
-	listener, err := quic.ListenAddr("127.0.0.1:0", &tls.Config{Certificates: certificates, NextProtos: []string{echoHost}}, echoConfig)
+	return &tls.Config{Certificates: certificates, NextProtos: []string{echoHost}}, nil
+}
+
+// listenEcho starts the least that quic-go needs to answer pings, and returns its address.
+func listenEcho() (string, error) {
+	config, err := echoTLS()
+	if err != nil {
+		return "", err
+	}
+	listener, err := quic.ListenAddr("127.0.0.1:0", config, echoConfig)
 	if err != nil {
 		return "", err
 	}

@@ -3,6 +3,7 @@
 //	clockbench accuracy [flags] [trace.csv ...]
 //	clockbench lead [flags] [trace.csv ...]
 //	clockbench load [flags]
+//	clockbench traffic [flags]
 //
 // Each command lists its flags with -h.
 package main
@@ -30,6 +31,7 @@ var commands = map[string]func(b bench, args []string) error{
 	"accuracy": accuracy,
 	"lead":     lead,
 	"load":     load,
+	"traffic":  traffic,
 }
 
 var errMissed = errors.New("missed")

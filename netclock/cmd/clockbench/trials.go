@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,13 +97,20 @@ func (s *selection) trials(profile netsim.Profile) []trial {
 	return trials
 }
 
-// inVirtualTime runs each trial on an in-memory link, in its own synctest bubble, on all cores.
+// inVirtualTime runs each trial on an in-memory link.
 func inVirtualTime[R any](t *testing.T, trials []trial, run func(pair) (R, error)) ([]R, error) {
 	return eachInVirtualTime(t, trials, func(_ int, p pair) (R, error) { return run(p) })
 }
 
 // eachInVirtualTime is inVirtualTime for a run that needs the index of its trial.
 func eachInVirtualTime[R any](t *testing.T, trials []trial, run func(int, pair) (R, error)) ([]R, error) {
+	return inBubbles(t, trials, func(i int, t trial) (R, error) {
+		return onPair(t, inMemory, func(p pair) (R, error) { return run(i, p) })
+	})
+}
+
+// inBubbles runs each trial in its own synctest bubble, on all cores.
+func inBubbles[R any](t *testing.T, trials []trial, run func(int, trial) (R, error)) ([]R, error) {
 	results, errs := make([]R, len(trials)), make([]error, len(trials))
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var running sync.WaitGroup
@@ -113,7 +119,7 @@ func eachInVirtualTime[R any](t *testing.T, trials []trial, run func(int, pair) 
 		running.Go(func() {
 			defer func() { <-cores }()
 			synctest.Test(t, func(*testing.T) {
-				results[i], errs[i] = onPair(trial, inMemory, func(p pair) (R, error) { return run(i, p) })
+				results[i], errs[i] = run(i, trial)
 				time.Sleep(2 * time.Hour) // lets the slowest packet land
 			})
 		})
@@ -147,9 +153,8 @@ func onPair[R any](t trial, connect func(*netsim.Path) (pair, error), run func(p
 	p.seed = t.seed
 	p.path.Set(t.profile)
 	result, err = run(p)
-	for _, closer := range slices.Concat([]func() error{p.client.Close, p.host.Close}, p.closers) {
-		_ = closer() // the measurement is over
-	}
+	closeAll(p.client.Close, p.host.Close)
+	closeAll(p.closers...)
 	return result, err
 }
 
