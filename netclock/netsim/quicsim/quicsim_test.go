@@ -58,3 +58,25 @@ func TestABadOptionLeavesNothingOpen(t *testing.T) {
 		}
 	})
 }
+
+func TestALongerRouteIsNotTakenForAQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		host, err := quicsim.NewHost(nil)
+		linktest.Must(t, err)
+		route := netsim.Direction{Delay: 15 * time.Millisecond, Episodes: []netsim.Episode{
+			{Start: 10 * time.Second, Length: time.Hour, Delay: 60 * time.Millisecond},
+		}}
+		client, err := linktest.CloseLater(t, host).Connect(netsim.NewPath(netsim.Symmetric(route), 1), nil)
+		linktest.Must(t, err)
+		time.Sleep(time.Second)
+		for range 3600 {
+			linktest.Must(t, host.Send(client.ID(), make([]byte, 1100)))
+			time.Sleep(time.Second / 60)
+		}
+		flow, err := host.Flow(client.ID())
+		t.Log(flow)
+		if err != nil || flow.Dropped > 36 {
+			t.Errorf("%+v, %v", flow, err)
+		}
+	})
+}

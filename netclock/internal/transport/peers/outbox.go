@@ -15,6 +15,10 @@ const (
 	maxQueuedDatagrams = 256
 	// maxInputWait is how long an input or a report is worth sending. A late pong still shows that the host is there.
 	maxInputWait = 500 * time.Millisecond
+	// Inputs flow while they come within inputGap of each other. A host's reports are rarer.
+	inputGap = 40 * time.Millisecond
+	// urgentRoom is enough of the window for a ping and an input.
+	urgentRoom = 150
 
 	// A write to the stream is of minWrite to maxWrite bytes, as the session has room.
 	minWrite, maxWrite = 1100, 16 << 10
@@ -51,6 +55,8 @@ type outbox struct {
 	freshness freshness
 	spare     [][]byte
 	sending   bool
+
+	lastInput, inputsFlowUntil time.Time
 
 	pending, batch []byte // frames for the stream; those in batch are being written
 	unwritten      []byte // the rest of batch
@@ -93,7 +99,7 @@ func (o *outbox) hasRoom(bytes int) bool {
 
 // resume starts whichever goroutine has something that may go.
 func (o *outbox) resume() {
-	if !o.sending && !o.shut && o.gameMayGo() {
+	if !o.sending && !o.shut && (o.inputMayGo() || o.gameMayGo()) {
 		o.start(&o.sending, o.sendDatagrams)
 	}
 	if !o.writing && (o.framesMayGo() || o.chunkMayGo(time.Now())) {
@@ -109,12 +115,41 @@ func (o *outbox) start(isRunning *bool, drain func()) {
 	}
 }
 
+func (o *outbox) inputs() *queue[outgoing] { return &o.datagrams[netclock.PredictChannel] }
+
 func (o *outbox) game() *queue[outgoing] { return &o.datagrams[netclock.GameChannel] }
+
+// A packer is a Windowed session that puts the datagrams that it holds into as few packets as it can.
+type packer interface {
+	// Holding reports whether a datagram has yet to leave.
+	Holding() bool
+}
+
+// inputMayGo keeps inputs that have had to wait out of one packet, whose loss would take all their copies.
+func (o *outbox) inputMayGo() bool {
+	if o.inputs().Len() == 0 {
+		return false
+	}
+	session, packs := o.session.(packer)
+	if !packs || !session.Holding() {
+		return true
+	}
+	o.wantsRoom.Store(true)
+	return !session.Holding() // it may have left just now
+}
 
 func (o *outbox) gameMayGo() bool {
 	streamsTurn := o.window != nil && o.queued > 0 && o.streamCredit > 0 && !o.writing
-	// Half of it need fit. That uses most of a small window, and often leaves room for a ping.
-	return o.game().Len() > 0 && !streamsTurn && o.hasRoom(len(o.game().At(0).data)/2+1)
+	if o.game().Len() == 0 || o.inputs().Len() > 0 || streamsTurn {
+		return false
+	}
+	// A datagram may overrun the window, which makes the most of a small one. But what comes next must then
+	// wait for an acknowledgement: a ping can afford that, and a stream of inputs cannot.
+	needed := urgentRoom
+	if time.Now().Before(o.inputsFlowUntil) {
+		needed += len(o.game().At(0).data)
+	}
+	return o.hasRoom(needed)
 }
 
 func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
@@ -149,6 +184,9 @@ func (o *outbox) queueDatagram(channel netclock.Channel, data []byte) (direct []
 		o.drop(channel)
 	}
 	o.datagrams[channel].Push(outgoing{buffer, now})
+	if channel == netclock.PredictChannel {
+		o.noteInput(now)
+	}
 	if channel != netclock.GameChannel {
 		o.start(&o.sending, o.sendDatagrams)
 		return nil, nil
@@ -158,6 +196,13 @@ func (o *outbox) queueDatagram(channel netclock.Channel, data []byte) (direct []
 	o.dropStale(now)
 	o.resume()
 	return nil, nil
+}
+
+func (o *outbox) noteInput(now time.Time) {
+	if now.Sub(o.lastInput) < inputGap {
+		o.inputsFlowUntil = now.Add(2 * inputGap)
+	}
+	o.lastInput = now
 }
 
 func (o *outbox) pop(channel netclock.Channel) []byte {
@@ -180,7 +225,7 @@ func (o *outbox) dropStale(now time.Time) {
 	for o.game().Len() > 0 && o.freshness.oldestIsStale(o.game(), now) {
 		o.drop(netclock.GameChannel)
 	}
-	for inputs := &o.datagrams[netclock.PredictChannel]; inputs.Len() > 0 && now.Sub(inputs.At(0).queued) > maxInputWait; {
+	for inputs := o.inputs(); inputs.Len() > 0 && now.Sub(inputs.At(0).queued) > maxInputWait; {
 		o.drop(netclock.PredictChannel)
 	}
 }
@@ -200,13 +245,15 @@ func (o *outbox) nextDatagram(sent []byte) (next []byte) {
 		o.spare = append(o.spare, sent)
 		o.datagramsOut++
 	}
-	o.dropStale(time.Now())
+	now := time.Now()
+	o.dropStale(now)
 	switch {
 	case o.datagrams[netclock.ClockChannel].Len() > 0:
 		return o.pop(netclock.ClockChannel)
-	case o.datagrams[netclock.PredictChannel].Len() > 0:
+	case o.inputMayGo():
 		return o.pop(netclock.PredictChannel)
 	case o.gameMayGo():
+		o.freshness.left(o.game().At(0).queued, now)
 		next = o.pop(netclock.GameChannel)
 		o.gameSent++
 		o.streamCredit = min(o.streamCredit+len(next), minWrite)

@@ -18,7 +18,11 @@ const maxHanded = 16
 type Window struct {
 	mu             sync.Mutex
 	size, inFlight int
+	reported       int // inFlight, as the last metrics had it
 	roundTrip      time.Duration
+	brake          brake
+	pace           pace
+	timer          *time.Timer // ends a pause
 	// Handed to quic-go, and not yet in a packet.
 	datagrams, datagramBytes, streamBytes int
 	onRoom                                func()
@@ -39,8 +43,36 @@ func (w *Window) Room() int {
 	if w.datagrams >= maxHanded {
 		return 0
 	}
+	if wait := w.pace.wait(); wait > 0 {
+		w.wakeAfter(wait)
+		return 0
+	}
 	// A stream that the other end does not read keeps its bytes for good, and must not stop the datagrams.
 	return w.size - w.inFlight - w.datagramBytes - min(w.streamBytes, w.size/2)
+}
+
+func (w *Window) wakeAfter(wait time.Duration) {
+	if w.timer == nil {
+		w.timer = time.AfterFunc(wait, w.roomGrew)
+	} else {
+		w.timer.Reset(wait)
+	}
+}
+
+func (w *Window) roomGrew() {
+	w.mu.Lock()
+	onRoom := w.onRoom
+	w.mu.Unlock()
+	if onRoom != nil {
+		onRoom()
+	}
+}
+
+// Holding reports whether a datagram has yet to leave.
+func (w *Window) Holding() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.datagrams > 0
 }
 
 // OnRoom implements peers.Windowed.
@@ -54,6 +86,10 @@ func (w *Window) OnRoom(call func()) {
 func (w *Window) Capacity() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.capacity()
+}
+
+func (w *Window) capacity() int {
 	if w.roundTrip == 0 {
 		return 0
 	}
@@ -98,19 +134,25 @@ func (w *Window) RecordEvent(event qlogwriter.Event) {
 		}
 	case qlog.MetricsUpdated: // after each packet that is sent, acknowledged or lost
 		w.mu.Lock()
-		w.size, w.inFlight, w.roundTrip = e.CongestionWindow, e.BytesInFlight, e.SmoothedRTT
-		onRoom := w.onRoom
+		w.update(e)
 		w.mu.Unlock()
-		if onRoom != nil {
-			onRoom()
-		}
+		w.roomGrew()
 	}
+}
+
+func (w *Window) update(e qlog.MetricsUpdated) {
+	if landed := w.reported - e.BytesInFlight; landed > 0 {
+		w.brake.take(time.Now(), ack{landed, e.CongestionWindow, e.LatestRTT, e.MinRTT, e.RTTVariance})
+	}
+	w.size, w.roundTrip = w.brake.within(e.CongestionWindow), e.SmoothedRTT
+	w.inFlight, w.reported = e.BytesInFlight, e.BytesInFlight
 }
 
 // packetSent moves bytes into flight, until the next metrics give the exact figure.
 func (w *Window) packetSent(frames []qlog.Frame) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	before := w.inFlight
 	for _, frame := range frames {
 		switch f := frame.Frame.(type) {
 		case *qlog.DatagramFrame:
@@ -120,6 +162,10 @@ func (w *Window) packetSent(frames []qlog.Frame) {
 			w.streamBytes = max(w.streamBytes-int(f.Length), 0)
 			w.inFlight += int(f.Length)
 		}
+	}
+	// Half of the window may leave at once, so that a burst is not slowed.
+	if capacity := w.capacity(); capacity > 0 && w.inFlight > w.size/2 {
+		w.pace.sent(time.Now(), w.inFlight-before, capacity)
 	}
 }
 
