@@ -27,8 +27,8 @@ var (
 type accuracyRun struct {
 	bench
 	selection
-	stress, realTime bool
-	plots            string
+	stress, realTime, tcp bool
+	plots                 string
 
 	verdict verdict
 	results []accuracyResult
@@ -41,6 +41,7 @@ func accuracy(b bench, args []string) error {
 	flags.StringVar(&a.plots, "plots", "", "draw each link's first seed into this `folder`")
 	flags.BoolVar(&a.stress, "stress", false, "run other drifts, steps of drift and a minute of silence instead, without the baseline")
 	flags.BoolVar(&a.realTime, "real", false, "run over real QUIC on loopback, without the baseline: 3 minutes a link")
+	flags.BoolVar(&a.tcp, "tcp", false, "run over a model of TCP, as under WebSocket, beside QUIC in virtual time; it has no targets")
 	traces, err := b.parse(flags, args)
 	if err != nil {
 		return err
@@ -48,6 +49,9 @@ func accuracy(b bench, args []string) error {
 	links, err := a.profiles(traces)
 	if err != nil {
 		return err
+	}
+	if a.tcp {
+		return a.compareTransports(links)
 	}
 	if a.plots != "" {
 		if err := os.MkdirAll(a.plots, 0o777); err != nil {

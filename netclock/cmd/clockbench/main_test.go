@@ -101,6 +101,10 @@ func TestAMistakeGetsOneLine(t *testing.T) {
 		`none is named "dirty"`:    {"lead", "-recovery", "clean,dirty"},
 		"-recovery-json needs":     {"lead", "-links", "lan", "-recovery-json", "out.json"},
 		"-json needs links":        {"lead", "-links", "none", "-recovery", "clean", "-json", "out.json"},
+		"-tcp goes with none":      {"accuracy", "-tcp", "-real"},
+		"-size is 2000":            {"traffic", "-size", "2000"},
+		"numbers with commas":      {"traffic", "-rtt", "far"},
+		`no table is named "udp"`:  {"traffic", "-tables", "udp"},
 		"no link and no trace":     {"lead", "-links", "none"},
 		"main.go: netsim: bad tra": {"accuracy", "main.go"},
 	} {

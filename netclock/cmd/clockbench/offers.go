@@ -34,6 +34,18 @@ var levelOffers = []offer{
 	{RoundTrip: 250, Loss: 5, Rate: 15, Size: 250, Way: downOnly},
 }
 
+// tcpOffers are those that are also sent over TCP.
+var tcpOffers = []offer{
+	{RoundTrip: 40, Rate: 15, Size: 250, Way: downOnly},
+	{RoundTrip: 40, Loss: 1, Rate: 15, Size: 250, Way: downOnly},
+	{RoundTrip: 40, Loss: 5, Rate: 15, Size: 250, Way: downOnly},
+	{RoundTrip: 150, Loss: 1, Rate: 15, Size: 250, Way: downOnly},
+	{RoundTrip: 150, Loss: 5, Rate: 15, Size: 250, Way: downOnly},
+	{RoundTrip: 150, Loss: 5, Rate: 66, Size: 1100, Way: downOnly},
+	{RoundTrip: 250, Loss: 1, Rate: 15, Size: 250, Way: downOnly},
+	{RoundTrip: 250, Loss: 5, Rate: 15, Size: 250, Way: downOnly},
+}
+
 // numbers is a flag that holds a list.
 type numbers []float64
 

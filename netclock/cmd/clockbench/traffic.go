@@ -22,6 +22,7 @@ type trafficRun struct {
 type trafficResults struct {
 	Messages []messagesResult `json:"messages,omitempty"`
 	Levels   []levelResult    `json:"levels,omitempty"`
+	TCP      []tcpResult      `json:"tcp,omitempty"`
 }
 
 func traffic(b bench, args []string) error {
@@ -33,7 +34,7 @@ func traffic(b bench, args []string) error {
 	flags.IntVar(&r.seeds, "seeds", 2, "how many seeds to pool")
 	flags.StringVar(&r.json, "json", "", "write the results to this `file`")
 	flags.DurationVar(&r.length, "length", 80*time.Second, "of each run, of which the first 20 s do not count")
-	tables := flags.String("tables", "messages,level", "the tables to print: a `list` with commas")
+	tables := flags.String("tables", "messages,level,tcp", "the tables to print: a `list` with commas")
 	others, err := b.parse(flags, args)
 	switch {
 	case err != nil:
@@ -81,6 +82,8 @@ func (r *trafficRun) plan(tables string, grid []offer, isUsual bool) (steps []tr
 			run, offers = r.messagesRow, slices.Concat(grid, otherOffers)
 		case "level":
 			run, offers = r.levelRow, levelOffers
+		case "tcp":
+			run, offers = r.tcpRow, tcpOffers
 		default:
 			return nil, fmt.Errorf("no table is named %q", table)
 		}
@@ -123,5 +126,17 @@ func (r *trafficRun) levelRow(o offer) error {
 	result := levelResult{Offer: o, With: with.score(), Without: without.score()}
 	r.verdict.judgeLevel(result)
 	r.results.Levels = append(r.results.Levels, result)
+	return nil
+}
+
+// tcpRow has no targets: it shows what a game pays for WebSocket.
+func (r *trafficRun) tcpRow(o offer) error {
+	m := busyMatch{offer: o, length: r.length}
+	tcp, tcpErr := r.pool(o, over(overSimulatedTCP, m.play))
+	quic, quicErr := r.pool(o, over(overSimulatedQUIC, m.play))
+	if err := errors.Join(tcpErr, quicErr); err != nil {
+		return err
+	}
+	r.results.TCP = append(r.results.TCP, tcpResult{Offer: o, TCP: tcp.score(), QUIC: quic.score()})
 	return nil
 }

@@ -60,6 +60,12 @@ type levelResult struct {
 	Without trafficScore `json:"without_level"`
 }
 
+type tcpResult struct {
+	Offer offer        `json:"offer"`
+	TCP   trafficScore `json:"tcp"`
+	QUIC  trafficScore `json:"quic"`
+}
+
 func (v *verdict) judgeMatch(name string, s trafficScore) {
 	v.atMost(name+"median lateness in ms", s.LateP50, mostLateP50)
 	v.atMost(name+"p99 lateness in ms", s.LateP99, mostLateP99)
@@ -104,8 +110,17 @@ func (all trafficResults) print(out io.Writer) error {
 		levels = append(levels, fmt.Sprintf("%s\t%.1f\t%.0f\t%.0f\t%.0f\t%.0f\t%.1f\t%.1f\t%.2f\t%.3f", r.Offer.cells(),
 			s.Level, s.NoteP99, r.Without.NoteP99, s.LateP50, s.LateP99, s.Down, r.Without.Down, s.Missing, s.ClockError))
 	}
+	tcp := []string{
+		offerHead + "TCP late\tTCP late\tQUIC\tQUIC\tTCP\tQUIC\tTCP missing\tQUIC\tTCP clock\tQUIC",
+		offerUnits + "p50 ms\tp99 ms\tp50 ms\tp99 ms\tKB/s\tKB/s\tinputs %\tinputs %\tp99 ms\tp99 ms",
+	}
+	for _, r := range all.TCP {
+		s, quic := r.TCP, r.QUIC
+		tcp = append(tcp, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.1f\t%.1f\t%.2f\t%.2f\t%.3f\t%.3f", r.Offer.cells(),
+			s.LateP50, s.LateP99, quic.LateP50, quic.LateP99, s.Down+s.Up, quic.Down+quic.Up, s.Missing, quic.Missing, s.ClockError, quic.ClockError))
+	}
 	const heads = 2
-	for _, table := range [][]string{messages, levels} {
+	for _, table := range [][]string{messages, levels, tcp} {
 		if len(table) == heads {
 			continue
 		}

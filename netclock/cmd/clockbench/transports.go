@@ -6,6 +6,8 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/quicsim"
+	"github.com/ebitempo/ebitempo/netclock/netsim/tcpsim"
+	"github.com/ebitempo/ebitempo/netclock/pipelink"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
@@ -18,6 +20,20 @@ type transport func(*netsim.Path) (pair, error)
 func overSimulatedQUIC(path *netsim.Path) (pair, error) {
 	options := &quiclink.Options{Timeout: time.Hour}
 	host, err := quicsim.NewHost(options)
+	if err != nil {
+		return pair{}, err
+	}
+	client, err := host.Connect(path, options)
+	if err != nil {
+		return pair{}, errors.Join(err, host.Close())
+	}
+	time.Sleep(joinTime)
+	return pair{host: host, client: client, path: path}, nil
+}
+
+func overSimulatedTCP(path *netsim.Path) (pair, error) {
+	options := &pipelink.Options{Timeout: time.Hour}
+	host, err := tcpsim.NewHost(options)
 	if err != nil {
 		return pair{}, err
 	}
