@@ -13,13 +13,17 @@ const (
 	// A chunk leaves chunkReserve of the session's room free, so that a message need not wait for an acknowledgement.
 	chunkReserve = 1200
 	// A transfer that has had no turn for chunkPatience takes one, so that a game that fills the link cannot stop it.
-	chunkPatience = 100 * time.Millisecond
+	chunkPatience = 250 * time.Millisecond
+	// A chunk is at most what the link carries in a second over chunksPerSecond, since a datagram may wait for its end.
+	chunksPerSecond = 100
 
 	// The bytes on their way are kept within a window, at which they queue for leastQueueing or a fifth of the round trip.
 	// A session's own window is no help here: it grows until the network's queue overflows.
 	leastWindow, firstWindow, mostWindow = 6 << 10, 16 << 10, 8 << 20
 	leastQueueing                        = 15 * time.Millisecond
 	receiptsPerWindow                    = 4
+	// The window grows by at most mostGain in a round trip. Doubling overflows a short queue, and the loss holds up messages.
+	mostGain = 1.5
 )
 
 // outgoingTransfers is the transfers to one peer, under its outbox's lock. They go one at a time.
@@ -128,7 +132,7 @@ func (o *outbox) queueChunk(now time.Time) {
 	all, t := &o.transfers, o.transfers.queue[0]
 	size := maxWrite
 	if o.window != nil {
-		size = max(o.window.Room()-chunkReserve, minWrite)
+		size = max(min(o.window.Room()-chunkReserve, o.window.Capacity()/chunksPerSecond), minWrite)
 	}
 	size = min(min(size, maxWrite, all.window/receiptsPerWindow)-frameHeader-chunkHeader, t.total-t.sent)
 	c := chunk{id: t.id, total: uint32(t.total), data: t.data[t.sent : t.sent+size]}
@@ -171,7 +175,7 @@ func (all *outgoingTransfers) adjustWindow(m mark) {
 		all.leastTrip = trip
 	}
 	wanted := all.leastTrip + max(leastQueueing, all.leastTrip/5)
-	all.estimates[all.receipts%len(all.estimates)] = int(float64(m.inFlight) * min(float64(wanted)/float64(trip), 2))
+	all.estimates[all.receipts%len(all.estimates)] = int(float64(m.inFlight) * min(float64(wanted)/float64(trip), mostGain))
 	all.receipts++
 	// The highest of several, since a lost packet delays a few receipts without any queue.
 	highest := slices.Max(all.estimates[:])
