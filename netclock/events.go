@@ -64,7 +64,7 @@ type Message struct {
 	From     PeerID
 	Data     []byte // the handler may keep it
 	Reliable bool
-	Transfer bool // it came through a [Transferer], and is Reliable too
+	Transfer bool // it came through a [Transferrer], and is Reliable too
 }
 
 // A Departure says which peer left, and why.

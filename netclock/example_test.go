@@ -118,12 +118,12 @@ func ExampleRate() {
 	// Output: 100 900ms {53 0.5}
 }
 
-func ExampleTransferer() {
+func ExampleTransferrer() {
 	var conn netclock.Conn // from any link of this module
 	var peer netclock.PeerID
 	var level []byte
 
-	transfer, err := conn.(netclock.Transferer).Transfer(peer, level)
+	transfer, err := conn.(netclock.Transferrer).Transfer(peer, level)
 	if err != nil {
 		log.Fatal(err)
 	}

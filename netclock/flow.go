@@ -23,9 +23,9 @@ type Flow struct {
 // A host takes less from its clients: see Limits.MaxTransferSize.
 const MaxTransferSize = 64 << 20
 
-// A Transferer is a Conn with a lane for large data, such as a level. A transfer uses only what messages and
+// A Transferrer is a Conn with a lane for large data, such as a level. A transfer uses only what messages and
 // datagrams leave of the link. Every Conn of this module is one. Any goroutine may use it.
-type Transferer interface {
+type Transferrer interface {
 	// Transfer sends a copy of data to one peer, after the transfers before it. It arrives whole, as a Message
 	// with Transfer set, in no order with other messages. It fails with ErrNoPeer, ErrClosed, ErrTooLarge,
 	// ErrQueueFull, or ErrVersion if the peer's release has no transfers.

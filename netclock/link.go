@@ -88,7 +88,7 @@ type LinkEvent struct {
 	Peer     PeerID
 	Data     []byte // of a PeerMessage; the receiver may keep it
 	Reliable bool   // of a PeerMessage
-	Transfer bool   // of a PeerMessage: it came through a Transferer
+	Transfer bool   // of a PeerMessage: it came through a Transferrer
 	Err      error  // of a PeerLeft: why
 }
 

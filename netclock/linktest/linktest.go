@@ -33,7 +33,7 @@ type Network struct {
 }
 
 // Run tests a transport, with a subtest for each promise of a [netclock.Conn]. Those of a
-// [netclock.FlowReporter] and a [netclock.Transferer] are skipped for a Conn that is not one.
+// [netclock.FlowReporter] and a [netclock.Transferrer] are skipped for a Conn that is not one.
 func Run(t *testing.T, transport Transport) {
 	for _, check := range []struct {
 		name string

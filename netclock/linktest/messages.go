@@ -88,9 +88,9 @@ func aTransferArrivesWhole(w *world) {
 	level := noise(1, netclock.MaxReliableSize+1)
 	w.listen(Options{})
 	w.bothWays(w.join(Options{}), func(from, to netclock.Conn) {
-		sender, ok := from.(netclock.Transferer)
+		sender, ok := from.(netclock.Transferrer)
 		if !ok {
-			w.Skip("the Conn is no Transferer")
+			w.Skip("the Conn is no Transferrer")
 		}
 		transfer, err := sender.Transfer(to.ID(), level)
 		helpers.Must(w, err)

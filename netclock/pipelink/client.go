@@ -11,7 +11,7 @@ import (
 )
 
 // A Client is a client's end of the link, with the methods of a [netclock.Conn], a [netclock.FlowReporter]
-// and a [netclock.Transferer]. Any goroutine may use it.
+// and a [netclock.Transferrer]. Any goroutine may use it.
 type Client struct{ conn }
 
 // Connect returns at once, and fails only with a netclock.ErrConfig. Start the clock on the client right

@@ -11,7 +11,7 @@ import (
 )
 
 // A Host is the host's end of the link, with the methods of a [netclock.Conn], a [netclock.FlowReporter]
-// and a [netclock.Transferer]. Any goroutine may use it.
+// and a [netclock.Transferrer]. Any goroutine may use it.
 type Host struct {
 	conn
 	host    *peers.Host

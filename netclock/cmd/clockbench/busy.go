@@ -104,7 +104,7 @@ func (m busyMatch) play(p pair) (o outcome, err error) {
 	running.Go(func() { _ = host.Run(ctx) }) // ends with ctx
 	running.Go(func() { pollTaps(ctx, hostEnd, clientEnd) })
 	if m.level {
-		running.Go(func() { o.levelBytes, err = sendLevels(ctx, p.host.(netclock.Transferer), id) })
+		running.Go(func() { o.levelBytes, err = sendLevels(ctx, p.host.(netclock.Transferrer), id) })
 	}
 	clientFrames(p.seed, m.length, func(elapsed time.Duration) {
 		client.Advance()
@@ -132,7 +132,7 @@ func startInputs(host, client *netclock.Clock) (*predict.Inputs[keys], error) {
 }
 
 // sendLevels keeps a level in transfer from the end of the warm-up until ctx ends, and returns the bytes that arrived.
-func sendLevels(ctx context.Context, host netclock.Transferer, to netclock.PeerID) (bytes float64, err error) {
+func sendLevels(ctx context.Context, host netclock.Transferrer, to netclock.PeerID) (bytes float64, err error) {
 	time.Sleep(warmUp)
 	level := make([]byte, levelSize)
 	for ctx.Err() == nil {

@@ -16,7 +16,7 @@ import (
 var _ interface {
 	netclock.Conn
 	netclock.FlowReporter
-	netclock.Transferer
+	netclock.Transferrer
 } = (*quicsim.Host)(nil)
 
 // The bubble cannot end while a goroutine is left, so this also shows that Close closes everything.

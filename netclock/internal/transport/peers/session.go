@@ -38,7 +38,7 @@ type Windowed interface {
 type Conn interface {
 	netclock.Conn
 	netclock.FlowReporter
-	netclock.Transferer
+	netclock.Transferrer
 }
 
 // A Code is the kind of a Reason, on the wire.

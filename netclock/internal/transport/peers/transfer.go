@@ -107,7 +107,7 @@ func decodeReceipt(payload []byte) (receipt, bool) {
 	return decoded, !r.Short()
 }
 
-// Transfer implements netclock.Transferer.
+// Transfer implements netclock.Transferrer.
 func (n *node) Transfer(to netclock.PeerID, data []byte) (t netclock.Transfer, err error) {
 	err = n.one(to, func(p *peer) error {
 		t, err = p.out.transfer(data, p.theirMaxTransfer)
@@ -116,7 +116,7 @@ func (n *node) Transfer(to netclock.PeerID, data []byte) (t netclock.Transfer, e
 	return t, err
 }
 
-// Incoming implements netclock.Transferer.
+// Incoming implements netclock.Transferrer.
 func (n *node) Incoming(from netclock.PeerID) (t netclock.Transfer, ok bool) {
 	_ = n.one(from, func(p *peer) error { // with no such peer, there is none
 		if incoming := p.incoming.current.Load(); incoming != nil && !incoming.isDone() {
