@@ -90,3 +90,22 @@ func TestTroubleThatKeepsRecurringIsCovered(t *testing.T) {
 		})
 	}
 }
+
+func TestALeadThatGrowsForRareTroubleDoesNotHurryTheOwnShip(t *testing.T) {
+	inDuel(t, "recurring holds", terms{trip: 60 * ms}, func(d *duel) {
+		d.play(3 * time.Second)
+		before := d.client.loop.Timing().Lead
+		d.path.Set(d.troubled(netsim.Episode{Length: 150 * ms, Every: time.Second, Hold: true}))
+		last, _ := d.client.loop.Times()
+		d.watch(d.client, 20*time.Second, func() {
+			now, _ := d.client.loop.Times()
+			if speed := float64(now-last) / float64(d.frameLength()); speed > 1.1 {
+				d.Errorf("the predicted timeline ran at %.2f", speed)
+			}
+			last = now
+		})
+		if after := d.client.loop.Timing().Lead; after < before+100*ms {
+			d.Errorf("the lead went only from %v to %v", before, after)
+		}
+	})
+}

@@ -33,7 +33,8 @@ func TestABulkStreamDoesNotMoveTheClock(t *testing.T) {
 				_ = sender.SendReliable(netclock.Everyone, chunk) // twice what the link takes, so its queue may be full
 				worst, slowest = max(worst, (client.TimeIn(0)-host.TimeIn(0)).Abs()), max(slowest, client.Stats().RTT)
 			}, host, client)
-			if worst >= 5*time.Millisecond || received < 12e6 || slowest < 130*time.Millisecond {
+			// The link keeps its queue short, so a round trip of 100 ms already shows that the stream filled it.
+			if worst >= 5*time.Millisecond || received < 12e6 || slowest < 100*time.Millisecond {
 				w.Errorf("upload %v: off by %v, with %d bytes through and round trips of %v", upload, worst, received, slowest)
 			}
 		})

@@ -58,6 +58,9 @@ func (b bench) measure(args []string) error {
 	if err := errors.Join(r.print(b.out), r.writeJSON(s.json)); err != nil {
 		return err
 	}
+	if s.overTCP {
+		return nil
+	}
 	return r.judge()
 }
 

@@ -66,6 +66,21 @@ func TestARunGetsJSONAndAPlot(t *testing.T) {
 	must(t, file.Close())
 }
 
+func TestALossyLinkCostsMoreOverTCP(t *testing.T) {
+	worstStep := func(more ...string) float64 {
+		output := filepath.Join(t.TempDir(), "out.json")
+		feelbench(t, 0, append(more, "-screens", "60/60/sync", "-links", "mobile", "-scenes", "flight", "-contenders", "unity", "-json", output)...)
+		data, err := os.ReadFile(output)
+		must(t, err)
+		var r report
+		must(t, json.Unmarshal(data, &r))
+		return r.Results[0].Other.WorstStep
+	}
+	if tcp, quic := worstStep("-tcp"), worstStep(); tcp <= quic {
+		t.Errorf("the other's worst step is %.1f over TCP, and %.1f over QUIC", tcp, quic)
+	}
+}
+
 func TestTheEngineKeepsItsTPSOnAnyDisplay(t *testing.T) {
 	for _, hertz := range []time.Duration{30, 59, 60, 120, 144, 165} {
 		e := engine{tps: 60, frame: time.Second / hertz}

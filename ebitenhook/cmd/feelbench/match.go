@@ -29,6 +29,7 @@ type setup struct {
 	link      netsim.Profile
 	contender contender
 	length    time.Duration
+	overTCP   bool
 }
 
 func (s setup) String() string {
@@ -67,13 +68,17 @@ func (m *match) config() netclock.Config {
 func (m *match) run() error {
 	watch := stopwatch{time.Now()}
 	random := rand.New(rand.NewPCG(m.seed, uint64(m.screen.tickRate*m.screen.hertz)))
-	var n network
+	var n network = &quicNetwork{}
+	if m.overTCP {
+		n = &tcpNetwork{}
+	}
 	defer n.close()
-	if err := n.listen(watch); err != nil {
+	hostConn, err := n.listen()
+	if err != nil {
 		return err
 	}
 	m.host.stopwatch = watch
-	m.arrivals = n.host.arrivals
+	m.arrivals = map[inputID]time.Duration{}
 
 	var paths [players]*netsim.Path
 	for player := range players {
@@ -83,7 +88,8 @@ func (m *match) run() error {
 	}
 	var conns [players]netclock.Conn
 	for player, path := range paths {
-		conn, err := n.dial(path, &m.clients[player])
+		conn := &tappedClient{log: &m.clients[player]}
+		conn.Conn, err = n.dial(path, conn.collect)
 		if err != nil {
 			return err
 		}
@@ -97,7 +103,7 @@ func (m *match) run() error {
 		phase := between(random, 0, time.Second/10)
 		running.Go(func() { errs[player] = m.runClient(player, conn, phase) })
 	}
-	errs[players] = m.runHost(n.host, random)
+	errs[players] = m.runHost(&tappedHost{Conn: hostConn, stopwatch: watch, arrivals: m.arrivals}, random)
 	running.Wait()
 	return errors.Join(errs[:]...)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -10,7 +11,10 @@ import (
 
 	"github.com/quic-go/quic-go/testutils/simnet"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock/netsim/tcpsim"
+	"github.com/ebitempo/ebitempo/netclock/pipelink"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
@@ -18,48 +22,90 @@ func init() {
 	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") // sockets in memory have no such buffer
 }
 
-// A network is real QUIC over sockets in memory.
-type network struct {
-	router  simnet.PerfectRouter
-	sockets int
-	host    *tappedHost
-	closers []io.Closer
+// A network joins clients to a host, in memory.
+type network interface {
+	listen() (netclock.Conn, error)
+	// dial returns a client that has joined. It calls afterPacket once the link has dealt with each packet.
+	dial(path *netsim.Path, afterPacket func()) (netclock.Conn, error)
+	close()
 }
 
-func (n *network) socket() net.PacketConn {
+type closers []io.Closer
+
+func (all *closers) close() {
+	for _, closer := range slices.Backward(*all) {
+		_ = closer.Close() // the match is over
+	}
+	time.Sleep(time.Minute) // lets the packets in flight land
+}
+
+// A quicNetwork is real QUIC.
+type quicNetwork struct {
+	closers
+	router  simnet.PerfectRouter
+	sockets int
+	host    *quiclink.Host
+}
+
+func (n *quicNetwork) socket() net.PacketConn {
 	n.sockets++
 	addr := &net.UDPAddr{IP: net.IP{127, 0, 0, 1}, Port: 1000 + n.sockets}
 	return simnet.NewBlockingSimConn(addr, &n.router)
 }
 
-func (n *network) listen(watch stopwatch) error {
+func (n *quicNetwork) listen() (netclock.Conn, error) {
 	socket := n.socket()
 	n.closers = append(n.closers, socket)
 	host, err := quiclink.Listen("", &quiclink.Options{PacketConn: socket})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	n.closers = append(n.closers, host)
-	n.host = &tappedHost{Host: host, stopwatch: watch, arrivals: map[inputID]time.Duration{}}
-	return nil
+	n.host = host
+	return host, nil
 }
 
-func (n *network) dial(path *netsim.Path, log *clientLog) (*tappedClient, error) {
-	tapped := &tappedClient{log: log}
-	socket := tappedSocket{path.Wrap(n.socket()), tapped.collect}
+func (n *quicNetwork) dial(path *netsim.Path, afterPacket func()) (netclock.Conn, error) {
+	socket := tappedSocket{path.Wrap(n.socket()), afterPacket}
 	n.closers = append(n.closers, socket)
 	client, err := quiclink.Dial(context.Background(), n.host.JoinString(), &quiclink.Options{PacketConn: socket})
 	if err != nil {
 		return nil, err
 	}
 	n.closers = append(n.closers, client)
-	tapped.Client = client
-	return tapped, nil
+	return client, nil
 }
 
-func (n *network) close() {
-	for _, closer := range slices.Backward(n.closers) {
-		_ = closer.Close() // the match is over
+// A tcpNetwork is the link that WebSocket uses, over a model of TCP.
+type tcpNetwork struct {
+	closers
+	host *pipelink.Host
+}
+
+func (n *tcpNetwork) listen() (netclock.Conn, error) {
+	host, err := pipelink.NewHost(nil)
+	if err != nil {
+		return nil, err
 	}
-	time.Sleep(time.Minute) // lets the packets in flight land
+	n.closers = append(n.closers, host)
+	n.host = host
+	return host, nil
+}
+
+func (n *tcpNetwork) dial(path *netsim.Path, afterPacket func()) (netclock.Conn, error) {
+	client, err := pipelink.Connect(func(context.Context) (pipelink.Pipes, error) {
+		clientEnd, hostEnd := tcpsim.Pipes(path)
+		n.host.Serve(pipelink.Pipes{Reliable: hostEnd})
+		return pipelink.Pipes{Reliable: tappedPipe{clientEnd, afterPacket}}, nil
+	}, nil)
+	if err != nil {
+		return nil, err
+	}
+	n.closers = append(n.closers, client)
+	for deadline := time.Now().Add(warmUp); client.ID() == 0; time.Sleep(ms) {
+		if time.Now().After(deadline) {
+			return nil, errors.New("a client could not join over TCP")
+		}
+	}
+	return client, nil
 }

@@ -21,6 +21,7 @@ type selection struct {
 	seed       uint64
 	seeds      int
 	length     time.Duration
+	overTCP    bool
 	json, plot string
 }
 
@@ -35,6 +36,7 @@ func parseSelection(args []string, help io.Writer) (selection, error) {
 	flags.Uint64Var(&s.seed, "seed", 1, "the first seed")
 	flags.IntVar(&s.seeds, "seeds", 1, "the number of matches in each row")
 	flags.DurationVar(&s.length, "length", 20*time.Second, "of a match, after its warm-up; five times that where the lag has a target")
+	flags.BoolVar(&s.overTCP, "tcp", false, "play over a model of TCP, as on WebSocket, where no target applies")
 	flags.StringVar(&s.json, "json", "", "write the figures to this `file`")
 	flags.StringVar(&s.plot, "plot", "", "plot position against time to this PNG `file`")
 	err := flags.Parse(args)
@@ -95,7 +97,7 @@ func (s selection) setups() []setup {
 					length *= 5 // a mean that is good to half a millisecond takes some 150 presses
 				}
 				for _, contender := range s.contenders {
-					setups = append(setups, setup{scene, screen, link, contender, length})
+					setups = append(setups, setup{scene, screen, link, contender, length, s.overTCP})
 				}
 			}
 		}

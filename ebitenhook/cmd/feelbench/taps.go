@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/quiclink"
+	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
 
 // An inputID names one reading of one client.
@@ -18,7 +18,7 @@ type inputID struct {
 
 // A tappedHost notes when each input first arrives.
 type tappedHost struct {
-	*quiclink.Host
+	netclock.Conn
 	stopwatch
 
 	mu       sync.Mutex
@@ -26,7 +26,7 @@ type tappedHost struct {
 }
 
 func (h *tappedHost) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
-	return h.Host.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+	return h.Conn.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
 		if channel == netclock.PredictChannel {
 			h.noteInputs(from, data)
 		}
@@ -54,7 +54,7 @@ func (h *tappedHost) noteInputs(from netclock.PeerID, data []byte) {
 // A tappedClient notes when each snapshot arrives, and when the game gets it.
 // Messages carry no stamp, so it polls its link after every packet.
 type tappedClient struct {
-	*quiclink.Client
+	netclock.Conn
 	log *clientLog
 
 	mu       sync.Mutex
@@ -71,14 +71,14 @@ func (c *tappedClient) Attach(receive func(netclock.PeerID, netclock.Channel, []
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.attached = true
-	return c.Client.Attach(receive)
+	return c.Conn.Attach(receive)
 }
 
 func (c *tappedClient) collect() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for c.attached {
-		event, ok := c.Client.Poll()
+		event, ok := c.Conn.Poll()
 		if !ok {
 			return
 		}
@@ -111,4 +111,16 @@ func (s tappedSocket) ReadFrom(buffer []byte) (int, net.Addr, error) {
 	n, from, err := s.PacketConn.ReadFrom(buffer)
 	time.AfterFunc(time.Nanosecond, s.afterPacket) // virtual time moves on only when all work is done
 	return n, from, err
+}
+
+// A tappedPipe is a tappedSocket for a pipe's messages.
+type tappedPipe struct {
+	pipelink.Pipe
+	afterPacket func()
+}
+
+func (p tappedPipe) Receive() ([]byte, error) {
+	message, err := p.Pipe.Receive()
+	time.AfterFunc(time.Nanosecond, p.afterPacket)
+	return message, err
 }

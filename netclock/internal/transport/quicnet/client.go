@@ -36,6 +36,10 @@ func Connect(addr string, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	checksSystemRoots := target.Fingerprint == "" && options.TLS == nil && !options.Insecure
+	if target.Hashes != "" && checksSystemRoots { // dialled, the host would look like an impostor
+		return nil, fmt.Errorf("%w: the fingerprint and the @ are missing; was it copied whole?", address.ErrInvalid)
+	}
 	joining := peers.ClientOptions{JoinData: options.JoinData, Reconnect: options.Reconnect}
 	if err := joining.Validate(); err != nil {
 		return nil, err
