@@ -59,7 +59,7 @@ func TestTheHostIsAlwaysVerified(t *testing.T) {
 		"the wrong fingerprint":       {own.Addr().String(), quiclink.Options{Fingerprint: other.Fingerprint(), Insecure: true}, quiclink.ErrUntrusted},
 		"half a fingerprint":          {addr: own.JoinString()[9:], want: quiclink.ErrAddress},
 		"two fingerprints":            {own.JoinString(), quiclink.Options{Fingerprint: other.Fingerprint()}, quiclink.ErrAddress},
-		"hashes with no fingerprint":  {addr: "127.0.0.1:4433/" + own.Fingerprint(), want: quiclink.ErrAddress},
+		"hashes with no fingerprint":  {addr: own.Addr().String() + "/" + own.Fingerprint(), want: quiclink.ErrAddress},
 		"no port":                     {addr: "127.0.0.1", want: quiclink.ErrAddress},
 		"a port out of range":         {addr: "127.0.0.1:70000", want: quiclink.ErrAddress},
 		"nothing":                     {want: quiclink.ErrAddress},

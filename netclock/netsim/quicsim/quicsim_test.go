@@ -74,7 +74,6 @@ func TestALongerRouteIsNotTakenForAQueue(t *testing.T) {
 			time.Sleep(time.Second / 60)
 		}
 		flow, err := host.Flow(client.ID())
-		t.Log(flow)
 		if err != nil || flow.Dropped > 36 {
 			t.Errorf("%+v, %v", flow, err)
 		}

@@ -72,12 +72,14 @@ func (r *round) add(now time.Time, a ack) (isOver bool) {
 func (b *brake) decide(now time.Time, a ack) {
 	trip := b.round.leastTrip
 	b.foreign = max(min(b.foreign, trip-a.leastTrip), 0)
-	if now.After(b.foreignUntil) {
+	rate := float64(b.round.bytes) / now.Sub(b.round.start).Seconds()
+	// A sender that the window does not hold back keeps no steady queue: its own would grow or drain.
+	fillsWindow := rate*trip.Seconds() > keptShare*float64(b.within(a.window))
+	if fillsWindow && now.After(b.foreignUntil) {
 		b.foreign = 0
 	}
 	floor := a.leastTrip + b.foreign
 	queue := trip - floor
-	rate := float64(b.round.bytes) / now.Sub(b.round.start).Seconds()
 	queuedBytes := rate * (queue - toleratedQueue - a.jitter).Seconds()
 	switch {
 	case queuedBytes <= packetSize:
