@@ -1,6 +1,7 @@
 package ebitenhook_test
 
 import (
+	"maps"
 	"math"
 	"testing"
 	"time"
@@ -73,9 +74,7 @@ func TestPeekingIsStillThereAndStillPops(t *testing.T) {
 
 func TestARespawnIsNeverDrawnOnItsWay(t *testing.T) {
 	views := map[string]func(*flight) func(ebitenhook.Frame) float64{"another's": (*flight).others}
-	for name, ship := range ships {
-		views[name] = ship
-	}
+	maps.Copy(views, ships)
 	for name, view := range views {
 		t.Run(name, func(t *testing.T) {
 			inFlight(t, predict.Options{}, nearAndFar, func(f *flight) {

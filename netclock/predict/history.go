@@ -63,7 +63,7 @@ func (h *History[T]) Restore(tick netclock.Tick, state T) bool {
 	e.settled = e.tick <= h.stepper.full
 	if i, found := s.find(e.tick); found && h.isNewestNews(i) {
 		h.compare(i, s.entries[i].state, state)
-	} else if e.settled && !(found && h.same(s.entries[i].state, state)) {
+	} else if e.settled && (!found || !h.same(s.entries[i].state, state)) {
 		h.stepper.markCorrected(e.tick)
 	}
 	s.put(e)
