@@ -9,7 +9,7 @@ import (
 // Snapshots holds the host's recent states, for drawing at the interpolated time, which waits for the
 // slowest such buffer. They are kept as a [History] keeps its states. It belongs to the game's goroutine.
 type Snapshots[T any] struct {
-	states    states[T]
+	states    *states[T] // a pointer, so that Snapshots stays comparable
 	pacer     *pacer
 	timelines *timelines
 	smoothing *smoothing[T] // nil without Smooth
@@ -22,7 +22,7 @@ type Snapshots[T any] struct {
 // NewSnapshots returns an empty buffer.
 func NewSnapshots[T any](loop *Loop) *Snapshots[T] {
 	var zero T
-	return &Snapshots[T]{states: newStates(loop, zero), pacer: &loop.pacer, timelines: &loop.timelines}
+	return &Snapshots[T]{states: new(newStates(loop, zero)), pacer: &loop.pacer, timelines: &loop.timelines}
 }
 
 // NoWait keeps this buffer from holding back the interpolated timeline, for things that may stand still between
