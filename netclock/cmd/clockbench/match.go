@@ -147,7 +147,9 @@ func playMatch(plan script) func(pair) (match, error) {
 				ahead, behind := loop.Times()
 				_, _, _, ok := snapshots.Between(now.Interpolated)
 				m.frames, m.starved = m.frames+1, m.starved+one(!ok)
-				m.lead, m.delay = m.lead+(ahead-elapsed).Seconds(), m.delay+(elapsed-behind).Seconds()
+				read := ahead + client.Rate().TickLength() // an input is read as its tick begins
+				m.lead += (read - elapsed).Seconds()
+				m.delay += (elapsed - behind).Seconds()
 				m.ages = append(m.ages, (elapsed - client.Rate().Duration(newest)).Seconds())
 			}
 		})
