@@ -116,3 +116,12 @@ func (v *Value[T]) moveOldPath(m *move[T]) float64 {
 	}
 	return v.distance(m.from, m.to)
 }
+
+// measure returns how far apart two values are. Even a rough measure tells a respawn from a move.
+func (v *Value[T]) measure(a, b T) float64 {
+	if v.distance != nil {
+		return v.distance(a, b)
+	}
+	v.pair = [2]T{a, b} // on the heap already, so that reflecting on them allocates nothing
+	return predict.Distance(&v.pair[0], &v.pair[1])
+}

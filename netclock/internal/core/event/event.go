@@ -29,6 +29,9 @@ func (l *List[T]) Add(call func(T)) (remove func()) {
 	}
 }
 
+// IsEmpty reports whether there is no handler.
+func (l *List[T]) IsEmpty() bool { return len(l.handlers) == 0 }
+
 // Emit calls the handlers in order, until one of them makes *halted true.
 func (l *List[T]) Emit(halted *bool, value T) {
 	for _, h := range l.handlers {

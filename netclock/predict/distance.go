@@ -1,19 +1,15 @@
-package ebitenhook
+package predict
 
 import (
 	"math"
 	"reflect"
 )
 
-// measure returns how far apart two values are. For a type of the game's own that has no distance, it goes
-// by the floats in it, or failing those by the integers. That is enough to tell a respawn from a move.
-func (v *Value[T]) measure(a, b T) float64 {
-	if v.distance != nil {
-		return v.distance(a, b)
-	}
-	v.pair = [2]T{a, b} // on the heap already, so that reflecting on them allocates nothing
+// Distance returns how far apart two states of any type are, by the floats in their structs, arrays, slices and maps,
+// or failing those by the integers. It is a rough measure, for a type that has none of its own.
+func Distance[T any](a, b *T) float64 {
 	var sums squares
-	sums.add(reflect.ValueOf(&v.pair[0]).Elem(), reflect.ValueOf(&v.pair[1]).Elem())
+	sums.add(reflect.ValueOf(a).Elem(), reflect.ValueOf(b).Elem())
 	if sums.hasFloats {
 		return math.Sqrt(sums.floats)
 	}
@@ -42,6 +38,12 @@ func (s *squares) add(a, b reflect.Value) {
 	case a.Kind() == reflect.Array, a.Kind() == reflect.Slice:
 		for i := range min(a.Len(), b.Len()) {
 			s.add(a.Index(i), b.Index(i))
+		}
+	case a.Kind() == reflect.Map:
+		for key, value := range a.Seq2() {
+			if other := b.MapIndex(key); other.IsValid() {
+				s.add(value, other)
+			}
 		}
 	}
 }

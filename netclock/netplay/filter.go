@@ -1,0 +1,19 @@
+package netplay
+
+import "github.com/ebitempo/ebitempo/netclock"
+
+// A filter is a link whose events netplay sees first, so that the game's handlers get only the game's own messages.
+type filter struct {
+	netclock.Link
+	take func(netclock.LinkEvent) (taken bool)
+}
+
+func (f *filter) Poll() (netclock.LinkEvent, bool) {
+	const patience = 1 << 14 // a link that never runs dry must not hold up the frame
+	for range patience {
+		if e, ok := f.Link.Poll(); !ok || !f.take(e) {
+			return e, ok
+		}
+	}
+	return netclock.LinkEvent{}, false
+}

@@ -1,0 +1,109 @@
+package wire
+
+import (
+	"encoding/binary"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// maxTick leaves room to add to any tick that is read.
+const maxTick = 1 << 60
+
+// A Reader takes fields off a message. After a malformed one it returns zeros, and Err says so.
+type Reader struct {
+	Rest []byte
+	bad  bool
+}
+
+// Err returns ErrMalformed if any field was.
+func (r *Reader) Err() error {
+	if r.bad {
+		return ErrMalformed
+	}
+	return nil
+}
+
+// Require marks the message as malformed unless ok.
+func (r *Reader) Require(ok bool) {
+	if !ok {
+		r.Rest, r.bad = nil, true
+	}
+}
+
+// Take returns the next bytes, without copying them.
+func (r *Reader) Take(size uint64) []byte {
+	r.Require(size <= uint64(len(r.Rest)))
+	if r.bad {
+		return nil
+	}
+	taken := r.Rest[:size:size]
+	r.Rest = r.Rest[size:]
+	return taken
+}
+
+// Fixed reads a big-endian number of up to 8 bytes.
+func (r *Reader) Fixed(size uint64) (value uint64) {
+	for _, b := range r.Take(size) {
+		value = value<<8 | uint64(b)
+	}
+	return value
+}
+
+// Byte reads one.
+func (r *Reader) Byte() byte { return byte(r.Fixed(1)) }
+
+// Uvarint reads what binary.AppendUvarint wrote.
+func (r *Reader) Uvarint() uint64 {
+	value, size := binary.Uvarint(r.Rest)
+	r.Require(size > 0)
+	r.Take(uint64(size))
+	return value
+}
+
+// Varint reads what binary.AppendVarint wrote.
+func (r *Reader) Varint() int64 {
+	value, size := binary.Varint(r.Rest)
+	r.Require(size > 0)
+	r.Take(uint64(size))
+	return value
+}
+
+// Count reads a uvarint of at most limit.
+func (r *Reader) Count(limit int) int {
+	count := r.Uvarint()
+	r.Require(count <= uint64(limit))
+	if r.bad {
+		return 0
+	}
+	return int(count)
+}
+
+// Tick reads a tick, or a number of them.
+func (r *Reader) Tick() netclock.Tick { return netclock.Tick(min(r.Uvarint(), maxTick)) }
+
+// Bytes reads what AppendBytes wrote, up to limit bytes.
+func (r *Reader) Bytes(limit int) []byte { return r.Take(uint64(r.Count(limit))) }
+
+// Flags reads what AppendFlags wrote.
+func (r *Reader) Flags(flags ...*bool) {
+	bits := r.Byte()
+	for i, flag := range flags {
+		*flag = bits&(1<<i) != 0
+	}
+}
+
+// AppendBytes adds a length and the data.
+func AppendBytes[T ~string | ~[]byte](b []byte, data T) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(data))), data...)
+}
+
+// AppendFlags adds one byte, whose lowest bit is the first flag.
+func AppendFlags(b []byte, flags ...bool) []byte {
+	var bits byte
+	for i, set := range flags {
+		if set {
+			bits |= 1 << i
+		}
+	}
+	return append(b, bits)
+}

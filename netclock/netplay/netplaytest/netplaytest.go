@@ -1,0 +1,165 @@
+// Package netplaytest plays a netplay game in a test: a host and its clients on bad links, over real QUIC in virtual time.
+// A minute of play takes a fraction of a second.
+package netplaytest
+
+import (
+	"bytes"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock/netsim/quicsim"
+	"github.com/ebitempo/ebitempo/netclock/quiclink"
+)
+
+// A Setup is the host's side of a test. The zero value is a dedicated server with the defaults.
+type Setup[I any] struct {
+	// Config is that of every clock.
+	Config netclock.Config
+	// Options are those of every game, unless Match.JoinWith is given others.
+	Options netplay.Options
+	// HostInput, if set, makes the host a player.
+	HostInput func() I
+	// Seed decides the links' delays and losses. QUIC draws numbers of its own, so two runs still differ a little.
+	Seed uint64
+}
+
+// A Match is a host and those who have joined it. All of it belongs to the test's goroutine.
+type Match[W, I any] struct {
+	Host    *Peer[W, I]
+	Clients []*Peer[W, I]
+
+	t       *testing.T
+	rules   netplay.Rules[W, I]
+	setup   Setup[I]
+	network *quicsim.Host
+}
+
+// Run starts a host, calls test, and closes everything. A game's own fault, such as one that Options.Check finds, fails the test.
+func Run[W, I any](t *testing.T, rules netplay.Rules[W, I], setup Setup[I], test func(t *testing.T, m *Match[W, I])) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		network, err := quicsim.NewHost(nil)
+		must(t, err)
+		m := &Match[W, I]{t: t, rules: rules, setup: setup, network: network}
+		defer m.close()
+		m.Host = m.newPeer(rules, setup.HostInput, &setup.Options, network)
+		m.Host.isServer = setup.HostInput == nil
+		test(t, m)
+	})
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (m *Match[W, I]) peers() []*Peer[W, I] {
+	if m.Host == nil {
+		return nil
+	}
+	return append([]*Peer[W, I]{m.Host}, m.Clients...)
+}
+
+func (m *Match[W, I]) close() {
+	for _, p := range m.peers() {
+		p.Game.Clock().Stop()
+	}
+	_ = m.network.Close() // what a cut link has not delivered is of no interest
+}
+
+// Join adds a client on one of netsim's named links, such as "wifi". With a nil input it is a spectator.
+// It reconnects by itself for five minutes.
+func (m *Match[W, I]) Join(link string, input func() I) *Peer[W, I] {
+	m.t.Helper()
+	profile, err := netsim.Named(link)
+	must(m.t, err)
+	return m.JoinWith(profile, input, m.rules, m.setup.Options)
+}
+
+// JoinWith is Join for any link, and for a client that differs from the host.
+func (m *Match[W, I]) JoinWith(link netsim.Profile, input func() I, rules netplay.Rules[W, I], options netplay.Options) *Peer[W, I] {
+	m.t.Helper()
+	path := netsim.NewPath(link, m.setup.Seed<<16+uint64(len(m.Clients)))
+	conn, err := m.network.Connect(path, &quiclink.Options{Reconnect: 5 * time.Minute})
+	must(m.t, err)
+	p := m.newPeer(rules, input, &options, conn)
+	p.Path = path
+	m.Clients = append(m.Clients, p)
+	return p
+}
+
+// Play runs every peer's frames for a time.
+func (m *Match[W, I]) Play(d time.Duration) {
+	m.t.Helper()
+	for end, peers := time.Now().Add(d), m.peers(); ; {
+		next := peers[0]
+		for _, p := range peers {
+			if p.due.Before(next.due) {
+				next = p
+			}
+		}
+		if next.due.After(end) {
+			time.Sleep(time.Until(end))
+			return
+		}
+		time.Sleep(time.Until(next.due))
+		next.frame()
+		if err := next.Game.Err(); err != nil && !next.MayFail {
+			m.t.Fatal(err)
+		}
+	}
+}
+
+// Settle pauses the match, fails the test unless every client comes to have exactly what the host lets it see,
+// and returns the host's world. By then every effect has been given. The match stays paused.
+func (m *Match[W, I]) Settle() W {
+	m.t.Helper()
+	const quietTime, patience = 2 * time.Second, 60
+	var difference string
+	for range patience {
+		must(m.t, m.Host.Game.Control(func(h netclock.HostControls) { _, _ = h.Pause() })) // with no match on, there is nothing to stop
+		m.Play(quietTime)
+		if difference = m.difference(); difference == "" && m.Host.Game.Clock().Scale() == 0 {
+			m.Play(quietTime)
+			world, _ := m.Host.Game.Confirmed()
+			return world
+		}
+	}
+	m.t.Fatal("netplaytest: a client is not in the host's state: " + difference)
+	panic("unreachable")
+}
+
+// difference is "" if there is none.
+func (m *Match[W, I]) difference() string {
+	for _, p := range m.Clients {
+		if p.Game.Clock().Link() == nil || p.Game.Err() != nil {
+			continue
+		}
+		truth, trueTick := m.Host.Game.Confirmed()
+		world, tick := p.Game.Confirmed()
+		if tick != trueTick {
+			return "it is at another tick"
+		}
+		if m.rules.Hide != nil && !m.Host.isServer { // a host that plays has not seen the whole world either
+			continue
+		}
+		var visible W
+		must(m.t, plain.CopyByEncoding(&visible, &truth))
+		if m.rules.Hide != nil {
+			m.rules.Hide(&visible, p.View.Me)
+		}
+		want, _ := plain.AppendCanonical(nil, &visible) // both have been encoded before
+		got, _ := plain.AppendCanonical(nil, &world)
+		if !bytes.Equal(got, want) {
+			return plain.FirstDifference(&world, &visible)
+		}
+	}
+	return ""
+}

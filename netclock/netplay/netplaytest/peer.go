@@ -1,0 +1,65 @@
+package netplaytest
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+)
+
+// A Peer is the host or a client.
+type Peer[W, I any] struct {
+	Game *netplay.Game[W, I]
+	Conn netclock.Conn
+	// Path is a client's way to the host: cut it, or change it.
+	Path *netsim.Path
+	// View is what its last frame drew.
+	View netplay.View[W]
+
+	// OnDraw, if set, is called after each frame.
+	OnDraw func(netplay.View[W])
+	// FrameTime is the time between its frames. Default: a 60th of a second.
+	FrameTime time.Duration
+	// MayFail keeps Game.Err from failing the test.
+	MayFail bool
+
+	isServer bool
+	due      time.Time
+}
+
+func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options *netplay.Options, conn netclock.Conn) *Peer[W, I] {
+	m.t.Helper()
+	clock, err := netclock.New(m.setup.Config)
+	must(m.t, err)
+	game, err := netplay.New(clock, rules, input, options)
+	must(m.t, err)
+	must(m.t, game.Start(conn))
+	const phaseStep = 6181 * time.Microsecond // spreads the peers' frames
+	frameTime := time.Second / 60
+	phase := time.Duration(len(m.peers())+int(m.setup.Seed%97)) * phaseStep % frameTime
+	return &Peer[W, I]{Game: game, Conn: conn, FrameTime: frameTime, due: time.Now().Add(phase)}
+}
+
+// Leave stops a client and closes its link, as a player who quits does.
+func (p *Peer[W, I]) Leave() {
+	p.Game.Clock().Stop()
+	go func() { _ = p.Conn.Close() }() // it waits for the host, and the others must play on
+}
+
+func (p *Peer[W, I]) frame() {
+	clock := p.Game.Clock()
+	clock.Advance()
+	rate := clock.Rate()
+	predicted, interpolated := p.Game.Loop().Times()
+	p.View = p.Game.View(rate.Position(predicted), rate.Position(interpolated))
+	if p.OnDraw != nil {
+		p.OnDraw(p.View)
+	}
+	wait := p.FrameTime
+	if p.isServer && clock.Scale() > 0 { // it wakes for each tick, as Clock.Run does
+		untilTick := float64(rate.Duration(clock.Tick()+1)-clock.Time()) / clock.Scale()
+		wait = min(wait, max(time.Duration(untilTick), 0)+time.Microsecond)
+	}
+	p.due = time.Now().Add(wait)
+}

@@ -1,0 +1,83 @@
+package netplay
+
+import (
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/predict"
+)
+
+// Errors of this package, for [errors.Is]. Package netclock has the others.
+var (
+	// ErrType is a state, input, effect or command that cannot be sent. The text names the field.
+	ErrType = plain.ErrType
+	// ErrNotRepeatable is what Options.Check finds. The text names the tick and the field.
+	ErrNotRepeatable = errors.New("netplay: Step does not repeat")
+)
+
+const (
+	maxNameSize   = 64
+	maxPlayers    = 4096
+	maxInputDelay = 30
+	// guessLimit is how long what repeats of an input stands in for those that are missing.
+	guessLimit = 500 * time.Millisecond
+)
+
+// Options are the settings of a Game. nil, and a zero field, mean the default.
+type Options struct {
+	// PlayerName is this player's Player.Name: at most 64 bytes of UTF-8.
+	PlayerName string
+	// InputDelay makes an input count this many ticks after it is read, so that less must be predicted. Up to 30.
+	InputDelay int
+	// Check runs each Step twice, and ends the game with ErrNotRepeatable if the results differ. Use it while
+	// developing: it finds a map's order, a global or the wall clock in Step, and a Clone or an encoding that is not whole.
+	Check bool
+	// MaxStateSize is the most bytes that the world may encode to. Host and clients
+	// each hold to their own. 1 KiB to 32 MiB, default 1 MiB.
+	MaxStateSize int
+
+	// The rest are a host's.
+
+	// MaxPlayers is the most players, bots included. Spectators do not count. Up to 4096, the default.
+	MaxPlayers int
+	// Bots is how many players the host plays, by Rules.Bot. They give up their places to people.
+	Bots int
+	// KeepPlace is how long a player whose link has dropped is Away, before they have Left. 1 ms to 24 h, default 1 min.
+	KeepPlace time.Duration
+	// SnapshotRate is the most snapshots that the host sends in a second. A client gets
+	// fewer if its link is full. 1 to 1000, default 60.
+	SnapshotRate int
+}
+
+func (o *Options) filled() (f Options, err error) {
+	if o != nil {
+		f = *o
+	}
+	err = errors.Join(
+		checkName("PlayerName", f.PlayerName),
+		setting.Fill("InputDelay", &f.InputDelay, 0, 0, maxInputDelay),
+		setting.Fill("MaxStateSize", &f.MaxStateSize, 1<<20, 1<<10, 32<<20),
+		setting.Fill("MaxPlayers", &f.MaxPlayers, maxPlayers, 1, maxPlayers),
+		setting.Fill("Bots", &f.Bots, 0, 0, maxPlayers),
+		setting.Fill("KeepPlace", &f.KeepPlace, time.Minute, time.Millisecond, 24*time.Hour),
+		setting.Fill("SnapshotRate", &f.SnapshotRate, 60, 1, 1000),
+	)
+	return f, err
+}
+
+func checkName(field, name string) error {
+	if len(name) > maxNameSize || !utf8.ValidString(name) {
+		return fmt.Errorf("%w: %s is %.80q, want at most %d bytes of UTF-8", netclock.ErrConfig, field, name, maxNameSize)
+	}
+	return nil
+}
+
+// maxEncodedSize allows for the players beside the world.
+func (o *Options) maxEncodedSize() int {
+	return o.MaxStateSize + maxPlayers*(maxNameSize+predict.MaxInputSize+8)
+}

@@ -1,0 +1,99 @@
+package netplay
+
+import (
+	"slices"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/snapshot"
+)
+
+// A simulation is the true course of a match: it runs each tick once, in place. It is for one goroutine.
+type simulation[W, I any] struct {
+	state[W, I]
+	runner  *runner[W, I]
+	options *Options
+	encoded *snapshot.State // of this tick, once it has been asked for
+	size    int             // of the last
+	past    []pastState[W]  // a second of it, for Seen
+}
+
+type pastState[W any] struct {
+	tick    netclock.Tick
+	encoded *snapshot.State
+	world   *W // once it has been asked for
+}
+
+func newSimulation[W, I any](rules *Rules[W, I], options *Options) *simulation[W, I] {
+	s := &simulation[W, I]{options: options}
+	s.runner = newRunner(rules, options.Check, s.worldAt)
+	return s
+}
+
+// restart goes on from a state, which is the simulation's from then on.
+func (s *simulation[W, I]) restart(c constants, from state[W, I]) {
+	s.runner.constants, s.state = c, from
+	s.encoded, s.past = nil, nil
+}
+
+// run leaves the tick's effects in the runner's context.
+func (s *simulation[W, I]) run(t Turn[I]) error {
+	if err := s.remember(); err != nil {
+		return err
+	}
+	s.tick, s.encoded = t.Tick, nil
+	s.players = append(s.players[:0], t.Players...)
+	return s.runner.run(&s.world, t)
+}
+
+func (s *simulation[W, I]) remember() error {
+	encoded, err := s.snapshot()
+	if err != nil {
+		return err
+	}
+	if len(s.past) > int(s.runner.rate) {
+		s.past = slices.Delete(s.past, 0, 1)
+	}
+	s.past = append(s.past, pastState[W]{tick: s.tick, encoded: encoded})
+	return nil
+}
+
+func (s *simulation[W, I]) snapshot() (_ *snapshot.State, err error) {
+	if s.encoded != nil {
+		return s.encoded, nil
+	}
+	s.encoded, err = s.encode(s.size, s.options.MaxStateSize)
+	if err != nil {
+		return nil, err
+	}
+	s.size = len(s.encoded.Data)
+	return s.encoded, nil
+}
+
+// worldAt returns what a client drew at a position, or the nearest to it that is kept, or nil.
+func (s *simulation[W, I]) worldAt(p netclock.Position) *W {
+	next := slices.IndexFunc(s.past, func(past pastState[W]) bool { return past.tick >= p.Tick })
+	if next < 0 {
+		return s.pastWorld(len(s.past) - 1)
+	}
+	to, blend := s.pastWorld(next), s.runner.rules.Blend
+	if next == 0 || p.Fraction == 1 || blend == nil {
+		return to
+	}
+	from := s.pastWorld(next - 1)
+	if from == nil || to == nil {
+		return nil
+	}
+	return new(blend(*from, *to, p.Fraction))
+}
+
+func (s *simulation[W, I]) pastWorld(i int) *W {
+	if i < 0 {
+		return nil
+	}
+	past := &s.past[i]
+	var decoded state[W, I]
+	if past.world == nil && decoded.decode(past.encoded.Data, s.options.MaxStateSize) == nil {
+		past.world = &decoded.world
+	}
+	return past.world
+}

@@ -1,0 +1,120 @@
+package netplay
+
+import (
+	"cmp"
+	"encoding/binary"
+	"hash/fnv"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// A PlayerID names a player for as long as the host runs. A client's is its netclock.PeerID, and that of a host that plays is 1.
+type PlayerID uint32
+
+// Nobody is no player: the owner of what the world does by itself.
+const Nobody PlayerID = 0
+
+// A Player is one who takes part in a tick.
+type Player[I any] struct {
+	ID    PlayerID
+	Name  string
+	Input I
+	// Missing says that the host had no input in time. Input is then what repeats of the last, for 500 ms, and then the zero I.
+	Missing bool
+	// Away says that the player's link has dropped. They return, or leave after Options.KeepPlace.
+	Away bool
+	Bot  bool
+
+	encoded string        // Input, as in the type input
+	lateBy  netclock.Tick // since the tick that Input was meant for
+	viewAge int64         // how long before this tick the world was that they saw, in viewSteps; 0 if unknown
+}
+
+// viewSteps is the number of parts in which a tick is counted for lag compensation.
+const viewSteps = 64
+
+func findPlayer[I any](players []Player[I], id PlayerID) (int, bool) {
+	return slices.BinarySearchFunc(players, id, func(p Player[I], id PlayerID) int { return cmp.Compare(p.ID, id) })
+}
+
+// A Turn is one tick, as Step gets it. It is valid during that call, and its slices must not be changed.
+type Turn[I any] struct {
+	Tick    netclock.Tick
+	Delta   time.Duration // the same in every tick
+	Physics netclock.PhysicsFactor
+
+	// Players are in the order of their IDs, as are the lists below.
+	Players []Player[I]
+	// Joined and Returned are in Players, and Left no longer are. Everyone joins again in each match.
+	Joined, Returned, Left []PlayerID
+	// Rand gives the same numbers on every peer, from the match and the tick. With Rules.Hide the host's are its secret.
+	Rand *rand.Rand
+
+	commands []wire.Record
+	context  *turnContext
+}
+
+// Player returns one of Players, or false.
+func (t Turn[I]) Player(id PlayerID) (Player[I], bool) {
+	i, found := findPlayer(t.Players, id)
+	if !found {
+		return Player[I]{}, false
+	}
+	return t.Players[i], true
+}
+
+// An ID names a thing that Step has made. IDs have no order, and none is 0.
+type ID uint64
+
+// NewID returns an ID for a thing that a player, or Nobody, makes in this tick. A client that predicts
+// its own shot gets the ID that the host will, even if the input comes late, so the two are drawn as one.
+func (t Turn[I]) NewID(owner PlayerID) ID {
+	t.context.made[owner]++
+	p, _ := t.Player(owner)
+	var buffer [32]byte
+	key := binary.BigEndian.AppendUint64(buffer[:0], uint64(t.Tick-p.lateBy))
+	key = binary.BigEndian.AppendUint32(key, uint32(owner))
+	key = binary.BigEndian.AppendUint32(key, t.context.made[owner])
+	key = wire.AppendFlags(key, p.Missing) // a guess may have run in the tick that a late input was meant for
+	hash := fnv.New128a()
+	_, _ = hash.Write(key) // never fails
+	sum := hash.Sum(buffer[:0])
+	return ID(max(binary.BigEndian.Uint64(sum)^binary.BigEndian.Uint64(sum[8:]), 1))
+}
+
+// Seen returns the world as a player saw it when they gave this tick's input, up to a second ago, to judge a shot by.
+// For a bot, or a missing input, that is w. The result must not be changed or kept.
+func Seen[W, I any](t Turn[I], w *W, player PlayerID) *W {
+	past, ok := t.context.past.(func(netclock.Position) *W)
+	if !ok {
+		panic("netplay: Seen needs the world that Step was given")
+	}
+	t.context.lookedBack = true
+	p, _ := t.Player(player)
+	if p.viewAge == 0 {
+		return w
+	}
+	position := netclock.Position{Tick: t.Tick - netclock.Tick(p.viewAge/viewSteps), Fraction: 1 - float64(p.viewAge%viewSteps)/viewSteps}
+	return cmp.Or(past(position), w)
+}
+
+func viewAge(tick netclock.Tick, view netclock.Position) int64 {
+	return max(int64(tick-view.Tick)*viewSteps+int64(math.Round((1-view.Fraction)*viewSteps)), 0)
+}
+
+// A turnContext is what a Turn's functions work on. One is reused for every tick.
+type turnContext struct {
+	made map[PlayerID]uint32
+	// past is a func(netclock.Position) *W, since a Turn does not name W.
+	past       any
+	lookedBack bool
+	// wants says which effects are worth encoding.
+	wants   func(owner PlayerID, predictable bool) bool
+	effects []emitted
+	err     error
+}

@@ -1,0 +1,57 @@
+package netplay
+
+import "github.com/ebitempo/ebitempo/netclock"
+
+// A View is what to draw. Its worlds share memory with the game's history: read them, and keep nothing.
+type View[W any] struct {
+	// Ready is false until a first state has come. Progress then says how much of it has, from 0 to 1.
+	Ready    bool
+	Progress float64
+	// Lost says why the host is out of reach, or is nil. The worlds are then the last that are known.
+	Lost error
+	// Me is this player or spectator, or Nobody until the host has answered.
+	Me PlayerID
+	// Predicted runs ahead, and answers this player's keys at once: draw from it what is theirs. Interpolated is
+	// what the host has confirmed, a moment ago: draw everything else from it. A spectator gets it in both.
+	Predicted, Interpolated W
+}
+
+// View returns what to draw at the two positions of an ebitenhook.Frame. Call it once in each Draw, or let ebitenhook.Play do it.
+func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
+	if g.server != nil {
+		world, tick := g.Confirmed()
+		return View[W]{Ready: tick > 0, Progress: 1, Predicted: world, Interpolated: world}
+	}
+	c, v := g.client, &g.view
+	v.Me, v.Lost = c.me, c.lost
+	if c.follower.confirmed() != nil {
+		v.Ready, v.Progress = true, 1
+		v.Predicted, v.Interpolated = c.follower.draw(predicted, interpolated)
+	} else if !v.Ready { // between two matches, the last picture stays
+		v.Progress = c.progress()
+	}
+	return *v
+}
+
+// Confirmed returns the newest world that the host is known to have run, with its tick, or 0 if there is none. It must not be changed or kept.
+func (g *Game[W, I]) Confirmed() (W, netclock.Tick) {
+	s := g.client.follower.confirmed()
+	if g.server != nil {
+		s = &g.server.simulation.state
+	}
+	if s == nil {
+		s = new(state[W, I])
+	}
+	return s.world, s.tick
+}
+
+// A Mismatch is a state that differs from the host's, though no input did. Its cause is a Step that does not repeat.
+type Mismatch struct {
+	Tick  netclock.Tick
+	Field string // the first that differs, with this end's value and the host's
+}
+
+// OnMismatch adds a handler in place of the warning in the log. It runs inside the clock's Advance, at most once in five seconds.
+func (g *Game[W, I]) OnMismatch(handler func(Mismatch)) (remove func()) {
+	return g.client.onMismatch.Add(handler)
+}
