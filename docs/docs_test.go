@@ -48,8 +48,10 @@ func TestEverySnippetIsCompiledCode(t *testing.T) {
 
 func TestEveryLinkLeadsToAFile(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]*)?\)`)
+	inlineCode := regexp.MustCompile("`[^`\n]*`")
 	for path, text := range files(t, ".md") {
-		for _, match := range link.FindAllStringSubmatch(snippet.ReplaceAllString(text, ""), -1) {
+		prose := inlineCode.ReplaceAllString(snippet.ReplaceAllString(text, ""), "")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}

@@ -38,14 +38,13 @@ func findNear[T any, K comparable](things []T, first int, key K, id func(T) K) (
 	return 0, false
 }
 
-// A Number is what [Glide] and [Lerp] blend. Whole numbers are rounded, so count them in small parts of a pixel.
-type Number interface {
+type number interface {
 	~int | ~int16 | ~int32 | ~int64 | ~float32 | ~float64
 }
 
 // Glide is for a Rules.Blend. It returns the point a factor of the way from one to another, or the second if they
 // are more than teleport apart. Make that more than a thing moves in a third of a second, and less than any leap.
-func Glide[T Number](fromX, fromY, toX, toY T, factor float64, teleport T) (x, y T) {
+func Glide[T number](fromX, fromY, toX, toY T, factor float64, teleport T) (x, y T) {
 	if math.Hypot(float64(toX)-float64(fromX), float64(toY)-float64(fromY)) > float64(teleport) {
 		return toX, toY
 	}
@@ -53,7 +52,8 @@ func Glide[T Number](fromX, fromY, toX, toY T, factor float64, teleport T) (x, y
 }
 
 // Lerp is for a Rules.Blend. It returns the number a factor of the way from one to another.
-func Lerp[T Number](from, to T, factor float64) T {
+// It takes floats and signed integers. Those are rounded, so count them in small parts of a pixel.
+func Lerp[T number](from, to T, factor float64) T {
 	change := (float64(to) - float64(from)) * factor
 	half := 0.5
 	if isWhole := T(half) == 0; isWhole {

@@ -75,7 +75,7 @@ type dueEffect struct {
 	late time.Duration
 }
 
-// A Stage is where effects come: a *Game.
+// A Stage is where effects come: a *Game. It belongs to the game's goroutine.
 type Stage interface {
 	effectHandlers() *event.List[dueEffect]
 }

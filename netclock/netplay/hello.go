@@ -26,7 +26,7 @@ type hello struct {
 }
 
 func (h hello) encode() []byte {
-	b := h.identity.append(append(wire.Begin(nil, wire.Hello), version))
+	b := h.append(append(wire.Begin(nil, wire.Hello), version))
 	b = binary.BigEndian.AppendUint64(b, h.session)
 	b = wire.AppendFlags(b, h.watches)
 	b = wire.AppendBytes(b, h.playerName)

@@ -8,7 +8,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
-// A Peer is the host or a client.
+// A Peer is the host or a client. It belongs to the test's goroutine.
 type Peer[W, I any] struct {
 	Game *netplay.Game[W, I]
 	Conn netclock.Conn

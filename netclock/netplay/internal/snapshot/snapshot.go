@@ -55,7 +55,7 @@ type Stamp struct {
 }
 
 func (s Stamp) append(b []byte) []byte {
-	b = s.Moment.Append(b)
+	b = s.Append(b)
 	b = binary.AppendUvarint(b, uint64(max(s.Tick-s.LastSurprise, 0)))
 	return binary.AppendUvarint(b, uint64(max(s.Tick-s.LastEffect, 0)))
 }

@@ -1,0 +1,176 @@
+// Command netplay is a whole multiplayer game. Run it, then again with the string that it prints.
+// The arrows fly, and the space bar fires.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"image/color"
+	"log"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/ebitenutil"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
+	"github.com/hajimehoshi/ebiten/v2/vector"
+
+	"github.com/ebitempo/ebitempo/ebitenhook"
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/quiclink"
+)
+
+// The rules.
+
+const width, height, shipSize, shipSpeed, shotSpeed = 480, 320, 10, 4, 12
+
+var rules = netplay.Rules[World, Keys]{Name: "shots 1", Step: step, Blend: blend, Legal: legal}
+
+type Keys struct {
+	X, Y int8
+	Fire bool
+}
+
+// Repeat is what goes on while no input comes: a held key, but not a tap.
+func (k Keys) Repeat() Keys { return Keys{X: k.X, Y: k.Y} }
+
+type World struct {
+	Ships []Ship
+	Shots []Shot
+}
+
+type Ship struct {
+	Player     netplay.PlayerID
+	X, Y       float32
+	AimX, AimY int8
+	Score      int
+}
+
+type Shot struct {
+	ID           netplay.ID
+	Owner        netplay.PlayerID
+	X, Y, VX, VY float32
+}
+
+func step(w *World, t netplay.Turn[Keys]) {
+	w.Ships = slices.DeleteFunc(w.Ships, func(s Ship) bool { return slices.Contains(t.Left, s.Player) })
+	for _, id := range t.Joined {
+		w.Ships = append(w.Ships, Ship{Player: id, X: float32(t.Rand.IntN(width)), Y: height / 2, AimX: 1})
+	}
+	for i := range w.Ships {
+		p, _ := t.Player(w.Ships[i].Player)
+		fly(w, &w.Ships[i], p.Input, t)
+	}
+	for i := range w.Shots {
+		w.Shots[i].X += w.Shots[i].VX
+		w.Shots[i].Y += w.Shots[i].VY
+	}
+	w.Shots = slices.DeleteFunc(w.Shots, func(s Shot) bool {
+		return s.X < 0 || s.X > width || s.Y < 0 || s.Y > height || scores(w, s, t)
+	})
+}
+
+func fly(w *World, s *Ship, keys Keys, t netplay.Turn[Keys]) {
+	s.X = min(max(s.X+float32(keys.X)*shipSpeed, 0), width)
+	s.Y = min(max(s.Y+float32(keys.Y)*shipSpeed, 0), height)
+	if keys.X != 0 || keys.Y != 0 {
+		s.AimX, s.AimY = keys.X, keys.Y
+	}
+	if keys.Fire {
+		w.Shots = append(w.Shots, Shot{t.NewID(s.Player), s.Player, s.X, s.Y, float32(s.AimX) * shotSpeed, float32(s.AimY) * shotSpeed})
+	}
+}
+
+// scores judges a shot by the ships that its owner saw.
+func scores(w *World, shot Shot, t netplay.Turn[Keys]) bool {
+	hits := slices.ContainsFunc(netplay.Seen(t, w, shot.Owner).Ships, func(s Ship) bool {
+		return s.Player != shot.Owner && math.Hypot(float64(s.X-shot.X), float64(s.Y-shot.Y)) < shipSize
+	})
+	for i := range w.Ships {
+		if hits && w.Ships[i].Player == shot.Owner {
+			w.Ships[i].Score++
+		}
+	}
+	return hits
+}
+
+func legal(k Keys) bool { return -1 <= min(k.X, k.Y) && max(k.X, k.Y) <= 1 }
+
+// The drawing.
+
+func blend(from, to World, factor float64) World {
+	to.Ships = netplay.Pair(from.Ships, to.Ships, func(s Ship) netplay.PlayerID { return s.Player }, func(from, to Ship) Ship {
+		to.X, to.Y = netplay.Glide(from.X, from.Y, to.X, to.Y, factor, 100)
+		return to
+	})
+	to.Shots = netplay.Pair(from.Shots, to.Shots, func(s Shot) netplay.ID { return s.ID }, func(from, to Shot) Shot {
+		to.X, to.Y = netplay.Lerp(from.X, to.X, factor), netplay.Lerp(from.Y, to.Y, factor)
+		return to
+	})
+	return to
+}
+
+// A Window gets its Update from the Player.
+type Window struct {
+	*ebitenhook.Player[netplay.View[World]]
+}
+
+func (Window) Layout(int, int) (int, int) { return width, height }
+
+func (w Window) Draw(screen *ebiten.Image) {
+	view, _ := w.View()
+	draw(screen, view.Interpolated, color.RGBA{255, 120, 80, 255}, func(p netplay.PlayerID) bool { return p != view.Me })
+	draw(screen, view.Predicted, color.RGBA{80, 200, 255, 255}, func(p netplay.PlayerID) bool { return p == view.Me })
+}
+
+func draw(screen *ebiten.Image, w World, paint color.Color, shows func(netplay.PlayerID) bool) {
+	for _, s := range w.Ships {
+		if shows(s.Player) {
+			vector.FillCircle(screen, s.X, s.Y, shipSize, paint, true)
+			ebitenutil.DebugPrintAt(screen, fmt.Sprint(s.Score), int(s.X)-3, int(s.Y)-28)
+		}
+	}
+	for _, s := range w.Shots {
+		if shows(s.Owner) {
+			vector.FillCircle(screen, s.X, s.Y, 2, paint, true)
+		}
+	}
+}
+
+// The rest.
+
+func held(key ebiten.Key) int8 { return int8(min(inpututil.KeyPressDuration(key), 1)) }
+
+func connect() (netclock.Conn, error) {
+	if len(os.Args) > 1 {
+		return quiclink.Connect(os.Args[1], nil)
+	}
+	host, err := quiclink.Listen("127.0.0.1:0", nil)
+	if err == nil {
+		fmt.Println(host.JoinString())
+	}
+	return host, err
+}
+
+func main() {
+	var fire *ebitenhook.Button
+	keys := func() Keys {
+		return Keys{held(ebiten.KeyRight) - held(ebiten.KeyLeft), held(ebiten.KeyDown) - held(ebiten.KeyUp), fire.Take()}
+	}
+	clock, _ := netclock.New(netclock.Config{}) // only a bad setting fails
+	game, err := netplay.New(clock, rules, keys, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	window := Window{ebitenhook.Play(game)}
+	fire = ebitenhook.NewButton(window.Hook, ebitenhook.Key(ebiten.KeySpace))
+	conn, err := connect()
+	if err == nil {
+		err = errors.Join(game.Start(conn), ebiten.RunGame(window), conn.Close())
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
