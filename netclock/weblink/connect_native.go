@@ -4,7 +4,6 @@ package weblink
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
@@ -29,8 +28,6 @@ func connect(join string, options Options) (conn netclock.Conn, err error) {
 	target, err := address.ParseWeb(join)
 	switch {
 	case err != nil:
-	case target.Hashes != "" && target.Fingerprint == "": // dialled, it would look like an impostor
-		err = fmt.Errorf("%w: the fingerprint and the @ are missing; was it copied whole?", ErrAddress)
 	case target.WebSocket == "":
 		conn, err = quiclink.Connect(join, &quiclink.Options{JoinData: options.JoinData, Reconnect: options.Reconnect, Timeout: options.Timeout})
 	default:

@@ -2,26 +2,118 @@ package quicnet
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+
+	"github.com/quic-go/quic-go"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
-// A Dialer opens sessions as a Client does, for a client that also has other ways to its host.
-// Its calls must not overlap, and each ends the session before it.
-type Dialer struct{ client Client }
+// ErrUntrusted is quiclink.ErrUntrusted.
+var ErrUntrusted = errors.New("the host could not prove who it is")
 
-// NewDialer checks the options. It opens no socket yet.
+// A Dialer opens sessions to one host. Its calls must not overlap, and each ends the session before it.
+type Dialer struct {
+	target     address.Address
+	given      net.PacketConn
+	tlsConfig  *tls.Config
+	quicConfig *quic.Config
+	socket     socket // the latest dial's
+}
+
+// NewDialer checks the target and the options. It opens no socket yet.
 func NewDialer(target address.Address, options Options) (*Dialer, error) {
+	checksSystemRoots := target.Fingerprint == "" && options.TLS == nil && !options.Insecure
+	if target.Hashes != "" && checksSystemRoots { // dialled, the host would look like an impostor
+		return nil, fmt.Errorf("%w: the fingerprint and the @ are missing; was it copied whole?", address.ErrInvalid)
+	}
 	config, err := quicConfig(options.Timeout)
 	if err != nil {
 		return nil, err
 	}
-	return &Dialer{Client{target: target, given: options.PacketConn, tlsConfig: clientTLS(target, options), quicConfig: config}}, nil
+	return &Dialer{target: target, given: options.PacketConn, tlsConfig: clientTLS(target, options), quicConfig: config}, nil
+}
+
+// Close frees the last dial's socket.
+func (d *Dialer) Close() { d.socket.close() }
+
+type wrongFingerprintError struct{ got, want string }
+
+func (e *wrongFingerprintError) Error() string {
+	return fmt.Sprintf("its fingerprint is %s, not %s", e.got, e.want)
+}
+
+func clientTLS(target address.Address, options Options) *tls.Config {
+	config := options.TLS.Clone()
+	if config == nil {
+		config = &tls.Config{}
+	}
+	config.NextProtos = []string{alpn}
+	if config.ServerName == "" {
+		config.ServerName = target.Host
+	}
+	config.InsecureSkipVerify = config.InsecureSkipVerify || options.Insecure
+	if target.Fingerprint == "" {
+		return config
+	}
+	// The fingerprint stands in for the chain. TLS still checks that the host holds the key.
+	config.InsecureSkipVerify = true
+	verifyMore := config.VerifyConnection
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		if got := address.Fingerprint(state.PeerCertificates[0].RawSubjectPublicKeyInfo); got != target.Fingerprint {
+			return &wrongFingerprintError{got, target.Fingerprint}
+		}
+		if verifyMore != nil {
+			return verifyMore(state)
+		}
+		return nil
+	}
+	return config
 }
 
 // Dial is a peers.Dialer.
-func (d *Dialer) Dial(ctx context.Context) (peers.Session, error) { return d.client.dial(ctx) }
+func (d *Dialer) Dial(ctx context.Context) (peers.Session, error) {
+	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", d.target.Host)
+	if err != nil {
+		return nil, peers.Unreachable(fmt.Errorf("%w: %w", address.ErrInvalid, err))
+	}
+	// IPv4 first, as Listen resolves a name.
+	ip := ips[max(slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }), 0)].Unmap()
+	local := ":0"
+	if ip.IsLoopback() { // no firewall prompt for a game on one machine
+		local = netip.AddrPortFrom(ip, 0).String()
+	}
+	d.socket.close() // use a new socket, in case the old one is why the last connection ended
+	d.socket, err = openSocket(local, d.given)
+	if err != nil {
+		return nil, err
+	}
+	remote := net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, d.target.Port))
+	conn, err := d.socket.Dial(ctx, remote, d.tlsConfig, d.quicConfig)
+	if err != nil {
+		return nil, d.explainDial(err)
+	}
+	return newSession(conn, conn.OpenStreamSync), nil
+}
 
-// Close frees the last dial's socket.
-func (d *Dialer) Close() { d.client.socket.close() }
+func (d *Dialer) explainDial(err error) error {
+	if e, ok := errors.AsType[*wrongFingerprintError](err); ok {
+		return fmt.Errorf("%w: %w", ErrUntrusted, e)
+	}
+	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("%w: dial its join string, or give its fingerprint (%w)", ErrUntrusted, e.Err)
+	}
+	if is[*quic.IdleTimeoutError](err) || is[*quic.HandshakeTimeoutError](err) {
+		if fault := d.socket.faults.lastWrite.Load(); fault != nil {
+			return peers.NewReason(peers.CodeTimeout, "cannot send to the host: "+(*fault).Error())
+		}
+		return peers.NewReason(peers.CodeTimeout, "no host answers at "+d.target.HostPort())
+	}
+	return Explain(err)
+}
