@@ -21,11 +21,8 @@ type Host struct {
 // NewHost returns a host with no clients, or a netclock.ErrConfig. It listens on nothing: pass each connection to Serve.
 func NewHost(options *Options) (*Host, error) {
 	o := options.orDefaults()
-	if len(o.JoinData) > 0 && o.Admit == nil { // it looks like a password, and would let everyone in
-		return nil, fmt.Errorf("pipelink: %w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
-	}
 	host, err := peers.NewHost(o.Limits, o.Admit)
-	if err := errors.Join(err, pipes.CheckTimeout(o.Timeout)); err != nil {
+	if err := errors.Join(err, peers.CheckHostJoinData(o.JoinData, o.Admit), pipes.CheckTimeout(o.Timeout)); err != nil {
 		return nil, fmt.Errorf("pipelink: %w", err)
 	}
 	return &Host{host, host, o.Timeout}, nil

@@ -99,8 +99,8 @@ func (h *Host) openUDP(addr string, options quiclink.Options) (err error) {
 }
 
 func (h *Host) openWithoutUDP(options quiclink.Options) (err error) {
-	if len(options.JoinData) > 0 && options.Admit == nil { // it looks like a password, and would let everyone in
-		return fmt.Errorf("%w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
+	if err := peers.CheckHostJoinData(options.JoinData, options.Admit); err != nil {
+		return err
 	}
 	h.peers, err = peers.NewHost(options.Limits, options.Admit)
 	h.conn = h.peers

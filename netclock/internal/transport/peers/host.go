@@ -57,7 +57,17 @@ func NewHost(limits netclock.Limits, approve func(netclock.JoinRequest) error) (
 	return h, err
 }
 
-// Serve takes over a new session, with which ctx ends, and returns at once. It calls admitted if the client gets in.
+// CheckHostJoinData returns a netclock.ErrConfig for join data in a host's options that nothing checks.
+// It looks like a password, and would let everyone in.
+func CheckHostJoinData(joinData []byte, approve func(netclock.JoinRequest) error) error {
+	if len(joinData) > 0 && approve == nil {
+		return fmt.Errorf("%w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
+	}
+	return nil
+}
+
+// Serve takes over a new session, with which ctx ends. It calls admitted if the client gets in.
+// It returns at once, except that a closed host waits for the session's Close.
 func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitted func()) {
 	p := h.newPeer(session)
 	p.addr, p.meter = from, newMeter(h.Limits.MessageRate)

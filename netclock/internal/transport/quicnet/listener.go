@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -52,8 +51,8 @@ type Listener struct {
 
 // Listen opens addr, unless the options bring a socket. guest may be nil.
 func Listen(addr string, options Options, guest Guest) (*Listener, error) {
-	if len(options.JoinData) > 0 && options.Admit == nil { // it looks like a password, and would let everyone in
-		return nil, fmt.Errorf("%w: JoinData is what a client presents; a host checks it in Admit", netclock.ErrConfig)
+	if err := peers.CheckHostJoinData(options.JoinData, options.Admit); err != nil {
+		return nil, err
 	}
 	config, err := quicConfig(options.Timeout)
 	if err != nil {
