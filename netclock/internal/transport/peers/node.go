@@ -197,7 +197,7 @@ func (n *node) shutDown(reason Reason) error {
 	n.closed = true
 	n.mu.Unlock()
 	for _, p := range unadmitted {
-		n.running.Go(func() { p.session.Close(reason) }) // in parallel, since closing a browser's session blocks
+		n.running.Go(func() { p.session.Close(reason) }) // in parallel, since each may wait
 	}
 	n.running.Wait()
 	var unconfirmed []netclock.PeerID

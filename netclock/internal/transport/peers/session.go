@@ -13,13 +13,14 @@ import (
 )
 
 // A Session is one connection of a transport: datagrams, and one reliable stream.
-// Every method but Close may block, until Close. After the other end's Close,
+// Its reads and writes may block, until Close. After the other end's Close,
 // their errors are that end's Reason.
 type Session interface {
 	io.ReadWriter
 	SendDatagram(data []byte) error
 	ReceiveDatagram(ctx context.Context) ([]byte, error)
-	// Close ends the session at once. Only the first call counts.
+	// Close ends the session at once, and only the first reason counts. It may then wait up to 200 ms for
+	// the reason to leave, so call it with no lock held, and never from a method that must not block.
 	Close(reason Reason)
 }
 
