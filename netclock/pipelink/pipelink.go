@@ -53,6 +53,10 @@ func (p Pipes) internal() pipes.Pipes {
 // The stream's Close must make its Read and Write return.
 func Frame(stream io.ReadWriteCloser) Pipe { return pipes.Frame(stream) }
 
+// Messages returns a Pipe on a connection whose every Read and Write is one whole message, such as a detached
+// data channel. It is as reliable as the connection, whose Close must make its Read and Write return.
+func Messages(conn io.ReadWriteCloser) Pipe { return pipes.Messages(conn) }
+
 // conn has a name of its own so that embedding it exports no field.
 type conn = peers.Conn
 

@@ -109,6 +109,25 @@ func TestAClosedHostTellsItsClientsAndTurnsNewOnesAway(t *testing.T) {
 	})
 }
 
+// A shortBuffer has a message that no buffer holds, and says so as pion does.
+type shortBuffer struct{ io.WriteCloser }
+
+func (shortBuffer) Read([]byte) (int, error) { return 0, io.ErrShortBuffer }
+
+func TestMessagesRefusesOnlyWhatIsTooLarge(t *testing.T) {
+	near, far := net.Pipe()
+	sender, receiver := pipelink.Messages(linktest.CloseLater(t, near)), pipelink.Messages(far)
+	for size, want := range map[int]error{1: nil, pipelink.MaxMessageSize: nil, pipelink.MaxMessageSize + 1: netclock.ErrLimit} {
+		go func() { _ = sender.Send(make([]byte, size)) }() // the receiver checks
+		if got, err := receiver.Receive(); !errors.Is(err, want) || (err == nil && len(got) != size) {
+			t.Errorf("%d bytes arrived as %d, %v", size, len(got), err)
+		}
+	}
+	if _, err := pipelink.Messages(shortBuffer{}).Receive(); !errors.Is(err, netclock.ErrLimit) {
+		t.Errorf("with a short buffer: %v", err)
+	}
+}
+
 // A stuckStream stops writing once stuck is closed, until it is closed itself.
 type stuckStream struct {
 	net.Conn

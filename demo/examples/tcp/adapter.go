@@ -7,10 +7,6 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
 
-func pipes(conn net.Conn) pipelink.Pipes {
-	return pipelink.Pipes{Reliable: pipelink.Frame(conn), Addr: conn.RemoteAddr()}
-}
-
 // serve hands the listener's connections to the host, until the listener fails or is closed.
 func serve(listener net.Listener, host *pipelink.Host) error {
 	for {
@@ -18,7 +14,7 @@ func serve(listener net.Listener, host *pipelink.Host) error {
 		if err != nil {
 			return err
 		}
-		host.Serve(pipes(conn))
+		host.Serve(pipelink.Pipes{Reliable: pipelink.Frame(conn), Addr: conn.RemoteAddr()})
 	}
 }
 
@@ -29,6 +25,6 @@ func dialer(addr string) func(context.Context) (pipelink.Pipes, error) {
 		if err != nil {
 			return pipelink.Pipes{}, err
 		}
-		return pipes(conn), nil
+		return pipelink.Pipes{Reliable: pipelink.Frame(conn)}, nil
 	}
 }

@@ -31,5 +31,5 @@ func pair(ctx context.Context) (client, host pipelink.Pipes, err error) {
 	if err != nil {
 		return client, host, err
 	}
-	return client, pipes(conn), nil
+	return client, pipelink.Pipes{Reliable: pipelink.Frame(conn)}, nil
 }
