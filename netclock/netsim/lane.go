@@ -3,6 +3,7 @@ package netsim
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -27,6 +28,8 @@ type lane struct {
 	cutUntil time.Time
 	inFlight []packet // by due time
 	timer    *time.Timer
+
+	onArrival atomic.Pointer[func()]
 }
 
 func (l *lane) set(rules Direction, replay replay) {
@@ -95,6 +98,9 @@ func (l *lane) deliverDue() {
 	defer l.delivering.Unlock()
 	for deliver := l.nextDue(); deliver != nil; deliver = l.nextDue() {
 		deliver()
+		if call := l.onArrival.Load(); call != nil && *call != nil {
+			(*call)()
+		}
 	}
 }
 

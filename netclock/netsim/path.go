@@ -39,3 +39,7 @@ func (p *Path) Cut(d time.Duration) {
 	p.up.cut(until)
 	p.down.cut(until)
 }
+
+// OnArrival sets a function to call each time a packet reaches the client, for a measurement that needs
+// that instant. It runs off the caller's goroutine and must not block. nil removes it.
+func (p *Path) OnArrival(call func()) { p.down.onArrival.Store(&call) }

@@ -127,3 +127,25 @@ func TestAClockDriftsStepsAndSleeps(t *testing.T) {
 		after(19*ms, 5010*ms)
 	})
 }
+
+func TestOnArrivalReportsOnlyWhatReachesTheClient(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := NewPath(Symmetric(Direction{Delay: 10 * ms, MTU: 100}), 1)
+		start := time.Now()
+		arrivals := make(chan time.Duration, 4)
+		path.OnArrival(func() { arrivals <- time.Since(start) })
+		path.down.send(100, func() {})
+		path.down.send(101, func() {}) // lost
+		path.up.send(100, func() {})
+		time.Sleep(time.Second)
+		path.OnArrival(nil)
+		path.down.send(100, func() {})
+		time.Sleep(time.Second)
+		if len(arrivals) != 1 {
+			t.Fatalf("%d arrivals, want 1", len(arrivals))
+		}
+		if at := <-arrivals; at != 10*ms {
+			t.Errorf("it arrived after %v", at)
+		}
+	})
+}

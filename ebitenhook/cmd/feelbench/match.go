@@ -68,15 +68,11 @@ func (m *match) config() netclock.Config {
 func (m *match) run() error {
 	watch := stopwatch{time.Now()}
 	random := rand.New(rand.NewPCG(m.seed, uint64(m.screen.tickRate*m.screen.hertz)))
-	var n network = &quicNetwork{}
-	if m.overTCP {
-		n = &tcpNetwork{}
-	}
-	defer n.close()
-	hostConn, err := n.listen()
+	n, err := newNetwork(m.overTCP)
 	if err != nil {
 		return err
 	}
+	defer n.close()
 	m.host.stopwatch = watch
 	m.arrivals = map[inputID]time.Duration{}
 
@@ -89,7 +85,8 @@ func (m *match) run() error {
 	var conns [players]netclock.Conn
 	for player, path := range paths {
 		conn := &tappedClient{log: &m.clients[player]}
-		conn.Conn, err = n.dial(path, conn.collect)
+		path.OnArrival(conn.afterPacket)
+		conn.Conn, err = n.join(path)
 		if err != nil {
 			return err
 		}
@@ -103,7 +100,7 @@ func (m *match) run() error {
 		phase := between(random, 0, time.Second/10)
 		running.Go(func() { errs[player] = m.runClient(player, conn, phase) })
 	}
-	errs[players] = m.runHost(&tappedHost{Conn: hostConn, stopwatch: watch, arrivals: m.arrivals}, random)
+	errs[players] = m.runHost(&tappedHost{Conn: n.host, stopwatch: watch, arrivals: m.arrivals}, random)
 	running.Wait()
 	return errors.Join(errs[:]...)
 }

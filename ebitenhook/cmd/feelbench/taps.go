@@ -2,12 +2,10 @@ package main
 
 import (
 	"bytes"
-	"net"
 	"sync"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
 
 // An inputID names one reading of one client.
@@ -74,6 +72,9 @@ func (c *tappedClient) Attach(receive func(netclock.PeerID, netclock.Channel, []
 	return c.Conn.Attach(receive)
 }
 
+// afterPacket collects once the link has dealt with a packet: virtual time moves on only when all work is done.
+func (c *tappedClient) afterPacket() { time.AfterFunc(time.Nanosecond, c.collect) }
+
 func (c *tappedClient) collect() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -99,28 +100,4 @@ func (c *tappedClient) Poll() (netclock.LinkEvent, bool) {
 		c.log.noteDelivery(int(s.Tick), event.at)
 	}
 	return event.LinkEvent, true
-}
-
-// A tappedSocket calls afterPacket once QUIC has dealt with each packet.
-type tappedSocket struct {
-	net.PacketConn
-	afterPacket func()
-}
-
-func (s tappedSocket) ReadFrom(buffer []byte) (int, net.Addr, error) {
-	n, from, err := s.PacketConn.ReadFrom(buffer)
-	time.AfterFunc(time.Nanosecond, s.afterPacket) // virtual time moves on only when all work is done
-	return n, from, err
-}
-
-// A tappedPipe is a tappedSocket for a pipe's messages.
-type tappedPipe struct {
-	pipelink.Pipe
-	afterPacket func()
-}
-
-func (p tappedPipe) Receive() ([]byte, error) {
-	message, err := p.Pipe.Receive()
-	time.AfterFunc(time.Nanosecond, p.afterPacket)
-	return message, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/quicsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/tcpsim"
@@ -18,22 +19,21 @@ const joinTime = 10 * time.Second
 type transport func(*netsim.Path) (pair, error)
 
 func overSimulatedQUIC(path *netsim.Path) (pair, error) {
-	options := &quiclink.Options{Timeout: time.Hour}
-	host, err := quicsim.NewHost(options)
-	if err != nil {
-		return pair{}, err
-	}
-	client, err := host.Connect(path, options)
-	if err != nil {
-		return pair{}, errors.Join(err, host.Close())
-	}
-	time.Sleep(joinTime)
-	return pair{host: host, client: client, path: path}, nil
+	return simulate(quicsim.NewHost, &quiclink.Options{Timeout: time.Hour}, path)
 }
 
 func overSimulatedTCP(path *netsim.Path) (pair, error) {
-	options := &pipelink.Options{Timeout: time.Hour}
-	host, err := tcpsim.NewHost(options)
+	return simulate(tcpsim.NewHost, &pipelink.Options{Timeout: time.Hour}, path)
+}
+
+// A simulatedHost is quicsim's or tcpsim's.
+type simulatedHost[Options any, Client netclock.Conn] interface {
+	netclock.Conn
+	Connect(*netsim.Path, Options) (Client, error)
+}
+
+func simulate[O any, C netclock.Conn, H simulatedHost[O, C]](newHost func(O) (H, error), options O, path *netsim.Path) (pair, error) {
+	host, err := newHost(options)
 	if err != nil {
 		return pair{}, err
 	}

@@ -13,15 +13,6 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
 
-// Pipes returns the two ends of a reliable pipe over path. A nil path is a perfect one.
-func Pipes(path *netsim.Path) (client, host pipelink.Pipe) {
-	if path == nil {
-		path = netsim.NewPath(netsim.Profile{}, 0)
-	}
-	clientEnd, hostEnd := path.TCP()
-	return pipelink.Frame(clientEnd), pipelink.Frame(hostEnd)
-}
-
 // host has a name of its own so that embedding it exports no field.
 type host = pipelink.Host
 
@@ -46,15 +37,18 @@ func NewHost(options *pipelink.Options) (*Host, error) {
 // Connect returns a new client's end at once. It joins over path in the background.
 // A nil path is a perfect one. It fails on a bad option, and after Close.
 func (h *Host) Connect(path *netsim.Path, options *pipelink.Options) (*pipelink.Client, error) {
+	if path == nil {
+		path = netsim.NewPath(netsim.Profile{}, 0)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return nil, netclock.ErrClosed
 	}
 	client, err := pipelink.Connect(func(context.Context) (pipelink.Pipes, error) {
-		clientEnd, hostEnd := Pipes(path)
-		h.Serve(pipelink.Pipes{Reliable: hostEnd})
-		return pipelink.Pipes{Reliable: clientEnd}, nil
+		clientEnd, hostEnd := path.TCP()
+		h.Serve(pipelink.Pipes{Reliable: pipelink.Frame(hostEnd)})
+		return pipelink.Pipes{Reliable: pipelink.Frame(clientEnd)}, nil
 	}, options)
 	if err != nil {
 		return nil, err
