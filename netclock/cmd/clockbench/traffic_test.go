@@ -10,16 +10,29 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
-func TestABusyGameGetsFreshNewsWhereBareQUICGetsOld(t *testing.T) {
+// busyGame returns one table for a game that offers more than a lossy link takes.
+func busyGame(t *testing.T, table, seeds string) (results trafficResults) {
+	t.Helper()
 	output := filepath.Join(t.TempDir(), "out.json")
 	clockbench(t, 0, "traffic", "-rtt", "100", "-loss", "3", "-rate", "200", "-size", "1100", "-way", "down",
-		"-tables", "messages,tcp", "-length", "60s", "-json", output)
+		"-tables", table, "-seeds", seeds, "-length", "60s", "-json", output)
 	data, err := os.ReadFile(output)
 	linktest.Must(t, err)
-	var results trafficResults
 	linktest.Must(t, json.Unmarshal(data, &results))
-	if results.Messages[0].Bare.LateP50 < mostLateP99 || results.TCP[0].TCP.LateP99 < results.TCP[0].QUIC.LateP99 {
-		t.Errorf("the link was too good to show anything:\n%s", data)
+	return results
+}
+
+func TestABusyGameGetsFreshNewsWhereBareQUICGetsOld(t *testing.T) {
+	// QUIC's own random numbers move the losses. With two seeds, the share of bare quic-go's
+	// bytes has a standard deviation of 2 points, and is only 5 above its target.
+	if r := busyGame(t, "messages", "8").Messages[0]; r.Bare.LateP50 < mostLateP99 {
+		t.Errorf("the link was too good to show anything: %+v", r)
+	}
+}
+
+func TestABusyGameGetsOlderNewsOverTCP(t *testing.T) {
+	if r := busyGame(t, "tcp", "1").TCP[0]; r.TCP.LateP99 < r.QUIC.LateP99 {
+		t.Errorf("the link was too good to show anything: %+v", r)
 	}
 }
 
