@@ -1,6 +1,10 @@
 package netplay
 
-import "math"
+import (
+	"math"
+
+	"github.com/ebitempo/ebitempo/netclock/stablemath"
+)
 
 // Pair is for a Rules.Blend. It returns the things of to, each blended with the one in from that has its ID.
 // One that is new is returned as it is, and one that has vanished is left out, so none slides in from elsewhere.
@@ -45,7 +49,7 @@ type number interface {
 // Glide is for a Rules.Blend. It returns the point a factor of the way from one to another, or the second if they
 // are more than teleport apart. Make that more than a thing moves in a third of a second, and less than any leap.
 func Glide[T number](fromX, fromY, toX, toY T, factor float64, teleport T) (x, y T) {
-	if math.Hypot(float64(toX)-float64(fromX), float64(toY)-float64(fromY)) > float64(teleport) {
+	if stablemath.Hypot(float64(toX)-float64(fromX), float64(toY)-float64(fromY)) > float64(teleport) {
 		return toX, toY
 	}
 	return Lerp(fromX, toX, factor), Lerp(fromY, toY, factor)
@@ -54,7 +58,7 @@ func Glide[T number](fromX, fromY, toX, toY T, factor float64, teleport T) (x, y
 // Lerp is for a Rules.Blend. It returns the number a factor of the way from one to another.
 // It takes floats and signed integers. Those are rounded, so count them in small parts of a pixel.
 func Lerp[T number](from, to T, factor float64) T {
-	change := (float64(to) - float64(from)) * factor
+	change := float64((float64(to) - float64(from)) * factor)
 	half := 0.5
 	if isWhole := T(half) == 0; isWhole {
 		change = math.Round(change)
