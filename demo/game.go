@@ -45,19 +45,15 @@ func (g *game) open(s settings) (err error) {
 }
 
 func (g *game) add(s settings, join, name string, link netsim.Profile, controls controls) error {
-	p, err := newPlayer(name, connection{join: join, password: s.Password, link: link}, controls)
-	if err != nil {
-		return err
-	}
-	if g.players = append(g.players, p); s.verbose {
-		p.narrate()
-	}
+	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose}
+	p.connection = connection{join: join, password: s.Password, link: link}
+	g.players = append(g.players, p)
 	return p.rejoin()
 }
 
 func (g *game) close() {
 	for _, p := range g.players {
-		p.clock.Stop()
+		p.stop()
 		p.connection.close()
 	}
 	if g.host != nil {
@@ -74,9 +70,7 @@ func (g *game) Update() error {
 	g.started = true
 	g.panel.Update()
 	for _, p := range g.players {
-		if err := p.update(); err != nil {
-			return err
-		}
+		p.update()
 	}
 	return nil
 }

@@ -6,15 +6,16 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
-	"github.com/ebitempo/ebitempo/demo/internal/match"
+	"github.com/ebitempo/ebitempo/demo/internal/hosting"
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
 // A localHost runs the match on a goroutine of its own, so that it goes on while a player freezes.
 type localHost struct {
-	match  *match.Host
+	truth  atomic.Pointer[arena.World]
 	close  func()
 	orders chan func(netclock.HostControls) // for its goroutine
 }
@@ -24,25 +25,29 @@ func startHost(s settings) (h *localHost, join string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	host, err := match.NewHost(conn, match.HostConfig{Clock: netclock.Config{TickRate: s.Rate}, Bots: s.Bots, Log: slog.Default()})
+	game, err := hosting.Start(conn, s.Hosting, slog.Default())
 	if err != nil {
 		return nil, "", errors.Join(err, conn.Close())
 	}
-	orders := make(chan func(netclock.HostControls), 16)
-	host.Clock.OnAdvance(func() {
-		for len(orders) > 0 {
-			(<-orders)(host.Clock.Host())
+	h = &localHost{orders: make(chan func(netclock.HostControls), 16)}
+	clock := game.Clock()
+	clock.OnAdvance(func() {
+		world, _ := game.Confirmed()
+		h.truth.Store(&world)
+		for len(h.orders) > 0 {
+			(<-h.orders)(clock.Host())
 		}
 	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { _ = host.Clock.Run(ctx) }) // only ctx ends it
-	return &localHost{match: host, orders: orders, close: func() {
+	running.Go(func() { _ = clock.Run(ctx) }) // a fault of the game is logged, and told to the players
+	h.close = func() {
 		cancel()
 		running.Wait()
-		host.Clock.Stop()
+		clock.Stop()
 		_ = conn.Close() // whoever misses the goodbye times out
-	}}, join, nil
+	}
+	return h, join, nil
 }
 
 // order has the host's goroutine use its controls. A key pressed faster than it can follow is dropped.
@@ -58,5 +63,5 @@ func (h *localHost) world() *arena.World {
 	if h == nil {
 		return nil
 	}
-	return h.match.World()
+	return h.truth.Load()
 }

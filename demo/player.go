@@ -5,105 +5,87 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
-	"github.com/ebitempo/ebitempo/demo/internal/match"
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/ebitenhook/overlay"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
-	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
-// A player joins a match.Client to the keyboard and a pane.
+// A player joins a netplay game to the keyboard and a pane.
 type player struct {
 	name       string
 	connection connection
 	controls   controls
+	verbose    bool
+	crystal    netsim.Clock // so that play-testing can step it
 
-	crystal netsim.Clock // so that play-testing can step it
+	// These are new for each rejoin.
 	clock   *netclock.Clock
-	hook    *ebitenhook.Hook
-	client  *match.Client
+	game    *arena.Game
+	hook    *ebitenhook.Player[netplay.View[arena.World]]
 	fire    *ebitenhook.Button
-	ship    *ebitenhook.Value[arena.Ship]
-	uneased *ebitenhook.Value[arena.Ship] // for play-testing
-	whole   arena.Ship                    // as of the last full tick
+	overlay *overlay.Overlay
+	err     error // why the last could not begin
 
-	overlay     *overlay.Overlay
+	view        netplay.View[arena.World] // as last drawn
 	effects     ui.Effects
-	shown       shown
 	scene       ui.Scene
 	frozenUntil time.Time
 }
 
-func newPlayer(name string, connection connection, controls controls) (*player, error) {
-	p := &player{name: match.CleanName(name), connection: connection, controls: controls}
-	var err error
+// rejoin starts afresh, as a new player.
+func (p *player) rejoin() (err error) {
+	p.stop()
+	go p.connection.close() // a goodbye can take a second
 	if p.clock, err = netclock.New(netclock.Config{Now: p.crystal.Now}); err != nil {
-		return nil, err
+		return err
 	}
-	loop, err := predict.New(p.clock, nil)
-	if err != nil {
-		return nil, err
+	if p.game, err = netplay.New(p.clock, arena.Rules(), p.input, &netplay.Options{PlayerName: p.name}); err != nil {
+		return err
 	}
-	p.hook = ebitenhook.New(p.clock, &ebitenhook.Options{Prediction: loop})
-	p.fire = ebitenhook.NewButton(p.hook, controls.fire...)
-	p.ship = ebitenhook.NewValue(p.hook, arena.Ship{}, arena.Ship.Blend).EaseBy(arena.Ship.Distance, arena.Teleport)
-	p.uneased = ebitenhook.NewValue(p.hook, arena.Ship{}, arena.Ship.Blend)
-	p.overlay = overlay.New(p.clock, loop)
-	if p.client, err = match.NewClient(p.clock, loop, name, p.input); err != nil {
-		return nil, err
+	p.hook = ebitenhook.Play(p.game)
+	p.fire = ebitenhook.NewButton(p.hook.Hook, p.controls.fire...)
+	p.overlay = overlay.New(p.clock, p.game.Loop())
+	p.effects.Listen(p.game)
+	if p.verbose {
+		p.narrate()
 	}
-	loop.OnStep(p.afterStep)
+	if err := p.connection.open(); err != nil {
+		return err
+	}
+	// Only the host of the first release sends messages of its own.
 	p.clock.OnMessage(func(netclock.Message) {
-		// On the shared clock, so that it sounds on every screen at once.
-		if w := &p.client.Newest; !w.Playing && w.Start != p.shown.start && w.Tick > 0 {
-			p.shown.start = w.Start
-			p.clock.Schedule(w.Start, func(netclock.Tick) { p.effects.Round(p.clock.Time().Seconds()) })
-		}
+		p.connection.conn.Disconnect(netclock.HostID, fmt.Errorf("%w: the host runs an older demo", netclock.ErrVersion))
 	})
-	return p, nil
+	return p.game.Start(p.connection.conn)
 }
 
-func (p *player) input(consume bool) arena.Input {
-	in := arena.Steer(p.controls.direction())
-	if in.Fire = p.fire.Peek(); consume {
-		p.fire.Take()
+func (p *player) stop() {
+	if p.clock != nil {
+		p.clock.Stop()
 	}
-	if p.controls.autopilot = p.controls.autopilot && in == (arena.Input{}); p.controls.autopilot {
-		return p.client.Autopilot()
+}
+
+func (p *player) input() arena.Input {
+	in := arena.Steer(p.controls.direction())
+	in.Fire = p.fire.Take()
+	if in != (arena.Input{}) {
+		p.controls.autopilot = false
+	}
+	if p.controls.autopilot {
+		return p.scene.World.Autopilot(p.view.Me)
 	}
 	return in
 }
 
-func (p *player) afterStep(s predict.Timing) {
-	ship := p.client.Ship
-	p.ship.Set(ship)
-	p.uneased.Set(ship)
-	if !s.Partial {
-		p.whole = ship
-	}
-	// FirstTime is what keeps a replay from firing the shot again.
-	if s.FirstTime && p.client.Fired && p.client.Seat >= 0 && p.shown.predicting {
-		p.effects.Shot(p.clock.Time().Seconds(), p.client.Seat, ship)
-	}
-}
-
-func (p *player) rejoin() error {
-	go p.connection.close() // a goodbye can take a second
-	if err := p.connection.open(); err != nil {
-		return err
-	}
-	return p.client.Join(p.connection.conn)
-}
-
 func (p *player) frozen() bool { return time.Now().Before(p.frozenUntil) }
 
-func (p *player) update() error {
-	if p.frozen() {
-		return nil
+func (p *player) update() {
+	if !p.frozen() {
+		_ = p.hook.Update() // the pane shows the game's error
 	}
-	return p.hook.Update()
 }
 
 // narrate prints what this player sees, stamped with the machine's clock, to compare two processes by.
@@ -115,9 +97,10 @@ func (p *player) narrate() {
 			return
 		}
 		fmt.Printf("tick %d at %d\n", s.Tick, time.Now().UnixMicro())
-		for i, seat := range p.client.Newest.Seats {
-			if seat.Taken {
-				fmt.Printf("ship %q x %.0f y %.0f shots %d\n", p.client.Roster[i], seat.Ship.At.X, seat.Ship.At.Y, seat.Ship.Shots)
+		world, _ := p.game.Confirmed()
+		for _, seat := range world.Seats {
+			if seat.Taken() {
+				fmt.Printf("ship %q x %.0f y %.0f shots %d score %d\n", seat.Name, seat.Ship.At.X, seat.Ship.At.Y, seat.Ship.Shots, seat.Score)
 			}
 		}
 	})

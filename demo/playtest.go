@@ -100,8 +100,8 @@ func (g *game) newPanel() ui.Panel {
 		toggle(ebiten.KeyO, "Overlay", &g.view.overlay, true),
 		action(ebiten.KeyR, "Rejoin", func() {
 			for _, other := range g.players {
-				if other == p || other.client.Err != nil {
-					other.client.Err = other.rejoin()
+				if other == p || other.trouble() != nil {
+					other.err = other.rejoin()
 				}
 			}
 		}),

@@ -6,20 +6,13 @@ import (
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
-	"github.com/ebitempo/ebitempo/demo/internal/match"
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
+	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
 // A view holds the play-tester's switches. The zero view is the game as it should be.
 type view struct{ noInterpolation, noPrediction, noEasing, noCarrying, ghosts, overlay bool }
-
-// shown is what a pane has already made a noise about.
-type shown struct {
-	seats      [arena.MaxPlayers]arena.Seat
-	start      netclock.Tick // of the round whose fanfare is scheduled
-	predicting bool
-}
 
 func (p *player) draw(pane ui.Canvas, v view, truth *arena.World) {
 	if p.frozen() {
@@ -35,31 +28,31 @@ func (p *player) draw(pane ui.Canvas, v view, truth *arena.World) {
 // compose draws each thing on its own timeline: the others in the past, and the player's
 // ship in the future, along with the hazards, since that is where the two meet.
 func (p *player) compose(v view, truth *arena.World) {
-	f, c, rate := p.hook.BeginDraw(), p.client, p.clock.Rate()
-	world, ship, own := c.WorldAt(f.Interpolated), p.ship.At(f), f.Predicted
+	var f ebitenhook.Frame
+	p.view, f = p.hook.View()
+	newest, _ := p.game.Confirmed()
+	plain := p.game.PlainView(f.Predicted, f.Interpolated)
+	world, ahead, own := p.view.Interpolated, p.view.Predicted, f.Predicted
 	if v.noEasing {
-		ship = p.uneased.At(f)
+		ahead = plain.Predicted
 	}
 	if v.noCarrying {
-		world = c.PlainWorldAt(f.Interpolated)
+		world = plain.Interpolated
 	}
 	if v.noInterpolation {
-		world, ship, own.Fraction = c.Newest, p.whole, 1
+		own.Fraction = 1
+		world, ahead = newest, p.game.PlainView(own, f.Interpolated).Predicted
 	}
-	if c.Newest.Tick == 0 {
-		world = arena.World{}
-	}
-	p.shown.predicting = !v.noPrediction
+	seat := world.SeatOf(p.view.Me)
 	if v.noPrediction {
 		own = f.Interpolated
-	} else if c.Seat >= 0 && c.Err == nil {
-		world.Seats[c.Seat].Ship = ship
+	} else if seat >= 0 && ahead.Seats[seat].Player == p.view.Me {
+		world.Seats[seat].Ship = ahead.Seats[seat].Ship
 	}
-	until := func(tick netclock.Tick) float64 { return (float64(tick) - own.Float()) / float64(rate) }
+	p.effects.Update(f.Time.Seconds(), world.Time, v.noPrediction)
 	p.scene = ui.Scene{
 		Title: fmt.Sprintf("%s  ·  %s", p.name, cmp.Or(p.connection.link.Name, "real link")), Hint: p.controls.hint,
-		World: world, Seat: c.Seat, Names: c.Roster,
-		Clock: f.Time.Seconds(), HazardTime: match.Seconds(own, rate), UntilStart: until(world.Start), UntilEnd: until(world.End),
+		World: world, Seat: seat, Clock: f.Time.Seconds(), HazardTime: own.Float() / float64(p.clock.Rate()),
 	}
 	if p.controls.autopilot {
 		p.scene.Hint += "; on autopilot until you do"
@@ -70,18 +63,17 @@ func (p *player) compose(v view, truth *arena.World) {
 		p.scene.Tempo = fmt.Sprintf("Speed × %v", scale)
 	}
 	if v.ghosts {
-		p.scene.Ghosts = cmp.Or(truth, &c.Newest)
+		p.scene.Ghosts = cmp.Or(truth, &newest)
 	}
 	p.scene.Notice, p.scene.Detail = p.notice()
-	p.showEvents()
 }
 
 func (p *player) notice() (notice, detail string) {
 	const offer = "\n\nPress R to rejoin"
-	switch err := p.client.Err; {
+	switch err := p.trouble(); {
 	case errors.Is(err, netclock.ErrRefused), errors.Is(err, netclock.ErrRemoved), errors.Is(err, netclock.ErrVersion):
 		return "Refused", err.Error() + offer
-	case err != nil && p.connection.conn.ID() == netclock.NoPeer:
+	case p.err != nil, err != nil && p.connection.conn.ID() == netclock.NoPeer:
 		return "Could not connect", err.Error() + offer
 	case errors.Is(err, netclock.ErrTimeout) && !errors.Is(err, netclock.ErrGaveUp):
 		return "Connection lost", err.Error() + "\n\nReconnecting…"
@@ -89,32 +81,11 @@ func (p *player) notice() (notice, detail string) {
 		return "Connection lost", err.Error() + offer
 	case p.connection.conn.ID() == netclock.NoPeer:
 		return "Connecting", "Waiting for the host to answer"
-	case !p.clock.Synced() || p.client.Seat < 0:
+	case p.scene.Seat < 0:
 		return "Syncing", "Finding the host's time"
 	}
 	return "", ""
 }
 
-// showEvents starts an effect for each counter that has risen. A counter that a
-// correction takes back and raises again is not shown twice.
-func (p *player) showEvents() {
-	s := &p.scene
-	for i, seat := range s.World.Seats {
-		seen := &p.shown.seats[i]
-		if !seat.Taken || !seen.Taken || seen.Peer != seat.Peer {
-			*seen = seat
-		}
-		if seat.Ship.Shots > seen.Ship.Shots && (i != s.Seat || !p.shown.predicting) {
-			p.effects.Shot(s.Clock, i, seat.Ship)
-		}
-		if seat.Ship.Crashes > seen.Ship.Crashes {
-			p.effects.Crash(s.Clock, i, seat.Ship)
-		}
-		if seat.Gems > seen.Gems {
-			p.effects.Gem(s.Clock, seat.Ship.At)
-		}
-		seen.Gems = max(seen.Gems, seat.Gems)
-		seen.Ship.Shots, seen.Ship.Crashes = max(seen.Ship.Shots, seat.Ship.Shots), max(seen.Ship.Crashes, seat.Ship.Crashes)
-	}
-
-}
+// trouble returns why the player is out of the match, or nil.
+func (p *player) trouble() error { return cmp.Or(p.err, p.game.Err(), p.view.Lost) }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -59,6 +61,30 @@ func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
 	hello := stage.Build(t, "./examples/hello")
 	display.Run(hello, display.Run(hello).Expect(`^(\S+@\S+)`)[0]).Expect("synced")
 	display.Run(stage.Build(t, "./examples/predict")).Expect("synced")
+}
+
+func TestTheReleasedDemoAndTodaysTellEachOtherThatTheVersionsDiffer(t *testing.T) {
+	display, today, released := stage.NewDisplay(t), stage.Build(t, "."), stage.BuildRelease(t, "0d44f00", "./demo")
+	for _, pair := range [][2]string{{today, released}, {released, today}} {
+		host := display.Run(pair[0], "-host", "127.0.0.1:0")
+		client := display.Run(pair[1], "-verbose", "-join", host.Expect(`-join (\S+)`)[0])
+		client.Expect(`^disconnected: .*versions differ.* demo`)
+		_, _ = host.Process.Kill(), client.Process.Kill()
+	}
+}
+
+func TestTheNetplayExampleIsAlmostAllRulesAndDrawing(t *testing.T) {
+	source, err := os.ReadFile("examples/netplay/main.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, rest, _ := strings.Cut(string(source), "// The rest.")
+	if lines := len(regexp.MustCompile(`(?m)^.+$`).FindAllString(rest, -1)); lines == 0 || lines > 40 {
+		t.Errorf("%d lines are neither rules nor drawing", lines)
+	}
+	if call := regexp.MustCompile(`IsHost|OnMessage|Send`).Find(source); call != nil {
+		t.Errorf("it calls %s", call)
+	}
 }
 
 func TestWithNoDisplayTheMessagePointsToTheServer(t *testing.T) {

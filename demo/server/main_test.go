@@ -10,15 +10,35 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
-	"time"
 
+	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
+
+// play joins the match on conn until the test ends.
+func play(t *testing.T, conn netclock.Conn, name string) {
+	clock, _ := netclock.New(netclock.Config{})
+	game, err := netplay.New(clock, arena.Rules(), func() arena.Input { return arena.Input{} }, &netplay.Options{PlayerName: name})
+	if err == nil {
+		err = game.Start(conn)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	running.Go(func() {
+		_ = clock.Run(t.Context())
+		clock.Stop()
+	})
+	t.Cleanup(running.Wait)
+}
 
 func TestItAsksForThePasswordAndReportsItsHealth(t *testing.T) {
 	server := stage.Run(t, nil, stage.Build(t, "."), "-listen", "127.0.0.1:0", "-status", "127.0.0.1:0", "-password", "sesame")
@@ -31,7 +51,7 @@ func TestItAsksForThePasswordAndReportsItsHealth(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = conn.Close() }()
-	_ = conn.SendReliable(netclock.HostID, nil)
+	play(t, conn, "")
 	server.Expect(`"joined"`)
 	for path, want := range map[string]string{"/healthz": "ok", "/join": join, "/debug/vars": `"Admitted":1,"Refused":1`} {
 		response, err := http.Get(status + path)
@@ -52,11 +72,7 @@ func TestItHostsOnOneTCPPort(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = conn.Close() }()
-	for deadline := time.Now().Add(10 * time.Second); conn.SendReliable(netclock.HostID, nil) != nil; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("never admitted")
-		}
-	}
+	play(t, conn, "")
 	server.Expect(`"joined"`)
 }
 
@@ -77,7 +93,7 @@ func TestItKeepsItsIdentityAndStopsCleanly(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_ = conn.SendReliable(1, []byte("\"a\"\n\x1bb"))
+		play(t, conn, "\"a\"\n\x1bb")
 		server.Expect(`"msg":"joined","peer":2,"name":"\\"a\\" b"`)
 		_ = server.Process.Signal(signal)
 		server.Expect(`"msg":"stopped"`)

@@ -20,8 +20,9 @@ type follower[W, I any] interface {
 	frame() error
 	// confirmed returns the newest state that is known to be true, or nil.
 	confirmed() *state[W, I]
-	// draw is called only while there is one.
+	// draw and drawPlain are called only while there is one.
 	draw(predicted, interpolated netclock.Position) (ahead, behind W)
+	drawPlain(predicted, interpolated netclock.Position) (ahead, behind W)
 }
 
 // A client is a player's or a spectator's side of a game. It belongs to the game's goroutine.

@@ -260,3 +260,14 @@ func (p *predictor[W, I]) draw(predicted, interpolated netclock.Position) (ahead
 	}
 	return p.picture.predicted(predicted), behind
 }
+
+func (p *predictor[W, I]) drawPlain(predicted, interpolated netclock.Position) (ahead, behind W) {
+	behind = p.newest.world
+	if !p.picture.isEmpty() {
+		behind = *p.picture.seenAt(interpolated)
+	}
+	if p.hello.watches {
+		return behind, behind
+	}
+	return p.picture.exact(predicted), behind
+}

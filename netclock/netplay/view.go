@@ -33,6 +33,15 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 	return *v
 }
 
+// PlainView is View with no easing and no carrying on through gaps, to see what those two hide. It changes nothing.
+func (g *Game[W, I]) PlainView(predicted, interpolated netclock.Position) View[W] {
+	v := g.view
+	if g.server == nil && g.client.follower.confirmed() != nil {
+		v.Predicted, v.Interpolated = g.client.follower.drawPlain(predicted, interpolated)
+	}
+	return v
+}
+
 // Confirmed returns the newest world that the host is known to have run, with its tick, or 0 if there is none. It must not be changed or kept.
 func (g *Game[W, I]) Confirmed() (W, netclock.Tick) {
 	s := g.client.follower.confirmed()

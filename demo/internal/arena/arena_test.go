@@ -1,17 +1,19 @@
 package arena
 
 import (
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-var tick = Step{Delta: time.Second / 30, Physics: 2}
+var tick = span{Delta: time.Second / 30, Physics: 2}
 
 func duel() World {
-	w := NewWorld(30)
-	w.Join(2)
-	w.Join(3)
-	w.StartRound()
+	w := World{Round: 1, Playing: true, End: roundTime}
+	w.join(netplay.Player[Input]{ID: 2})
+	w.join(netplay.Player[Input]{ID: 3})
 	w.Seats[0].Ship, w.Seats[1].Ship = Ship{At: Vec{20, 20}}, Ship{At: Vec{200, 20}}
 	return w
 }
@@ -24,7 +26,7 @@ func TestAShotIsJudgedByWhatTheShooterSaw(t *testing.T) {
 		} else {
 			seen.Seats[1].Ship.At.Y = 90
 		}
-		w.Move(0, Input{Fire: true}, tick, func() World { return seen })
+		w.shoot(0, &seen)
 		if hit := w.Seats[0].Score == hitPoints && !w.Seats[1].Ship.Flying(); hit != sawItInLine {
 			t.Errorf("saw it in line: %v, but hit: %v", sawItInLine, hit)
 		}
@@ -33,34 +35,37 @@ func TestAShotIsJudgedByWhatTheShooterSaw(t *testing.T) {
 
 func TestNoInputIsFasterThanAFullStick(t *testing.T) {
 	start := Ship{At: Vec{20, 20}}
-	honest, cheat := start.Move(Input{X: 127}, tick), start.Move(Input{X: -128, Y: -128}, tick)
+	honest, cheat := start.move(Input{X: 127}, tick), start.move(Input{X: -128, Y: -128}, tick)
 	if cheat.Velocity.length() > honest.Velocity.length()+1e-9 || honest.Velocity.X <= 0 {
 		t.Errorf("%v against %v", cheat.Velocity, honest.Velocity)
 	}
 }
 
-func TestAPersonTakesABotsSeatButNotAnotherPersons(t *testing.T) {
+func TestARoundEndsByScoreOrTime(t *testing.T) {
 	w := duel()
-	for range MaxPlayers {
-		w.Join(0)
+	w.Seats[1].Score = WinningScore - 1
+	if w.referee(); !w.Playing {
+		t.Fatal("ended early")
 	}
-	for peer := range 7 {
-		if seat := w.Join(10); (seat >= 2) != (peer < 6) {
-			t.Errorf("newcomer %d got seat %d", peer, seat)
-		}
+	w.Seats[1].Score++
+	if w.referee(); w.Playing || w.Winner != 1 || w.Seats[1].Wins != 1 {
+		t.Errorf("winner %d", w.Winner)
+	}
+	w.Time = w.Start
+	w.referee()
+	w.Time = w.End
+	if w.referee(); w.Playing || w.Winner != -1 || w.Round != 3 {
+		t.Errorf("winner %d before round %d", w.Winner, w.Round)
 	}
 }
 
-func TestARoundEndsByScoreOrTime(t *testing.T) {
-	w := duel()
-	if w.Seats[1].Score = WinningScore - 1; w.Referee(30) {
-		t.Fatal("ended early")
-	}
-	if w.Seats[1].Score++; !w.Referee(30) || w.Winner != 1 || w.Seats[1].Wins != 1 {
-		t.Errorf("winner %d", w.Winner)
-	}
-	w.StartRound()
-	if w.Tick = w.End; !w.Referee(30) || w.Winner != -1 || w.Round != 3 {
-		t.Errorf("winner %d before round %d", w.Winner, w.Round)
+func TestANameStaysShortPlainText(t *testing.T) {
+	for given, want := range map[string]string{
+		"  Zoë  Ann ": "Zoë Ann", "": "Pilot", "\x00\xff\u202e": "Pilot", "a\nlevel=ERROR x": "a level=ERRO",
+		"\x1b[31mred": "[31mred", strings.Repeat("é", 5000): strings.Repeat("é", 12), "z\u0301\u0301\u0301": "z",
+	} {
+		if got := CleanName(given); got != want {
+			t.Errorf("%.20q became %q, want %q", given, got, want)
+		}
 	}
 }

@@ -1,9 +1,19 @@
 package arena
 
-import "math"
+import (
+	"math"
 
-// Autopilot returns what a bot would do with a seat's ship at a time, in seconds. It can be beaten.
-func (w *World) Autopilot(seat int, ship Ship, t float64) Input {
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+)
+
+// Autopilot returns what a bot would do in a player's place. It can be beaten.
+// Its result is an input, so it need not be the same on every processor.
+func (w *World) Autopilot(player netplay.PlayerID) Input {
+	seat := w.SeatOf(player)
+	if seat < 0 {
+		return Input{}
+	}
+	ship, t := w.Seats[seat].Ship, w.Time.Seconds()
 	goal := w.Gems[seat%len(w.Gems)]
 	for _, gem := range w.Gems {
 		if gem.Minus(ship.At).length() < goal.Minus(ship.At).length()/2 {
@@ -17,7 +27,7 @@ func (w *World) Autopilot(seat int, ship Ship, t float64) Input {
 	in := Steer(way)
 	alert := math.Sin(t*2.3+float64(seat)*2) > 0.5
 	for i, other := range w.Seats {
-		in.Fire = in.Fire || (alert && i != seat && other.Ship.Vulnerable() && ship.hits(other, other.Peer))
+		in.Fire = in.Fire || (alert && i != seat && other.Ship.Vulnerable() && ship.hits(other, other.Player))
 	}
 	return in
 }

@@ -19,8 +19,8 @@ func HazardsAt(t float64) (h Hazards) {
 	arm := Polar(BeamReach, t*math.Pi/4)
 	h.Beam = [2]Vec{Center.Plus(arm), Center.Minus(arm)}
 	for i := range h.Mines {
-		angle := -t*0.45 + float64(i)*2*math.Pi/3
-		h.Mines[i] = Center.Plus(Vec{240 * math.Cos(angle), 180 * math.Sin(angle)})
+		angle := float64(i)*2*math.Pi/3 - float64(t*0.45)
+		h.Mines[i] = Center.Plus(Polar(1, angle).stretched(240, 180))
 	}
 	return h
 }

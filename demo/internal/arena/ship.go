@@ -1,19 +1,19 @@
 package arena
 
 import (
-	"errors"
 	"math"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
 // Sizes, in px.
 const (
 	ShipRadius = 11
 	ShotRange  = 260
-	// Teleport is the largest error that is smoothed away rather than shown at once.
-	Teleport = 150
+	// teleport is the longest move that is blended rather than shown at once.
+	teleport = 150
 )
 
 const (
@@ -41,37 +41,18 @@ func (in Input) Repeat() Input {
 	return in
 }
 
-// AppendBinary implements encoding.BinaryAppender.
-func (in Input) AppendBinary(b []byte) ([]byte, error) {
-	var fire byte
-	if in.Fire {
-		fire = 1
-	}
-	return append(b, byte(in.X), byte(in.Y), fire), nil
-}
-
-// UnmarshalBinary implements encoding.BinaryUnmarshaler.
-func (in *Input) UnmarshalBinary(data []byte) error {
-	if len(data) != 3 {
-		return errors.New("an input is 3 bytes")
-	}
-	*in = Input{int8(data[0]), int8(data[1]), data[2] != 0}
-	return nil
-}
-
-// A Ship is all of a player that their own client can predict.
+// A Ship is what a player flies.
 type Ship struct {
 	At, Velocity Vec
 	Angle        float64
 	// The time left until it can fire, until it is back, and until it can be hurt.
 	Reload, Down, Shield time.Duration
 	Home                 Vec
-	// Shots and Crashes only ever rise, so that a screen can show each once.
-	Shots, Crashes uint32
+	Shots, Crashes       uint32
 }
 
-// A Step is a stretch of time for a ship to move through: a tick, or a part of one.
-type Step struct {
+// A span is the tick that a ship moves through.
+type span struct {
 	End     float64 // simulation time, in seconds
 	Delta   time.Duration
 	Physics netclock.PhysicsFactor
@@ -86,8 +67,8 @@ func (s Ship) Vulnerable() bool { return s.Flying() && s.Shield == 0 }
 // Aim returns where a shot would end.
 func (s Ship) Aim() Vec { return s.At.Plus(Polar(ShotRange, s.Angle)) }
 
-// Move returns the ship after a step. The host and the predicting client both call it.
-func (s Ship) Move(in Input, step Step) Ship {
+// move returns the ship after a tick.
+func (s Ship) move(in Input, step span) Ship {
 	s.Reload, s.Shield = max(s.Reload-step.Delta, 0), max(s.Shield-step.Delta, 0)
 	if !s.Flying() {
 		if s.Down = max(s.Down-step.Delta, 0); s.Flying() {
@@ -114,7 +95,7 @@ func (s Ship) Move(in Input, step Step) Ship {
 }
 
 func fly(x, v, a, size float64, physics netclock.PhysicsFactor) (float64, float64) {
-	x, v = physics.Accelerate(x, v*physics.Damping(drag), a)
+	x, v = physics.Accelerate(x, float64(v*physics.Damping(drag)), a)
 	if inside := min(max(x, ShipRadius), size-ShipRadius); inside != x {
 		return inside, 0
 	}
@@ -126,18 +107,12 @@ func (s *Ship) crash() {
 	s.Crashes++
 }
 
-// Distance returns how far apart two ships are drawn, in px. A turn counts by how far it moves the nose.
-func (s Ship) Distance(other Ship) float64 {
-	return s.At.Minus(other.At).length() + ShipRadius*math.Abs(turn(s.Angle, other.Angle))
-}
-
-func (s Ship) leadsTo(next Ship) bool { return s.Home == next.Home && (s.Flying() || !next.Flying()) }
-
-// Blend returns the ship a share of the way to its next state. One that comes back is not seen on its way.
-func (s Ship) Blend(next Ship, share float64) Ship {
-	if !s.leadsTo(next) {
+// blend returns the ship a share of the way to its next state. One that comes back is not seen on its way.
+func (s Ship) blend(next Ship, share float64) Ship {
+	if comesBack := !s.Flying() && next.Flying(); comesBack {
 		return next
 	}
-	next.At, next.Angle = s.At.Toward(next.At, share), s.Angle+turn(s.Angle, next.Angle)*share
+	next.At.X, next.At.Y = netplay.Glide(s.At.X, s.At.Y, next.At.X, next.At.Y, share, teleport)
+	next.Angle += float64(turn(s.Angle, next.Angle) * (share - 1))
 	return next
 }

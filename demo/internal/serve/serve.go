@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/cli"
-	"github.com/ebitempo/ebitempo/demo/internal/match"
+	"github.com/ebitempo/ebitempo/demo/internal/hosting"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
@@ -20,34 +20,35 @@ import (
 // A Server is a match on a port.
 type Server struct {
 	Link     *weblink.Host
-	host     *match.Host
+	clock    *netclock.Clock
 	log      *slog.Logger
 	lastTurn atomic.Pointer[time.Time] // of its loop
 }
 
 // New starts to listen. The match ticks once Run is called.
-func New(addr string, options weblink.HostOptions, hosting cli.Hosting) (*Server, error) {
+func New(addr string, options weblink.HostOptions, flags cli.Hosting) (*Server, error) {
 	link, err := weblink.Listen(addr, &options)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{Link: link, log: slog.New(slog.NewJSONHandler(os.Stdout, nil))}
-	s.host, err = match.NewHost(link, match.HostConfig{Clock: netclock.Config{TickRate: hosting.Rate, Logger: s.log}, Bots: hosting.Bots, Log: s.log})
+	game, err := hosting.Start(link, flags, s.log)
 	if err != nil {
 		return nil, errors.Join(err, link.Close())
 	}
-	s.host.Clock.OnJump(func(j netclock.Jump) {
+	s.clock = game.Clock()
+	s.clock.OnJump(func(j netclock.Jump) {
 		s.log.Warn("ticks skipped", "from", j.From, "to", j.To, "cause", j.Cause.String())
 	})
-	s.host.Clock.OnAdvance(func() { s.lastTurn.Store(new(time.Now())) })
+	s.clock.OnAdvance(func() { s.lastTurn.Store(new(time.Now())) })
 	return s, nil
 }
 
 // Run hosts the match until ctx ends, and then says goodbye.
 func (s *Server) Run(ctx context.Context) {
 	s.log.Info("listening", "addr", s.Link.Addr().String(), "join", s.Link.JoinString())
-	_ = s.host.Clock.Run(ctx) // only ctx ends it
-	s.host.Clock.Stop()
+	_ = s.clock.Run(ctx) // only ctx ends it
+	s.clock.Stop()
 	if err := s.Link.CloseWithReason("the server has stopped"); err != nil {
 		s.log.Warn("not everyone heard the goodbye", "error", err)
 	}

@@ -34,6 +34,9 @@ var (
 	}
 )
 
+// seatColor takes any number, since a host may send any.
+func seatColor(seat int) color.RGBA { return seatColors[max(seat, 0)%len(seatColors)] }
+
 func fade(c color.RGBA, alpha float64) color.RGBA {
 	scale := func(v uint8) uint8 { return uint8(float64(v) * min(max(alpha, 0), 1)) }
 	return color.RGBA{scale(c.R), scale(c.G), scale(c.B), scale(c.A)}

@@ -4,17 +4,24 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
 // effectTime is how long an effect shows, in seconds.
 const effectTime = 0.45
 
+// mostShots may wait while nothing is drawn.
+const mostShots = 16
+
 // Effects are the flashes and sounds of one pane. They are for show, so nothing rolls them back.
 type Effects struct {
 	Speaker *Speaker // nil for silence
 	running []effect
+	now     float64      // of the shared clock, as last drawn
+	shots   []arena.Shot // that are yet to be shown
 }
 
 type effect struct {
@@ -24,22 +31,33 @@ type effect struct {
 	color    color.RGBA
 }
 
-// Shot shows a ship firing, at a time of the shared clock.
-func (e *Effects) Shot(now float64, seat int, ship arena.Ship) {
-	e.add(effect{now, ship.At, ship.Aim(), 18, seatColors[seat]}, "shot.wav")
+// Listen shows a game's effects from now on.
+func (e *Effects) Listen(stage netplay.Stage) {
+	onFresh(stage, func(s arena.Shot) { e.shots = append(e.shots[max(len(e.shots)-mostShots, 0):], s) })
+	onFresh(stage, func(c arena.Crash) { e.add(effect{e.now, c.At, c.At, 60, seatColor(int(c.Seat))}, "crash.wav") })
+	onFresh(stage, func(p arena.Pickup) { e.add(effect{e.now, p.At, p.At, 28, gold}, "gem.wav") })
+	onFresh(stage, func(arena.Fanfare) { e.add(effect{e.now, arena.Center, arena.Center, 220, accent}, "round.wav") })
 }
 
-// Crash shows a ship going down.
-func (e *Effects) Crash(now float64, seat int, ship arena.Ship) {
-	e.add(effect{now, ship.At, ship.At, 60, seatColors[seat]}, "crash.wav")
+// onFresh leaves out what an outage has held up.
+func onFresh[E any](stage netplay.Stage, show func(E)) {
+	netplay.OnEffect(stage, func(e E, late time.Duration) {
+		if late.Seconds() < effectTime {
+			show(e)
+		}
+	})
 }
 
-// Gem shows a gem being taken.
-func (e *Effects) Gem(now float64, at vec) { e.add(effect{now, at, at, 28, gold}, "gem.wav") }
-
-// Round announces the start of a round.
-func (e *Effects) Round(now float64) {
-	e.add(effect{now, arena.Center, arena.Center, 220, accent}, "round.wav")
+// Update takes the shared clock, in seconds. With holdShots, a shot waits until the world is drawn at its time.
+func (e *Effects) Update(now float64, drawn time.Duration, holdShots bool) {
+	e.now = now
+	e.shots = slices.DeleteFunc(e.shots, func(s arena.Shot) bool {
+		isDue := !holdShots || s.Time <= drawn
+		if isDue {
+			e.add(effect{now, s.From, s.To, 18, seatColor(int(s.Seat))}, "shot.wav")
+		}
+		return isDue
+	})
 }
 
 func (e *Effects) add(added effect, sound string) {

@@ -24,12 +24,10 @@ type Scene struct {
 	// World has every ship where it is to be drawn. Seat is the player's own, or -1.
 	World  arena.World
 	Seat   int
-	Names  [arena.MaxPlayers]string
 	Ghosts *arena.World // nil for none
 
-	// In seconds: the shared clock, the timeline that the player's ship meets the
-	// hazards on, and that timeline's time left until the round starts and ends.
-	Clock, HazardTime, UntilStart, UntilEnd float64
+	// In seconds: the shared clock, and the timeline that the player's ship meets the hazards on.
+	Clock, HazardTime float64
 
 	// Notice covers the arena, if it is set.
 	Notice, Detail string
@@ -45,7 +43,7 @@ func (s *Scene) Draw(pane Canvas, effects *Effects) {
 	s.drawHeader(pane)
 	c := Arena(pane)
 	s.drawFloor(c)
-	if s.World.Tick > 0 {
+	if s.World.Round > 0 {
 		s.drawPieces(c)
 		effects.draw(c, s.Clock)
 		s.drawRound(c)
@@ -59,7 +57,7 @@ func (s *Scene) Draw(pane Canvas, effects *Effects) {
 
 // drawHeader has a metronome on the shared clock: two screens that are in sync beat together.
 func (s *Scene) drawHeader(c Canvas) {
-	c.text(s.Title, vec{X: margin, Y: 15}, 15, text.AlignStart, seatColors[max(s.Seat, 0)])
+	c.text(s.Title, vec{X: margin, Y: 15}, 15, text.AlignStart, seatColor(s.Seat))
 	c.text(s.Hint, vec{X: margin, Y: 33}, 12, text.AlignStart, faint)
 	right := PaneSize.X - margin
 	c.text(fmt.Sprintf("%d:%05.2f", int(s.Clock)/60, math.Mod(math.Floor(s.Clock*100)/100, 60)), vec{X: right - 124, Y: 15}, 15, text.AlignStart, ink)
@@ -95,11 +93,11 @@ func (s *Scene) drawPieces(c Canvas) {
 		c.sprite(gemSprite(), gem, square(32), 0, gold)
 	}
 	for i, seat := range s.World.Seats {
-		if s.Ghosts != nil && s.Ghosts.Seats[i].Taken && s.Ghosts.Seats[i].Ship.Flying() {
+		if s.Ghosts != nil && s.Ghosts.Seats[i].Taken() && s.Ghosts.Seats[i].Ship.Flying() {
 			ghost := s.Ghosts.Seats[i].Ship
 			c.sprite(shipSprite(), ghost.At, square(46), ghost.Angle, fade(ink, 0.3))
 		}
-		if seat.Taken && seat.Ship.Flying() {
+		if seat.Taken() && seat.Ship.Flying() {
 			s.drawShip(c, i, seat.Ship)
 		}
 	}
@@ -119,38 +117,48 @@ func (s *Scene) drawShip(c Canvas, seat int, ship arena.Ship) {
 	speed := math.Hypot(ship.Velocity.X, ship.Velocity.Y)
 	c.sprite(glowSprite(), ship.At.Minus(arena.Polar(10+2*speed, ship.Angle)), vec{X: 10 * speed, Y: 14}, ship.Angle, fade(color, 0.8))
 	c.sprite(shipSprite(), ship.At, square(46), ship.Angle, color)
-	c.text(s.Names[seat], ship.At.Plus(vec{Y: math.Copysign(24, 50-ship.At.Y)}), 11, text.AlignCenter, label)
+	c.text(s.name(seat), ship.At.Plus(vec{Y: math.Copysign(24, 50-ship.At.Y)}), 11, text.AlignCenter, label)
+}
+
+// name cleans again what the host has sent.
+func (s *Scene) name(seat int) string {
+	name := arena.CleanName(s.World.Seats[seat].Name)
+	if s.World.Seats[seat].Absent() {
+		return name + " (away)"
+	}
+	return name
 }
 
 func (s *Scene) drawRound(c Canvas) {
 	w, top := &s.World, vec{X: arena.Center.X, Y: 18}
-	if s.UntilStart <= 0 {
-		status := fmt.Sprintf("Round %d  ·  first to %d  ·  %.0f s", w.Round, arena.WinningScore, math.Ceil(max(s.UntilEnd, 0)))
+	untilStart := w.Start.Seconds() - s.HazardTime
+	if untilStart <= 0 {
+		status := fmt.Sprintf("Round %d  ·  first to %d  ·  %.0f s", w.Round, arena.WinningScore, math.Ceil(max(w.End.Seconds()-s.HazardTime, 0)))
 		c.text(status, top, 13, text.AlignCenter, faint)
 		return
 	}
 	headline, color := "Grab gems (+1), shoot ships (+2), avoid red (−1)", ink
-	if w.Winner >= 0 {
-		headline, color = s.Names[w.Winner]+" wins!", seatColors[w.Winner]
+	if 0 <= w.Winner && w.Winner < arena.MaxPlayers {
+		headline, color = s.name(int(w.Winner))+" wins!", seatColors[w.Winner]
 	} else if w.Round > 1 {
 		headline = "A draw"
 	}
 	c.rect(vec{X: 2, Y: 52}, vec{X: arena.Width - 4, Y: 76}, fade(Background, 0.75))
 	c.text(headline, top.Plus(vec{Y: 58}), 22, text.AlignCenter, color)
-	c.text(fmt.Sprintf("Round %d starts in %.0f", w.Round, math.Ceil(s.UntilStart)), top.Plus(vec{Y: 90}), 16, text.AlignCenter, ink)
+	c.text(fmt.Sprintf("Round %d starts in %.0f", w.Round, math.Ceil(untilStart)), top.Plus(vec{Y: 90}), 16, text.AlignCenter, ink)
 }
 
 func (s *Scene) drawScores(c Canvas) {
 	var seats []int
 	for i, seat := range s.World.Seats {
-		if seat.Taken {
+		if seat.Taken() {
 			seats = append(seats, i)
 		}
 	}
 	each := min(arena.Width/float64(max(len(seats), 1)), 150)
 	for place, i := range seats {
 		seat, at := s.World.Seats[i], vec{X: margin + each*float64(place), Y: headerHeight + arena.Height + 13}
-		label := s.Names[i]
+		label := s.name(i)
 		if seat.Wins > 0 {
 			label += fmt.Sprintf(" (%d won)", seat.Wins)
 		}

@@ -2,8 +2,6 @@
 package releasetest_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ebitempo/ebitempo/internal/release"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
@@ -46,21 +45,7 @@ func buildToday(t *testing.T) string {
 
 // buildRelease returns the peer program, built against a commit.
 func buildRelease(t *testing.T, commit string) string {
-	var complaint strings.Builder
-	git := exec.Command("git", "-C", root, "archive", "--format=zip", commit)
-	git.Stderr = &complaint
-	archive, err := git.Output()
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("needs git and a clone that has commit %s: %v %s", commit, err, &complaint)
-	}
-	if err != nil {
-		t.Fatalf("CI must have git and a clone that has commit %s: %v %s", commit, err, &complaint)
-	}
-	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-	must(t, err)
-	tree := t.TempDir()
-	must(t, os.CopyFS(tree, files))
-	source := filepath.Join(tree, "peer")
+	source := filepath.Join(release.Tree(t, commit), "peer")
 	must(t, os.CopyFS(source, os.DirFS(peerSource)))
 	return build(t, source)
 }

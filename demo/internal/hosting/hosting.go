@@ -1,0 +1,73 @@
+// Package hosting starts the host of the demo's match, and keeps its log.
+package hosting
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"golang.org/x/time/rate"
+
+	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/demo/internal/cli"
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+)
+
+// Start starts a match on conn. Drive it with its clock's Run.
+func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*arena.Game, error) {
+	clock, err := netclock.New(netclock.Config{TickRate: flags.Rate, Logger: log})
+	if err != nil {
+		return nil, err
+	}
+	game, err := netplay.New(clock, arena.Rules(), nil, &netplay.Options{Bots: flags.Bots, MaxPlayers: arena.MaxPlayers})
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{log: log, limit: rate.NewLimiter(1, 50), reasons: map[netplay.PlayerID]error{}}
+	clock.OnPeerLeft(j.noteDeparture)
+	clock.OnAdvance(func() {
+		world, _ := game.Confirmed()
+		j.noteChanges(world)
+	})
+	// Only the demo of the first release sends messages of its own. This spares it netplay's wait for a hello.
+	clock.OnMessage(func(m netclock.Message) {
+		conn.Disconnect(m.From, fmt.Errorf("%w: the host runs a newer demo, so update yours", netclock.ErrVersion))
+	})
+	return game, game.Start(conn)
+}
+
+// A journal logs who comes and goes, and who wins.
+type journal struct {
+	log     *slog.Logger
+	limit   *rate.Limiter // so that no client can fill a disk
+	last    arena.World
+	reasons map[netplay.PlayerID]error // why a seated player's link last ended
+}
+
+func (j *journal) noteDeparture(d netclock.Departure) {
+	if player := netplay.PlayerID(d.Peer); j.last.SeatOf(player) >= 0 {
+		j.reasons[player] = d.Err
+	}
+}
+
+func (j *journal) noteChanges(w arena.World) {
+	for i, seat := range w.Seats {
+		if was := j.last.Seats[i]; was.Player != seat.Player {
+			j.logPerson("left", was, slog.Any("reason", j.reasons[was.Player]))
+			delete(j.reasons, was.Player)
+			j.logPerson("joined", seat)
+		}
+	}
+	if w.Round != j.last.Round && w.Winner >= 0 {
+		j.log.Info("round won", "round", w.Round-1, "name", w.Seats[w.Winner].Name, "score", w.Seats[w.Winner].Score)
+	}
+	j.last = w
+}
+
+func (j *journal) logPerson(message string, seat arena.Seat, more ...slog.Attr) {
+	if seat.Taken() && !seat.Bot && j.limit.Allow() {
+		attrs := append([]slog.Attr{slog.Any("peer", seat.Player), slog.String("name", seat.Name)}, more...)
+		j.log.LogAttrs(context.Background(), slog.LevelInfo, message, attrs...)
+	}
+}
