@@ -18,6 +18,8 @@ type follower[W, I any] interface {
 	welcome(resumed bool)
 	receive(kind wire.Kind, r *wire.Reader) error
 	frame() error
+	// statistics completes those that the client keeps.
+	statistics() Stats
 	// confirmed returns the newest state that is known to be true, or nil.
 	confirmed() *state[W, I]
 	// draw and drawPlain are called only while there is one.
@@ -50,6 +52,7 @@ type session struct {
 	lost     error
 	commands commandSender
 	effects  effect.Ledger
+	stats    Stats
 }
 
 func (g *Game[W, I]) newClient(read func() I) *client[W, I] {

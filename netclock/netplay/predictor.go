@@ -111,6 +111,7 @@ func (p *predictor[W, I]) receive(kind wire.Kind, r *wire.Reader) error {
 }
 
 func (p *predictor[W, I]) receiveSnapshot(r *wire.Reader) error {
+	p.stats.StateBytes += int64(wire.HeadSize + len(r.Rest))
 	stamp, state, err := p.receiver.Take(r)
 	switch {
 	case state == nil:
@@ -154,6 +155,7 @@ func (p *predictor[W, I]) use(a arrival) error {
 	for i := range f.players {
 		f.players[i].guessNext()
 	}
+	p.stats.States++
 	p.diagnose(a.stamp, f)
 	p.history.Restore(tick, f)
 	p.picture.add(f)
@@ -270,4 +272,11 @@ func (p *predictor[W, I]) drawPlain(predicted, interpolated netclock.Position) (
 		return behind, behind
 	}
 	return p.picture.exact(predicted), behind
+}
+
+func (p *predictor[W, I]) statistics() Stats {
+	s, loop := p.stats, p.loop.Stats()
+	s.Frames, s.StarvedFrames, s.ReplayedTicks = loop.Frames, loop.StarvedFrames, loop.ReplayedTicks
+	s.InputDelay = p.options.InputDelay
+	return s
 }

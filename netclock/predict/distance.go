@@ -40,9 +40,9 @@ func (s *squares) add(a, b reflect.Value) {
 			s.add(a.Index(i), b.Index(i))
 		}
 	case a.Kind() == reflect.Map:
-		for key, value := range a.Seq2() {
-			if other := b.MapIndex(key); other.IsValid() {
-				s.add(value, other)
+		for entry := a.MapRange(); entry.Next(); { // Seq2 would move the sums to the heap
+			if other := b.MapIndex(entry.Key()); other.IsValid() {
+				s.add(entry.Value(), other)
 			}
 		}
 	}

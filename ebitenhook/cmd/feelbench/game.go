@@ -8,6 +8,7 @@ import (
 
 // A game is one version of the client.
 type game interface {
+	start(netclock.Conn) error
 	update() error
 	draw() picture
 }
@@ -21,6 +22,7 @@ type sprite struct{ x, tick float64 }
 // A seat is what a game is given. The game calls the log's noteReading and noteStep.
 type seat struct {
 	player             int
+	peers              [players]netclock.PeerID
 	clock              *netclock.Clock // not yet started
 	link               netsim.Profile
 	left, right, shove ebitenhook.Source
@@ -29,15 +31,17 @@ type seat struct {
 
 // A contender is a version of the game, and the targets that it is held to.
 type contender struct {
-	name    string
-	newGame func(seat) (game, error)
-	duty    duty
+	name      string
+	newGame   func(seat) (game, error)
+	duty      duty
+	startHost func(*host, *netclock.Clock) error
 }
 
 var (
-	ours  = contender{"ours", newEasedGame, allTargets}
-	plain = contender{"plain", newPlainGame, targetsWithNoCall}
-	unity = contender{"unity", newUnityGame, noTargets}
+	ours  = contender{"ours", newEasedGame, allTargets, (*host).start}
+	whole = contender{"netplay", newNetplayGame, allTargets, (*host).startOnNetplay}
+	plain = contender{"plain", newPlainGame, targetsWithNoCall, (*host).start}
+	unity = contender{"unity", newUnityGame, noTargets, (*host).start}
 
-	contenders = []contender{ours, plain, unity}
+	contenders = []contender{ours, whole, plain, unity}
 )

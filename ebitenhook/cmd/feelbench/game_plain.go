@@ -8,14 +8,14 @@ import (
 
 // A plainGame predicts its own ship and blends the other between snapshots, and does no more.
 type plainGame struct {
-	player             int
-	log                *clientLog
-	hook               *ebitenhook.Hook
-	left, right, shove *ebitenhook.Button
-	inputs             *predict.Inputs[input]
-	history            *predict.History[float64]
-	own                *ebitenhook.Value[float64]
-	other              *predict.Snapshots[float64]
+	player  int
+	log     *clientLog
+	hook    *ebitenhook.Hook
+	clock   *netclock.Clock
+	inputs  *predict.Inputs[input]
+	history *predict.History[float64]
+	own     *ebitenhook.Value[float64]
+	other   *predict.Snapshots[float64]
 }
 
 func newPlainGame(s seat) (game, error) { return wireGame(s, nil) }
@@ -30,36 +30,18 @@ func wireGame(s seat, options *predict.Options) (*plainGame, error) {
 		player:  s.player,
 		log:     s.log,
 		hook:    hook,
-		left:    ebitenhook.NewButton(hook, s.left),
-		right:   ebitenhook.NewButton(hook, s.right),
-		shove:   ebitenhook.NewButton(hook, s.shove),
+		clock:   s.clock,
 		history: predict.NewHistory(loop, 0.0),
 		own:     ebitenhook.NewNumber(hook, 0.0),
 		other:   predict.NewSnapshots[float64](loop),
 	}
-	g.inputs, err = predict.NewInputs(loop, g.readKeys)
+	g.inputs, err = predict.NewInputs(loop, newKeyboard(hook, s).read)
 	s.clock.OnMessage(g.receive)
 	loop.OnStep(g.step)
 	return g, err
 }
 
-func (g *plainGame) readKeys(consume bool) input {
-	pressed := (*ebitenhook.Button).Peek
-	if consume {
-		pressed = (*ebitenhook.Button).Take
-	}
-	in := input{Shove: pressed(g.shove)}
-	if pressed(g.left) || g.left.Held() {
-		in.Steer--
-	}
-	if pressed(g.right) || g.right.Held() {
-		in.Steer++
-	}
-	if consume {
-		in.Serial = g.log.noteReading(in.Steer)
-	}
-	return in
-}
+func (g *plainGame) start(conn netclock.Conn) error { return g.clock.Start(conn) }
 
 func (g *plainGame) receive(m netclock.Message) {
 	if s, ok := decodeSnapshot(m.Data); ok {

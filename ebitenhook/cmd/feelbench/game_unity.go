@@ -3,14 +3,12 @@ package main
 import (
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
 // A unityGame models Unity's rules on this library. It draws the other ship two ticks behind the mean arrival of a snapshot.
 type unityGame struct {
 	*plainGame
-	clock   *netclock.Clock
 	transit time.Duration
 }
 
@@ -19,7 +17,7 @@ func newUnityGame(s seat) (game, error) {
 	if err != nil {
 		return nil, err
 	}
-	return unityGame{g, s.clock, s.link.Down.Delay + s.link.Down.Jitter}, nil
+	return unityGame{g, s.link.Down.Delay + s.link.Down.Jitter}, nil
 }
 
 func (g unityGame) draw() picture {

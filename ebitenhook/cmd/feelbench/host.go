@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -27,14 +28,14 @@ type shipState struct {
 	input input   // that the tick ran
 }
 
-func (h *host) attach(clock *netclock.Clock) error {
+func (h *host) start(clock *netclock.Clock) error {
 	loop, err := predict.New(clock, nil)
 	if err != nil {
 		return err
 	}
 	h.inputs, err = predict.NewInputs[input](loop, nil)
 	clock.OnTick(h.tick)
-	return err
+	return errors.Join(err, clock.Start(h.conn))
 }
 
 func (h *host) tick(s netclock.Step) {
@@ -43,11 +44,10 @@ func (h *host) tick(s netclock.Step) {
 		ship.input = h.inputs.From(h.peers[player], s.Tick).Value
 		ship.x = move(ship.x, ship.input.Steer, s.Physics)
 		if ship.input.Shove {
-			h.shove(&h.ships[opponent(player)])
+			h.ships[opponent(player)].x += shove(h.random)
 		}
-		if due := h.respawns[player]; len(due) > 0 && due[0] <= h.log.now() {
-			h.respawns[player] = due[1:]
-			ship.respawn()
+		if h.takeRespawn(player) {
+			ship.x, ship.spawn = respawned(ship.x, ship.spawn)
 		}
 	}
 	h.log.noteTick(s.Tick, h.ships)
@@ -55,12 +55,12 @@ func (h *host) tick(s netclock.Step) {
 	_ = h.conn.Send(netclock.Everyone, state.encode()) // a failure counts as a lost packet
 }
 
-func (h *host) shove(ship *shipState) {
-	ship.x += float64(eitherWay(h.random)) * lerp(leastShove, mostShove, h.random.Float64())
-}
-
-func (s *shipState) respawn() {
-	spawn := respawnDistance - s.spawn
-	s.x += spawn - s.spawn
-	s.spawn = spawn
+// takeRespawn reports whether one is due.
+func (h *host) takeRespawn(player int) bool {
+	due := h.respawns[player]
+	if len(due) == 0 || due[0] > h.log.now() {
+		return false
+	}
+	h.respawns[player] = due[1:]
+	return true
 }

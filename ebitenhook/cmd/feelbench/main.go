@@ -1,10 +1,11 @@
 // Command feelbench measures what the players of a small game see, and exits 1 if the library misses a target.
 //
-// Two clients and a host play over real QUIC in virtual time. Three versions of the game contend:
+// Two clients and a host play over real QUIC in virtual time. Four versions of the game contend:
 //
-//	ours   eases its corrections and carries on through gaps
-//	plain  makes neither call
-//	unity  a model of Unity's rules: a peeking partial tick, a slack of two ticks, a fixed delay, no easing
+//	ours     eases its corrections and carries on through gaps
+//	netplay  is a Step and a Blend
+//	plain    makes neither call of ours
+//	unity    a model of Unity's rules: a peeking partial tick, a slack of two ticks, a fixed delay, no easing
 //
 // A step of 1 is one Draw's motion at full speed. The true path is the host's, at the instant that a Draw
 // shows. QUIC draws random numbers of its own, so two runs of one seed differ a little. -h lists the flags.

@@ -30,12 +30,12 @@ func TestTheTargetsHold(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes minutes under the race detector")
 	}
-	feelbench(t, 0, "-screens", "30/144/fixed,60/144/sync", "-contenders", "ours,plain")
+	feelbench(t, 0, "-screens", "30/144/fixed,60/144/sync", "-contenders", "ours,netplay,plain")
 }
 
 func TestAGameThatPopsSnapsSlidesAndLeapsExitsWithOne(t *testing.T) {
 	defer func(all []contender) { contenders = all }(contenders)
-	contenders = []contender{{"strict", unity.newGame, allTargets}}
+	contenders = []contender{{"strict", unity.newGame, allTargets, unity.startHost}}
 	// QUIC's own random numbers move the losses, and one short match may have none while the other ship flies straight.
 	progress := feelbench(t, 1, "-screens", "30/144/fixed", "-links", "mobile,bursts", "-length", "10s", "-seeds", "3")
 	for _, miss := range []string{"own ship's least step", "own ship's worst step", "snaps", "other's Draws in between", "other's worst step"} {

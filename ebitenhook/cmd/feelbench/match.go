@@ -100,7 +100,7 @@ func (m *match) run() error {
 		phase := between(random, 0, time.Second/10)
 		running.Go(func() { errs[player] = m.runClient(player, conn, phase) })
 	}
-	errs[players] = m.runHost(&tappedHost{Conn: n.host, stopwatch: watch, arrivals: m.arrivals}, random)
+	errs[players] = m.runHost(&tappedHost{hostLink: n.host, stopwatch: watch, arrivals: m.arrivals}, random)
 	running.Wait()
 	return errors.Join(errs[:]...)
 }
@@ -114,7 +114,7 @@ func (m *match) runHost(conn netclock.Conn, random *rand.Rand) error {
 	for player, script := range m.scripts {
 		h.respawns[player] = script.respawns
 	}
-	if err := errors.Join(h.attach(clock), clock.Start(conn)); err != nil {
+	if err := m.contender.startHost(h, clock); err != nil {
 		return err
 	}
 	defer clock.Stop()
@@ -136,7 +136,7 @@ func (m *match) runClient(player int, conn netclock.Conn, phase time.Duration) e
 	}
 	log, script := &m.clients[player], m.scripts[player]
 	g, err := m.contender.newGame(seat{
-		player: player, clock: clock, link: m.link, log: log,
+		player: player, peers: m.peers, clock: clock, link: m.link, log: log,
 		left:  script.source(leftKey, log.now),
 		right: script.source(rightKey, log.now),
 		shove: script.source(shoveKey, log.now),
@@ -144,7 +144,7 @@ func (m *match) runClient(player int, conn netclock.Conn, phase time.Duration) e
 	if err != nil {
 		return err
 	}
-	if err := clock.Start(conn); err != nil {
+	if err := g.start(conn); err != nil {
 		return err
 	}
 	defer clock.Stop()

@@ -15,9 +15,15 @@ func init() {
 	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") // sockets in memory have no such buffer
 }
 
+type hostLink interface {
+	netclock.Conn
+	netclock.FlowReporter
+	netclock.Transferrer
+}
+
 // A network is a host in memory, and the way to it.
 type network struct {
-	host    netclock.Conn
+	host    hostLink
 	connect func(*netsim.Path) (netclock.Conn, error)
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -53,6 +54,16 @@ func (in input) Repeat() input {
 func move(x float64, steer int8, physics netclock.PhysicsFactor) float64 {
 	const perUpdate = speed / 60
 	return x + physics.Velocity(perUpdate*float64(steer))
+}
+
+func shove(random *rand.Rand) float64 {
+	return float64(eitherWay(random)) * lerp(leastShove, mostShove, random.Float64())
+}
+
+// respawned takes and returns a ship's place, and the part of that which is due to respawns.
+func respawned(x, spawn float64) (newX, newSpawn float64) {
+	newSpawn = respawnDistance - spawn
+	return x - spawn + newSpawn, newSpawn
 }
 
 type snapshot struct {

@@ -32,7 +32,7 @@ func parseSelection(args []string, help io.Writer) (selection, error) {
 	screenList := flags.String("screens", "all", "a `list` of ticks/Hz/TPS, such as 30/144/fixed,60/165/sync")
 	linkList := flags.String("links", "all", "a `list` of lan, broadband, wifi, mobile, far and bursts")
 	sceneList := flags.String("scenes", "all", "a `list` of flight, shoves and respawns")
-	contenderList := flags.String("contenders", "all", "a `list` of ours, plain and unity")
+	contenderList := flags.String("contenders", "all", "a `list` of ours, netplay, plain and unity")
 	flags.Uint64Var(&s.seed, "seed", 1, "the first seed")
 	flags.IntVar(&s.seeds, "seeds", 1, "the number of matches in each row")
 	flags.DurationVar(&s.length, "length", 20*time.Second, "of a match, after its warm-up; five times that where the lag has a target")

@@ -16,7 +16,7 @@ type inputID struct {
 
 // A tappedHost notes when each input first arrives.
 type tappedHost struct {
-	netclock.Conn
+	hostLink
 	stopwatch
 
 	mu       sync.Mutex
@@ -24,7 +24,7 @@ type tappedHost struct {
 }
 
 func (h *tappedHost) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
-	return h.Conn.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+	return h.hostLink.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
 		if channel == netclock.PredictChannel {
 			h.noteInputs(from, data)
 		}
@@ -96,7 +96,9 @@ func (c *tappedClient) Poll() (netclock.LinkEvent, bool) {
 	}
 	event := c.waiting[0]
 	c.waiting = c.waiting[1:]
-	if s, ok := decodeSnapshot(event.Data); ok {
+	if tick, ok := netplaySnapshotTick(event.Data); ok {
+		c.log.noteDelivery(int(tick), event.at)
+	} else if s, ok := decodeSnapshot(event.Data); ok && !event.Reliable {
 		c.log.noteDelivery(int(s.Tick), event.at)
 	}
 	return event.LinkEvent, true

@@ -3,6 +3,7 @@
 //	clockbench accuracy [flags] [trace.csv ...]
 //	clockbench lead [flags] [trace.csv ...]
 //	clockbench load [flags]
+//	clockbench netplay [flags]
 //	clockbench traffic [flags]
 //
 // Each command lists its flags with -h.
@@ -31,6 +32,7 @@ var commands = map[string]func(b bench, args []string) error{
 	"accuracy": accuracy,
 	"lead":     lead,
 	"load":     load,
+	"netplay":  benchNetplay,
 	"traffic":  traffic,
 }
 

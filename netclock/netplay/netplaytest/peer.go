@@ -17,8 +17,9 @@ type Peer[W, I any] struct {
 	// View is what its last frame drew.
 	View netplay.View[W]
 
-	// OnDraw, if set, is called after each frame.
-	OnDraw func(netplay.View[W])
+	// OnUpdate, if set, is called before each frame, and OnDraw after it.
+	OnUpdate func()
+	OnDraw   func(netplay.View[W])
 	// FrameTime is the time between its frames. Default: a 60th of a second.
 	FrameTime time.Duration
 	// MayFail keeps Game.Err from failing the test.
@@ -48,6 +49,9 @@ func (p *Peer[W, I]) Leave() {
 }
 
 func (p *Peer[W, I]) frame() {
+	if p.OnUpdate != nil {
+		p.OnUpdate()
+	}
 	clock := p.Game.Clock()
 	clock.Advance()
 	rate := clock.Rate()

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	swarmBytes, swarmPlayers = 3072, 8
+
+	mostRestingBytes = 50
+	mostFrameRatio   = 1.5
+	mostJoinMs       = 500
+)
+
+var mostStarvedPercent = map[string]float64{"far": 2, "awful": 10}
+
+// A netplayBench prints each table as it is measured. Its matches run one at a time, since they are timed.
+type netplayBench struct {
+	bench
+	verdict
+	usual   swarmMatch
+	results map[string]swarmScore
+}
+
+func benchNetplay(b bench, args []string) error {
+	n := &netplayBench{bench: b, results: map[string]swarmScore{}}
+	n.usual = swarmMatch{swarmKind: swarmKind{bytes: swarmBytes}, link: "broadband", players: swarmPlayers}
+	flags := flag.NewFlagSet("netplay", flag.ContinueOnError)
+	flags.DurationVar(&n.usual.length, "length", time.Minute, "of a match, after its warm-up")
+	flags.IntVar(&n.usual.rate, "rate", 30, "ticks per second")
+	flags.Uint64Var(&n.usual.seed, "seed", 1, "of the links and the players")
+	output := flags.String("json", "", "write the figures to this `file`")
+	others, err := b.parse(flags, args)
+	switch {
+	case err != nil:
+		return err
+	case len(others) > 0:
+		return fmt.Errorf("%q is not a flag", others[0])
+	case n.usual.length < time.Second || n.usual.rate < 10 || n.usual.rate > 240:
+		return errors.New("-length must be at least 1s, and -rate 10 to 240")
+	}
+	for _, table := range []func() []string{n.starving, n.sizes, n.frames, n.growth} {
+		if err := printTable(b.out, table()); err != nil {
+			return err
+		}
+		fmt.Fprintln(b.out)
+	}
+	return errors.Join(writeJSON(*output, n.results), n.err())
+}
+
+// packed plays the usual match with a change.
+func (n *netplayBench) packed(name string, change func(*swarmMatch)) swarmScore {
+	s := n.usual
+	change(&s)
+	n.results[name] = playSwarm[packedSwarm](n.t, s)
+	return n.results[name]
+}
+
+func (n *netplayBench) starving() []string {
+	lines := []string{"link\tstarved, %\twith no Blend\ttarget\tsnapshots/s\tjoining, ms\tworst"}
+	for _, link := range []string{"broadband", "mobile", "far", "awful"} {
+		smooth := n.packed(link, func(s *swarmMatch) { s.link = link })
+		stepped := n.packed(link+", no Blend", func(s *swarmMatch) { s.link, s.noBlend, s.seed = link, true, s.seed+1 })
+		joins := slices.Concat(smooth.JoinMilliseconds, stepped.JoinMilliseconds)
+		lines = append(lines, fmt.Sprintf("%s\t%.2f\t%.2f\t%s\t%.1f\t%.0f\t%.0f", link, smooth.StarvedPercent, stepped.StarvedPercent,
+			orDash(mostStarvedPercent[link]), smooth.SnapshotsPerSecond, quantile(joins, 0.5), quantile(joins, 1)))
+		if target := mostStarvedPercent[link]; target > 0 {
+			n.atMost(link+": the percentage of starved frames", max(smooth.StarvedPercent, stepped.StarvedPercent), target)
+		}
+		if link == "broadband" {
+			n.atMost("the count of clients that never played", float64(2*swarmPlayers-len(joins)), 0)
+			n.atMost("the median time to join in ms", quantile(joins, 0.5), mostJoinMs)
+		}
+	}
+	return lines
+}
+
+func (n *netplayBench) sizes() []string {
+	lines := []string{fmt.Sprintf("a state of %d bytes\tbytes a snapshot\ton far\ttarget\tas a plain struct", swarmBytes)}
+	for _, scene := range []struct {
+		name   string
+		kind   swarmKind
+		target float64
+	}{
+		{"moving", swarmKind{bytes: swarmBytes}, swarmBytes / 3},
+		{"removing from the front", swarmKind{bytes: swarmBytes, churns: true}, swarmBytes / 3},
+		{"at rest", swarmKind{bytes: swarmBytes, rests: true}, mostRestingBytes},
+	} {
+		s := n.usual
+		s.swarmKind, s.length = scene.kind, s.length/4
+		near := n.packed(scene.name, func(m *swarmMatch) { *m = s })
+		plain := playSwarm[swarm](n.t, s)
+		n.results[scene.name+", plain"] = plain
+		s.link = "far"
+		far := n.packed(scene.name+", far", func(m *swarmMatch) { *m = s })
+		lines = append(lines, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.0f", scene.name, near.SnapshotBytes, far.SnapshotBytes, scene.target, plain.SnapshotBytes))
+		n.atMost(scene.name+": the bytes of a snapshot", max(near.SnapshotBytes, far.SnapshotBytes), scene.target)
+	}
+	return lines
+}
+
+func (n *netplayBench) frames() []string {
+	lines := []string{"a client's Update\tµs\tthe game's Steps and copies\tratio\ttarget"}
+	for _, name := range []string{"broadband", "mobile", "far", "moving, plain"} {
+		s, target := n.results[name], mostFrameRatio
+		if name == "moving, plain" {
+			name, target = "broadband, a plain struct", 0
+		}
+		ratio := s.UpdateMicroseconds / s.OwnMicroseconds
+		lines = append(lines, fmt.Sprintf("%s\t%.1f\t%.1f\t%.2f\t%s", name, s.UpdateMicroseconds, s.OwnMicroseconds, ratio, orDash(target)))
+		if target > 0 {
+			n.atMost(name+": a frame over the game's own work", ratio, target)
+		}
+	}
+	return lines
+}
+
+func (n *netplayBench) growth() []string {
+	base := n.results["moving"]
+	lines := []string{
+		"the host\tsends KB/s\tms a second\tkeeps KB\tsends ×\ttime ×\tmemory ×",
+		fmt.Sprintf("8 players, 3 KB\t%.0f\t%.2f\t%.0f\t\t\t", base.SentKB, base.HostMilliseconds, base.HostKB),
+	}
+	for _, size := range []struct{ players, bytes int }{{10 * swarmPlayers, swarmBytes}, {swarmPlayers, 10 * swarmBytes}} {
+		name := fmt.Sprintf("%d players, %d KB", size.players, size.bytes>>10)
+		s := n.packed(name, func(s *swarmMatch) { s.players, s.bytes, s.length = size.players, size.bytes, s.length/4 })
+		sent, spent, kept := s.SentKB/base.SentKB, s.HostMilliseconds/base.HostMilliseconds, s.HostKB/base.HostKB
+		lines = append(lines, fmt.Sprintf("%s\t%.0f\t%.2f\t%.0f\t%.1f\t%.1f\t%.1f", name, s.SentKB, s.HostMilliseconds, s.HostKB, sent, spent, kept))
+		n.atMost(name+": the growth of the host's time", spent, sent)
+		n.atMost(name+": the growth of the host's memory", kept, sent)
+	}
+	return lines
+}

@@ -1,0 +1,16 @@
+package netplay
+
+// Stats says how a player's or a spectator's game has gone since Start.
+type Stats struct {
+	// StarvedFrames are the Frames in which the picture slowed or stood, for want of news from the host.
+	Frames, StarvedFrames int64
+	// ReplayedTicks counts each tick every time that it is predicted again.
+	ReplayedTicks int64
+	// States counts the states that the host has sent, and StateBytes what those took.
+	States, StateBytes int64
+	// InputDelay is the one in use, in ticks.
+	InputDelay int
+}
+
+// Stats returns the counts so far.
+func (g *Game[W, I]) Stats() Stats { return g.client.follower.statistics() }
