@@ -23,28 +23,29 @@ type squares struct {
 }
 
 func (s *squares) add(a, b reflect.Value) {
-	switch {
-	case a.CanFloat():
+	switch a.Kind() {
+	case reflect.Float32, reflect.Float64:
 		s.floats += square(a.Float() - b.Float())
 		s.hasFloats = true
-	case a.CanInt():
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
 		s.integers += square(float64(a.Int()) - float64(b.Int()))
-	case a.CanUint():
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
 		s.integers += square(float64(a.Uint()) - float64(b.Uint()))
-	case a.Kind() == reflect.Struct:
+	case reflect.Struct:
 		for i := range a.NumField() {
 			s.add(a.Field(i), b.Field(i))
 		}
-	case a.Kind() == reflect.Array, a.Kind() == reflect.Slice:
+	case reflect.Array, reflect.Slice:
 		for i := range min(a.Len(), b.Len()) {
 			s.add(a.Index(i), b.Index(i))
 		}
-	case a.Kind() == reflect.Map:
+	case reflect.Map:
 		for entry := a.MapRange(); entry.Next(); { // Seq2 would move the sums to the heap
 			if other := b.MapIndex(entry.Key()); other.IsValid() {
 				s.add(entry.Value(), other)
 			}
 		}
+	default:
 	}
 }
 

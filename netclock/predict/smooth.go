@@ -75,7 +75,7 @@ func (s *Snapshots[T]) noteRest(now time.Duration, p netclock.Position) {
 }
 
 func (s *Snapshots[T]) isTeleport(from, to T) bool {
-	if s.smoothing == nil {
+	if s.smoothing == nil || s.smoothing.easer.motion.Teleport == 0 {
 		return false
 	}
 	motion := &s.smoothing.easer.motion

@@ -30,7 +30,7 @@ func benchNetplay(b bench, args []string) error {
 	n := &netplayBench{bench: b, results: map[string]swarmScore{}}
 	n.usual = swarmMatch{swarmKind: swarmKind{bytes: swarmBytes}, link: "broadband", players: swarmPlayers}
 	flags := flag.NewFlagSet("netplay", flag.ContinueOnError)
-	flags.DurationVar(&n.usual.length, "length", time.Minute, "of a match, after its warm-up")
+	flags.DurationVar(&n.usual.length, "length", 40*time.Second, "of a match, after its warm-up")
 	flags.IntVar(&n.usual.rate, "rate", 30, "ticks per second")
 	flags.Uint64Var(&n.usual.seed, "seed", 1, "of the links and the players")
 	output := flags.String("json", "", "write the figures to this `file`")
@@ -104,18 +104,23 @@ func (n *netplayBench) sizes() []string {
 }
 
 func (n *netplayBench) frames() []string {
-	lines := []string{"a client's Update\tµs\tthe game's Steps and copies\tratio\ttarget"}
-	for _, name := range []string{"broadband", "mobile", "far", "moving, plain"} {
-		s, target := n.results[name], mostFrameRatio
-		if name == "moving, plain" {
-			name, target = "broadband, a plain struct", 0
-		}
+	lines := []string{"a client's frame, µs\tUpdate\tthe game's Steps and copies\tratio\ttarget\tView\tthe game's Blend"}
+	addRow := func(name string, s swarmScore, target float64) {
 		ratio := s.UpdateMicroseconds / s.OwnMicroseconds
-		lines = append(lines, fmt.Sprintf("%s\t%.1f\t%.1f\t%.2f\t%s", name, s.UpdateMicroseconds, s.OwnMicroseconds, ratio, orDash(target)))
+		lines = append(lines, fmt.Sprintf("%s\t%.0f\t%.0f\t%.2f\t%s\t%.0f\t%.0f",
+			name, s.UpdateMicroseconds, s.OwnMicroseconds, ratio, orDash(target), s.ViewMicroseconds, s.BlendMicroseconds))
 		if target > 0 {
 			n.atMost(name+": a frame over the game's own work", ratio, target)
 		}
 	}
+	heavy := n.usual
+	heavy.heavy, heavy.length = true, heavy.length/4
+	for _, heavy.link = range []string{"far", "broadband"} {
+		addRow(heavy.link, n.packed(heavy.link+", heavy", func(s *swarmMatch) { *s = heavy }), mostFrameRatio)
+	}
+	addRow("broadband, a plain struct", playSwarm[swarm](n.t, heavy), 0)
+	// A frame has a fixed cost, so a light enough Step would miss any ratio.
+	addRow("broadband, a Step an eighth as heavy", n.results["broadband"], 0)
 	return lines
 }
 

@@ -25,6 +25,8 @@ type swarmScore struct {
 	StarvedPercent, SnapshotBytes, SnapshotsPerSecond float64
 	// A client's Update, and the part of that in the game's Steps, copies and decoding.
 	UpdateMicroseconds, OwnMicroseconds float64
+	// Its View, and the part of that in the game's Blend.
+	ViewMicroseconds, BlendMicroseconds float64
 	// The host's time for each second of play, less its Steps; what it keeps; and what it sends each second.
 	HostMilliseconds, HostKB, SentKB float64
 	JoinMilliseconds                 []float64
@@ -42,10 +44,10 @@ func playSwarm[W anySwarm](t *testing.T, s swarmMatch) (score swarmScore) {
 			joinSwarm(m, s, s.seed<<16+uint64(i), &score)
 		}
 		m.Play(warmUp)
-		var host, clients cost
-		meterUpdates(m.Host, &host)
+		var host, clients, views cost
+		meterFrames(m.Host, &host, new(cost))
 		for _, p := range m.Clients {
-			meterUpdates(p, &clients)
+			meterFrames(p, &clients, &views)
 		}
 		before := sumStats(m.Clients)
 		m.Play(s.length)
@@ -55,7 +57,8 @@ func playSwarm[W anySwarm](t *testing.T, s swarmMatch) (score swarmScore) {
 		sent, seconds := float64(after.StateBytes-before.StateBytes), s.length.Seconds()
 		score.StarvedPercent = 100 * float64(after.StarvedFrames-before.StarvedFrames) / frames
 		score.SnapshotBytes, score.SnapshotsPerSecond = sent/states, states/seconds/float64(s.players)
-		score.UpdateMicroseconds = 1e6 * (clients.whole - clients.drawing).Seconds() / frames
+		score.UpdateMicroseconds = 1e6 * clients.whole.Seconds() / frames
+		score.ViewMicroseconds, score.BlendMicroseconds = 1e6*views.whole.Seconds()/frames, 1e6*views.drawing.Seconds()/frames
 		score.OwnMicroseconds = 1e6 * clients.own.Seconds() / frames
 		score.HostMilliseconds, score.SentKB = 1e3*(host.whole-host.own).Seconds()/seconds, sent/seconds/1e3
 		hosting := liveHeap()
@@ -80,11 +83,15 @@ func joinSwarm[W anySwarm](m *netplaytest.Match[W, stick], s swarmMatch, seed ui
 	}
 }
 
-// meterUpdates adds the cost of each of a peer's Advances.
-func meterUpdates[W, I any](p *netplaytest.Peer[W, I], total *cost) {
+// meterFrames adds up the costs of a peer's Advances and of its Views.
+func meterFrames[W, I any](p *netplaytest.Peer[W, I], updates, views *cost) {
 	var start cost
 	p.OnUpdate = func() { start = costSoFar() }
-	p.Game.Clock().OnAdvance(func() { total.addSince(start) })
+	p.Game.Clock().OnAdvance(func() {
+		updates.addSince(start)
+		start = costSoFar()
+	})
+	p.OnDraw = func(netplay.View[W]) { views.addSince(start) }
 }
 
 func sumStats[W, I any](peers []*netplaytest.Peer[W, I]) (sum netplay.Stats) {

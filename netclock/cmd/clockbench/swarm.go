@@ -40,6 +40,7 @@ type swarmKind struct {
 	rests   bool
 	churns  bool // the first thing is removed, and another added, in every third tick
 	noBlend bool
+	heavy   bool // it looks for collisions eight times over, as a solver would
 }
 
 func (w packedSwarm) Clone() packedSwarm {
@@ -109,16 +110,26 @@ func (k swarmKind) step(w swarm, t netplay.Turn[stick]) swarm {
 		a := &w.Things[i]
 		a.X, a.VX = bounce(a.X+a.VX, a.VX)
 		a.Y, a.VY = bounce(a.Y+a.VY, a.VY)
+	}
+	w.collide()
+	for i := 1; k.heavy && i < 8; i++ {
+		w.collide()
+	}
+	if k.churns && t.Tick%3 == 0 {
+		w.Things = append(w.Things[1:], k.newThing(w.Things[len(w.Things)-1].ID+1, t.Rand))
+	}
+	return w
+}
+
+func (w swarm) collide() {
+	for i := range w.Things {
+		a := &w.Things[i]
 		for _, b := range w.Things[i+1 : min(i+1+neighbors, len(w.Things))] {
 			if dx, dy := a.X-b.X, a.Y-b.Y; dx*dx+dy*dy < 100 && a.VX != 0 {
 				a.Health--
 			}
 		}
 	}
-	if k.churns && t.Tick%3 == 0 {
-		w.Things = append(w.Things[1:], k.newThing(w.Things[len(w.Things)-1].ID+1, t.Rand))
-	}
-	return w
 }
 
 func bounce(x, v float32) (float32, float32) {
@@ -146,4 +157,14 @@ func wander(seed uint64, every int) func() stick {
 		}
 		return s
 	}
+}
+
+func (s stick) AppendBinary(b []byte) ([]byte, error) { return append(b, byte(s.X), byte(s.Y)), nil }
+
+func (s *stick) UnmarshalBinary(data []byte) error {
+	if len(data) != 2 {
+		return errors.New("a stick is two bytes")
+	}
+	*s = stick{int8(data[0]), int8(data[1])}
+	return nil
 }

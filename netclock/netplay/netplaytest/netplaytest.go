@@ -4,6 +4,7 @@ package netplaytest
 
 import (
 	"bytes"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,10 +34,11 @@ type Match[W, I any] struct {
 	Host    *Peer[W, I]
 	Clients []*Peer[W, I]
 
-	t       *testing.T
-	rules   netplay.Rules[W, I]
-	setup   Setup[I]
-	network *quicsim.Host
+	t        *testing.T
+	rules    netplay.Rules[W, I]
+	setup    Setup[I]
+	network  *quicsim.Host
+	unhidden atomic.Pointer[W] // the host's world, as Rules.Hide was last given it
 }
 
 // Run starts a host, calls test, and closes everything. A game's own fault, such as one that Options.Check finds, fails the test.
@@ -47,10 +49,33 @@ func Run[W, I any](t *testing.T, rules netplay.Rules[W, I], setup Setup[I], test
 		must(t, err)
 		m := &Match[W, I]{t: t, rules: rules, setup: setup, network: network}
 		defer m.close()
-		m.Host = m.newPeer(rules, setup.HostInput, &setup.Options, network)
+		m.Host = m.newPeer(m.hostRules(), setup.HostInput, &setup.Options, network)
 		m.Host.isServer = setup.HostInput == nil
 		test(t, m)
 	})
+}
+
+// hostRules keeps the whole world for Settle, since a host that plays sees no more of it than any player.
+func (m *Match[W, I]) hostRules() netplay.Rules[W, I] {
+	rules := m.rules
+	if rules.Hide != nil && m.setup.HostInput != nil {
+		copier := plain.NewCopier[W]()
+		rules.Hide = func(w *W, from netplay.PlayerID) {
+			var whole W
+			_ = copier.Copy(&whole, w) // the host has just done the same
+			m.unhidden.Store(&whole)
+			m.rules.Hide(w, from)
+		}
+	}
+	return rules
+}
+
+func (m *Match[W, I]) truth() (W, netclock.Tick) {
+	world, tick := m.Host.Game.Confirmed()
+	if whole := m.unhidden.Load(); whole != nil {
+		return *whole, tick
+	}
+	return world, tick
 }
 
 func must(t *testing.T, err error) {
@@ -128,7 +153,7 @@ func (m *Match[W, I]) Settle() W {
 		m.Play(quietTime)
 		if difference = m.difference(); difference == "" && m.Host.Game.Clock().Scale() == 0 {
 			m.Play(quietTime)
-			world, _ := m.Host.Game.Confirmed()
+			world, _ := m.truth()
 			return world
 		}
 	}
@@ -142,13 +167,10 @@ func (m *Match[W, I]) difference() string {
 		if p.Game.Clock().Link() == nil || p.Game.Err() != nil {
 			continue
 		}
-		truth, trueTick := m.Host.Game.Confirmed()
+		truth, trueTick := m.truth()
 		world, tick := p.Game.Confirmed()
 		if tick != trueTick {
 			return "it is at another tick"
-		}
-		if m.rules.Hide != nil && !m.Host.isServer { // a host that plays has not seen the whole world either
-			continue
 		}
 		var visible W
 		must(m.t, plain.CopyByEncoding(&visible, &truth))
