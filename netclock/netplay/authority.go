@@ -18,6 +18,7 @@ type sharer interface {
 	drop(m *member)
 	receive(m *member, kind wire.Kind, r *wire.Reader) error
 	startMatch() error
+	endMatch() error
 	tick(tick netclock.Tick) error
 	frame() error
 }
@@ -45,17 +46,26 @@ func (g *Game[W, I]) newAuthority(clock *netclock.Clock, link wire.Link) *author
 		link: link, onError: g.fail, simulation: newSimulation(&g.rules, &g.options),
 	}
 	a.removes = []func(){
-		clock.OnClientSynced(a.clientSynced), clock.OnMatchStarted(a.startMatch), clock.OnTick(a.step), clock.OnAdvance(a.frame),
+		clock.OnClientSynced(a.clientSynced), clock.OnMatchStarted(a.startMatch), clock.OnMatchEnded(a.endMatch),
+		clock.OnTick(a.step), clock.OnAdvance(a.frame),
 	}
 	return a
 }
 
+// start needs inputs only for snapshots.
 func (a *authority[W, I]) start(inputs *predict.Inputs[input[I]]) error {
-	a.sharer = newBroadcaster(a, inputs)
-	return a.clock.Start(&filter{Link: a.link, take: a.take})
+	link := &filter{Link: a.link, take: a.take}
+	if a.rules.Mode == Snapshots {
+		a.sharer = newBroadcaster(a, inputs)
+	} else {
+		r := newRelayer(a)
+		a.sharer, link.relayed = r, r.sequencer.receive
+	}
+	return a.clock.Start(link)
 }
 
 func (a *authority[W, I]) stop() {
+	a.simulation.finishRecording()
 	for _, remove := range a.removes {
 		remove()
 	}
@@ -114,6 +124,9 @@ func (a *authority[W, I]) greet(m *member, r *wire.Reader) error {
 	if err := a.identity.match(theirs.identity, "on the host", "on the client"); err != nil {
 		return err
 	}
+	if theirs.mode != a.rules.Mode {
+		return fmt.Errorf("%w: the mode is %v on the host, %v on the client", netclock.ErrVersion, a.rules.Mode, theirs.mode)
+	}
 	w, err := a.members.greet(m, theirs, a.options.MaxPlayers, a.now())
 	if err != nil {
 		return err
@@ -148,6 +161,8 @@ func (a *authority[W, I]) startMatch(start netclock.MatchStart) {
 	a.simulation.restart(c, first)
 	a.check(a.sharer.startMatch())
 }
+
+func (a *authority[W, I]) endMatch() { a.check(a.sharer.endMatch()) }
 
 // step runs each tick of a batch by itself, since Step always covers one.
 func (a *authority[W, I]) step(s netclock.Step) {

@@ -221,10 +221,34 @@ func wantStory(t *testing.T, w world, player netplay.PlayerID, want ...string) {
 	}
 }
 
-// inEachSetup runs a test with a dedicated server and with a host that plays.
+var (
+	modes      = []netplay.Mode{netplay.Snapshots, netplay.Rollback, netplay.Lockstep}
+	inputModes = modes[1:]
+)
+
+func brawlIn(mode netplay.Mode) rules {
+	r := brawl()
+	r.Mode = mode
+	return r
+}
+
+// inEachSetup runs a test in each mode.
 func inEachSetup(t *testing.T, s setup, test func(t *testing.T, m *match)) {
 	t.Helper()
-	for _, s.HostInput = range []func() keys{nil, idle} {
-		t.Run(fmt.Sprint("host plays ", s.HostInput != nil), func(t *testing.T) { play(t, brawl(), s, test) })
+	inModes(t, modes, s, test)
+}
+
+func withSnapshots(t *testing.T, s setup, test func(t *testing.T, m *match)) {
+	t.Helper()
+	inModes(t, modes[:1], s, test)
+}
+
+// inModes runs a test with a dedicated server and with a host that plays.
+func inModes(t *testing.T, modes []netplay.Mode, s setup, test func(t *testing.T, m *match)) {
+	t.Helper()
+	for _, mode := range modes {
+		for _, s.HostInput = range []func() keys{nil, idle} {
+			t.Run(fmt.Sprint(mode, ", host plays ", s.HostInput != nil), func(t *testing.T) { play(t, brawlIn(mode), s, test) })
+		}
 	}
 }

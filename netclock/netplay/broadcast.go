@@ -92,6 +92,8 @@ func (b *broadcaster[W, I]) startMatch() error {
 	return nil
 }
 
+func (b *broadcaster[W, I]) endMatch() error { return nil }
+
 func (b *broadcaster[W, I]) tick(tick netclock.Tick) error {
 	sim := b.simulation
 	commands := b.takeCommands()

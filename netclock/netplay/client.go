@@ -18,6 +18,7 @@ type follower[W, I any] interface {
 	welcome(resumed bool)
 	receive(kind wire.Kind, r *wire.Reader) error
 	frame() error
+	stop()
 	// statistics completes those that the client keeps.
 	statistics() Stats
 	// confirmed returns the newest state that is known to be true, or nil.
@@ -50,6 +51,8 @@ type session struct {
 	welcomed bool      // on this connection
 	syncedAt time.Time // zero unless the welcome is overdue from then
 	lost     error
+	early    *wire.Reader // a state that has overtaken the welcome
+	waiting  PlayerID     // as in View
 	commands commandSender
 	effects  effect.Ledger
 	stats    Stats
@@ -68,7 +71,7 @@ func (g *Game[W, I]) newClient(read func() I) *client[W, I] {
 }
 
 func (c *client[W, I]) start(conn netclock.Conn) {
-	h := hello{identity: c.rules.identity(), session: rand.Uint64() | 1, watches: c.read == nil, playerName: c.options.PlayerName}
+	h := hello{identity: c.rules.identity(), mode: c.rules.Mode, session: rand.Uint64() | 1, watches: c.read == nil, playerName: c.options.PlayerName}
 	c.session = session{conn: conn, hello: h, commands: newCommandSender()}
 }
 
@@ -102,7 +105,7 @@ func (c *client[W, I]) take(e netclock.LinkEvent) bool {
 		_ = c.conn.SendReliable(netclock.HostID, c.hello.encode()) // the clock reports a lost host
 		c.commands.resend(c.conn)
 	case netclock.PeerLeft:
-		c.welcomed, c.commands.open = false, false
+		c.welcomed, c.commands.open, c.early = false, false, nil
 		c.lost = e.Err // the clock tells only of the first reason
 	case netclock.PeerMessage:
 		kind, r, ours := wire.Open(e.Data)
@@ -127,6 +130,12 @@ func (c *client[W, I]) receive(kind wire.Kind, r *wire.Reader) error {
 			c.effects, c.hello.heard = effect.Ledger{}, wire.Moment{}
 		}
 		c.follower.welcome(w.resumed)
+		if early := c.early; early != nil {
+			c.early = nil
+			return c.follower.receive(wire.State, early)
+		}
+	case !c.welcomed && kind == wire.State:
+		c.early = r
 	case !c.welcomed: // this has overtaken the welcome, and will be repeated
 	case kind == wire.CommandsRan:
 		c.commands.dropUpTo(r.Uvarint())

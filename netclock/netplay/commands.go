@@ -21,7 +21,7 @@ const (
 	// maxWaitingCommands is how many of one client's commands may wait for a tick.
 	maxWaitingCommands = 256
 	// maxCommandBytes is the most that run in one tick. The others wait for the next.
-	maxCommandBytes = 64 << 10
+	maxCommandBytes, commandOverhead = 64 << 10, 16
 )
 
 // Command sends the host a plain value of any type, such as a purchase or a chat line. It runs once, in one tick,
@@ -148,10 +148,9 @@ func (c *commandReceiver) take(r *wire.Reader, from PlayerID, now time.Time) err
 
 // takeCommands takes one from each queue in turn, so that a tick which cannot hold all is shared fairly.
 func takeCommands(queues []*commandQueue) (commands []wire.Record) {
-	const overhead = 16
 	for size := 0; len(queues) > 0; {
 		for _, q := range queues {
-			size += overhead + len(q.waiting[0].Data)
+			size += commandOverhead + len(q.waiting[0].Data)
 			if size > maxCommandBytes {
 				return commands
 			}

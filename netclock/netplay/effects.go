@@ -29,7 +29,7 @@ func (e *emitted) isFor(player PlayerID) bool { return e.visibleTo == nil || e.v
 
 // Emit has Step announce a sound, a spark or the like, as a plain value of any type. On every screen, the handlers that [OnEffect]
 // has added for that type get it once, as its tick is drawn. Its owner, who caused it, gets it as soon as it is predicted,
-// and so may get one that turns out not to happen.
+// and so may get one that turns out not to happen. With Rollback, every player may.
 //
 // If the type has the method "VisibleTo(PlayerID) bool", only those get it. A tick may have 200
 // effects of 4 KiB each; more, or a type that cannot be sent, ends the game with an error.
@@ -75,12 +75,12 @@ type dueEffect struct {
 	late time.Duration
 }
 
-// A Stage is where effects come: a *Game. It belongs to the game's goroutine.
+// A Stage is where effects come: a *Game or a *Replay. It belongs to the game's goroutine.
 type Stage interface {
 	effectHandlers() *event.List[dueEffect]
 }
 
-// OnEffect adds a handler for the effects of one type. It runs inside the clock's Advance.
+// OnEffect adds a handler for the effects of one type. It runs inside the clock's Advance, or a replay's Update.
 //
 // late is how long ago the effect's tick was drawn: next to nothing as a rule. Those that an
 // outage has held up all come when it ends, so leave out a sound that is very late.

@@ -45,7 +45,11 @@ func (f *fader[W]) draw(at netclock.Position) W {
 			f.stages[i] = path
 		}
 	} else {
-		drawn = f.fade(elapsed, f.path(f.position), path)
+		before := path
+		if f.active != [fadeStages]bool{} {
+			before = f.path(f.position)
+		}
+		drawn = f.fade(elapsed, before, path)
 		f.grow(elapsed, path)
 	}
 	f.position, f.drawnAt = at, now

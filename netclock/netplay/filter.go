@@ -6,6 +6,18 @@ import "github.com/ebitempo/ebitempo/netclock"
 type filter struct {
 	netclock.Link
 	take func(netclock.LinkEvent) (taken bool)
+	// relayed, if set, gets the datagrams of PredictChannel, on the link's goroutines.
+	relayed func(from netclock.PeerID, data []byte)
+}
+
+func (f *filter) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
+	return f.Link.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+		if channel == netclock.PredictChannel && f.relayed != nil {
+			f.relayed(from, data)
+		} else {
+			receive(from, channel, data)
+		}
+	})
 }
 
 func (f *filter) Poll() (netclock.LinkEvent, bool) {

@@ -19,10 +19,13 @@ type Game[W, I any] struct {
 	rules   Rules[W, I]
 	options Options
 	clock   *netclock.Clock
-	loop    *predict.Loop
-	inputs  *predict.Inputs[input[I]]
 	err     atomic.Pointer[error]
 	started bool
+
+	loop     *predict.Loop // with snapshots
+	inputs   *predict.Inputs[input[I]]
+	relayed  func(netclock.PeerID, []byte) // with inputs alone
+	recorder *recorder[W, I]
 
 	client *client[W, I]
 	view   View[W]
@@ -34,17 +37,22 @@ type Game[W, I any] struct {
 //
 // read returns this player's input, once for each tick. With nil the game only watches: as a spectator, or as a dedicated server.
 func New[W, I any](clock *netclock.Clock, rules Rules[W, I], read func() I, options *Options) (*Game[W, I], error) {
-	filled, err := options.filled()
+	filled, err := options.filled(rules.Mode)
 	if err := errors.Join(err, rules.check(filled)); err != nil {
 		return nil, err
 	}
 	g := &Game[W, I]{rules: rules, options: filled, clock: clock}
 	g.client = g.newClient(read)
-	predictor, err := newPredictor(g.client)
-	if err != nil {
-		return nil, err
+	if rules.Mode == Snapshots {
+		predictor, err := newPredictor(g.client)
+		if err != nil {
+			return nil, err
+		}
+		g.client.follower, g.loop, g.inputs = predictor, predictor.loop, predictor.inputs
+	} else {
+		peer := newInputPeer(g.client)
+		g.client.follower, g.relayed = peer, peer.inbox.put
 	}
-	g.client.follower, g.loop, g.inputs = predictor, predictor.loop, predictor.inputs
 	clock.OnAdvance(g.frame)
 	clock.OnStop(g.stop)
 	return g, nil
@@ -92,7 +100,7 @@ func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
 
 func (g *Game[W, I]) join(conn netclock.Conn) error {
 	g.client.start(conn)
-	return g.clock.Start(&filter{Link: conn, take: g.client.take})
+	return g.clock.Start(&filter{Link: conn, take: g.client.take, relayed: g.relayed})
 }
 
 func (g *Game[W, I]) frame() {
@@ -109,7 +117,11 @@ func (g *Game[W, I]) stop() {
 	if g.server != nil {
 		g.server.stop()
 	}
-	g.server, g.host, g.started = nil, nil, false
+	g.client.follower.stop()
+	if g.recorder != nil {
+		g.recorder.tape.End(nil)
+	}
+	g.server, g.host, g.recorder, g.started = nil, nil, nil, false
 	g.client.session, g.view = session{}, View[W]{}
 }
 
@@ -149,7 +161,7 @@ func (g *Game[W, I]) onHost(call func(*authority[W, I])) error {
 // Clock returns the clock that New was given.
 func (g *Game[W, I]) Clock() *netclock.Clock { return g.clock }
 
-// Loop returns the game's prediction, for its Stats and the overlay.
+// Loop returns the game's prediction, for its Stats and the overlay. It is nil with Rollback and Lockstep.
 func (g *Game[W, I]) Loop() *predict.Loop { return g.loop }
 
 func (g *Game[W, I]) effectHandlers() *event.List[dueEffect] { return &g.client.onEffect }

@@ -19,14 +19,16 @@ const (
 // A hello is a client's first message on each connection.
 type hello struct {
 	identity
+	mode       Mode
 	session    uint64 // random for each Start, and kept through a reconnection
 	watches    bool
 	playerName string
-	heard      wire.Moment // of the last effects that it got
+	heard      wire.Moment // of the last effects that it got, or with inputs alone of the last turn
 }
 
 func (h hello) encode() []byte {
 	b := h.append(append(wire.Begin(nil, wire.Hello), version))
+	b = append(b, byte(h.mode))
 	b = binary.BigEndian.AppendUint64(b, h.session)
 	b = wire.AppendFlags(b, h.watches)
 	b = wire.AppendBytes(b, h.playerName)
@@ -38,6 +40,7 @@ func readHello(r *wire.Reader) (h hello, err error) {
 		return h, fmt.Errorf("%w: netplay %d on the host, %d on the client", netclock.ErrVersion, version, theirs)
 	}
 	h.identity = readIdentity(r)
+	h.mode = Mode(r.Byte())
 	h.session = r.Fixed(8)
 	r.Flags(&h.watches)
 	h.playerName = readName(r)

@@ -69,9 +69,11 @@ func (p *Player[I]) guessNext() {
 	p.setInput(last.Repeat(), p.Missing)
 }
 
+func (r *Rules[W, I]) isLegal(value I) bool { return r.Legal == nil || r.Legal(value) }
+
 // give sets a player's input, unless it is illegal.
 func (r *Rules[W, I]) give(p *Player[I], in input[I], missing bool) {
-	if r.Legal != nil && !r.Legal(in.value) {
+	if !r.isLegal(in.value) {
 		in, missing = input[I]{}, true
 	}
 	p.setInput(in, missing)

@@ -29,10 +29,11 @@ type member struct {
 	syncedAt  time.Time // zero until then
 	keptSince time.Time // when its link dropped; zero if it has left for good
 
-	hellos     *rate.Limiter
-	commands   commandReceiver
-	firstHeard wire.Moment // its effects begin after this
-	toldRan    uint64      // the last command that it knows to have run
+	hellos, heals *rate.Limiter
+	transfer      netclock.Transfer // of its last large state, with inputs alone
+	commands      commandReceiver
+	firstHeard    wire.Moment // its effects begin after this
+	toldRan       uint64      // the last command that it knows to have run
 }
 
 func playerOf(peer netclock.PeerID) PlayerID {
@@ -61,7 +62,7 @@ func (all *members) connect(peer netclock.PeerID) {
 	i, found := all.search(playerOf(peer))
 	if !found {
 		*all = slices.Insert(*all, i, &member{
-			peer: peer, player: playerOf(peer), hellos: rate.NewLimiter(1, helloBurst), commands: newCommandReceiver(),
+			peer: peer, player: playerOf(peer), hellos: rate.NewLimiter(1, helloBurst), heals: newHealLimit(), commands: newCommandReceiver(),
 		})
 	}
 	(*all)[i].connected = true

@@ -9,6 +9,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/tape"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
@@ -18,6 +19,8 @@ var (
 	ErrType = plain.ErrType
 	// ErrNotRepeatable is what Options.Check finds. The text names the tick and the field.
 	ErrNotRepeatable = errors.New("netplay: Step does not repeat")
+	// ErrDamaged is a file that is no replay, or has changed since it was written. The text says where.
+	ErrDamaged = tape.ErrDamaged
 )
 
 const (
@@ -33,7 +36,11 @@ type Options struct {
 	// PlayerName is this player's Player.Name: at most 64 bytes of UTF-8.
 	PlayerName string
 	// InputDelay makes an input count this many ticks after it is read, so that less must be predicted. Up to 30.
+	// With Rollback and Lockstep the host's holds for all, and is raised to suit the slowest link.
 	InputDelay int
+	// PredictionLimit is how many ticks Rollback runs past the inputs that it knows, before it holds the picture.
+	// 1 to 240, default 8; above 60 ticks a second, those of 133 ms.
+	PredictionLimit int
 	// Check runs each Step twice, and ends the game with ErrNotRepeatable if the results differ. Use it while
 	// developing: it finds a map's order, a global or the wall clock in Step, and a Clone or an encoding that is not whole.
 	Check bool
@@ -43,7 +50,10 @@ type Options struct {
 
 	// The rest are a host's.
 
-	// MaxPlayers is the most players, bots included. Spectators do not count. Up to 4096, the default.
+	// FixedDelay keeps InputDelay from being raised.
+	FixedDelay bool
+	// MaxPlayers is the most players, bots included. Spectators do not count. Up to 4096, the default;
+	// with Rollback and Lockstep, 64.
 	MaxPlayers int
 	// Bots is how many players the host plays, by Rules.Bot. They give up their places to people.
 	Bots int
@@ -54,13 +64,17 @@ type Options struct {
 	SnapshotRate int
 }
 
-func (o *Options) filled() (f Options, err error) {
+func (o *Options) filled(mode Mode) (f Options, err error) {
 	if o != nil {
 		f = *o
+	}
+	if mode != Snapshots && f.MaxPlayers == 0 {
+		f.MaxPlayers = maxRelayedPlayers
 	}
 	err = errors.Join(
 		checkName("PlayerName", f.PlayerName),
 		setting.Fill("InputDelay", &f.InputDelay, 0, 0, maxInputDelay),
+		setting.Fill("PredictionLimit", &f.PredictionLimit, 0, 0, 240),
 		setting.Fill("MaxStateSize", &f.MaxStateSize, 1<<20, 1<<10, 32<<20),
 		setting.Fill("MaxPlayers", &f.MaxPlayers, maxPlayers, 1, maxPlayers),
 		setting.Fill("Bots", &f.Bots, 0, 0, maxPlayers),

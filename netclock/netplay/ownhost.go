@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/local"
+	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
 // maxPosted is how many calls may wait for the host's goroutine.
@@ -23,12 +24,15 @@ func (g *Game[W, I]) startOwnHost(hub *local.Hub) (*ownHost[W, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	_, inputs, err := newPrediction[I](clock, &g.options, nil)
-	if err != nil {
-		return nil, err
+	var inputs *predict.Inputs[input[I]]
+	if g.rules.Mode == Snapshots {
+		if _, inputs, err = newPrediction[I](clock, &g.options, nil); err != nil {
+			return nil, err
+		}
 	}
 	h := &ownHost[W, I]{posted: make(chan func(*authority[W, I]), maxPosted)}
 	a := g.newAuthority(clock, hub)
+	a.simulation.me = playerOf(local.Peer)
 	clock.OnMessage(func(m netclock.Message) {
 		if err := hub.Forward(m); err != nil { // the window has long stopped
 			hub.Disconnect(m.From, err)

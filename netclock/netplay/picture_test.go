@@ -25,7 +25,7 @@ func steps(p *peer, of func(view) *ship) *[]float64 {
 func own(v view) *ship { return v.Predicted.ship(v.Me) }
 
 func TestTheOwnShipAnswersAtOnceAndBothGlide(t *testing.T) {
-	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
+	withSnapshots(t, setup{}, func(t *testing.T, m *match) {
 		var pad pad
 		pilot, watcher := m.Join("mobile", pad.read), m.Join("wifi", idle)
 		pilot.FrameTime, watcher.FrameTime = time.Second/144, time.Second/144
@@ -70,7 +70,7 @@ func TestAGameWithNoBlendIsDrawnInWholeTicks(t *testing.T) {
 func TestACorrectionIsEasedAndALeapIsNot(t *testing.T) {
 	for _, to := range []int{teleport / 10, 10 * teleport} {
 		t.Run(fmt.Sprint(to), func(t *testing.T) {
-			inEachSetup(t, setup{}, func(t *testing.T, m *match) {
+			inModes(t, modes[:2], setup{}, func(t *testing.T, m *match) {
 				p := m.Join("mobile", idle)
 				m.Play(3 * time.Second)
 				moves := steps(p, own)
@@ -89,7 +89,7 @@ func TestACorrectionIsEasedAndALeapIsNot(t *testing.T) {
 func TestTheOwnShotShowsAtOnceAndBecomesTheHosts(t *testing.T) {
 	for _, link := range []string{"lan", "mobile", "awful"} {
 		t.Run(link, func(t *testing.T) {
-			inEachSetup(t, setup{}, func(t *testing.T, m *match) {
+			withSnapshots(t, setup{}, func(t *testing.T, m *match) {
 				var pad pad
 				p := m.Join(link, pad.read)
 				m.Play(5 * time.Second)

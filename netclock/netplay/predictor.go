@@ -80,9 +80,10 @@ func newPredictor[W, I any](c *client[W, I]) (p *predictor[W, I], err error) {
 	p.runner.context.wants = func(owner PlayerID, predictable bool) bool { return predictable && owner == c.me }
 	p.loop.OnStep(p.step)
 	c.clock.OnMatchStarted(p.startMatch)
-	c.clock.OnStop(func() { p.newest, p.early, p.runner.match = nil, nil, 0 })
 	return p, nil
 }
+
+func (p *predictor[W, I]) stop() { p.newest, p.early, p.runner.match = nil, nil, 0 }
 
 // readOrPeek never has the game peek, so that its function may take a press.
 func (p *predictor[W, I]) readOrPeek(consume bool) input[I] {

@@ -1,8 +1,8 @@
 // Package netplay makes a whole multiplayer game of one Step function.
 //
 // The game gives a state type W, an input type I and its [Rules]. The same code then runs offline, as a host
-// that plays, as a dedicated server and as a client. The host runs Step and sends snapshots; each client runs
-// Step ahead of it, so that its own player answers at once.
+// that plays, as a dedicated server and as a client. By default the host runs Step and sends snapshots, and each
+// client runs Step ahead of it, so that its own player answers at once. [Mode] has the other ways, and any match can be recorded.
 //
 // W and I are plain data: exported fields of numbers, strings, structs, arrays, slices and maps.
 // Either may bring its own AppendBinary and UnmarshalBinary, and W a "Clone() W", to be smaller and faster.
@@ -26,6 +26,8 @@ type Rules[W, I any] struct {
 	// Step moves the world on by one tick.
 	Step func(w *W, t Turn[I])
 
+	// Mode is how the peers keep their worlds the same. A peer with another is refused. Default: Snapshots.
+	Mode Mode
 	// Start returns the world that each match begins with. It runs on the host alone. Default: the zero W.
 	Start func() W
 	// Blend returns the world a factor of the way from one state to another, for Draw alone. It goes on in the same
@@ -33,7 +35,7 @@ type Rules[W, I any] struct {
 	// Without it, Draw gets whole ticks.
 	Blend func(from, to W, factor float64) W
 	// Hide removes from a copy of the world what a player or a spectator may not know. That is then never sent, and
-	// neither are the other players' inputs nor the host's random numbers. Step must cope with what is left.
+	// neither are the other players' inputs nor the host's random numbers. Step must cope with what is left. It needs Snapshots.
 	Hide func(w *W, from PlayerID)
 	// Legal says whether an input is possible. One that is not counts as missing, and is the zero I.
 	Legal func(input I) bool
@@ -42,7 +44,7 @@ type Rules[W, I any] struct {
 }
 
 func (r *Rules[W, I]) check(options Options) error {
-	err := errors.Join(checkName("Rules.Name", r.Name), plain.Check[W](), plain.Check[I](), checkMethods[W, I]())
+	err := errors.Join(checkName("Rules.Name", r.Name), plain.Check[W](), plain.Check[I](), checkMethods[W, I](), r.checkMode(options))
 	if r.Name == "" || r.Step == nil {
 		err = errors.Join(err, fmt.Errorf("%w: Rules needs a Name and a Step", netclock.ErrConfig))
 	}

@@ -15,12 +15,15 @@ type simulation[W, I any] struct {
 	encoded *snapshot.State // of this tick, once it has been asked for
 	size    int             // of the last
 	past    []pastState[W]  // a second of it, for Seen
+
+	recorder *recorder[W, I]
+	me       PlayerID // who a replay says has recorded it
 }
 
 type pastState[W any] struct {
 	tick    netclock.Tick
-	encoded *snapshot.State
-	world   *W // once it has been asked for
+	encoded *snapshot.State // in a replay, nil for one that Seen does not ask for
+	world   *W              // once it has been asked for
 }
 
 func newSimulation[W, I any](rules *Rules[W, I], options *Options) *simulation[W, I] {
@@ -31,21 +34,34 @@ func newSimulation[W, I any](rules *Rules[W, I], options *Options) *simulation[W
 
 // restart goes on from a state, which is the simulation's from then on.
 func (s *simulation[W, I]) restart(c constants, from state[W, I]) {
+	s.finishRecording()
 	s.runner.constants, s.state = c, from
 	s.encoded, s.past = nil, nil
 }
 
+func (s *simulation[W, I]) finishRecording() { s.recorder.finish(s.runner.constants, &s.state, s.me) }
+
 // run leaves the tick's effects in the runner's context.
 func (s *simulation[W, I]) run(t Turn[I]) error {
+	var recorded []byte
+	if s.recorder.isOn() {
+		s.recorder.begin(s.runner.constants, &s.state, s.me, s.past)
+		recorded = appendTurn(nil, s.players, t.Tick-s.tick-1, t)
+	}
 	if err := s.remember(); err != nil {
 		return err
 	}
 	s.tick, s.encoded = t.Tick, nil
 	s.players = append(s.players[:0], t.Players...)
-	return s.runner.run(&s.world, t)
+	err := s.runner.run(&s.world, t)
+	s.recorder.add(recorded, s.past)
+	return err
 }
 
 func (s *simulation[W, I]) remember() error {
+	if s.runner.rules.Mode != Snapshots { // each player saw the present
+		return nil
+	}
 	encoded, err := s.snapshot()
 	if err != nil {
 		return err
@@ -92,7 +108,7 @@ func (s *simulation[W, I]) pastWorld(i int) *W {
 	}
 	past := &s.past[i]
 	var decoded state[W, I]
-	if past.world == nil && decoded.decode(past.encoded.Data, s.options.MaxStateSize) == nil {
+	if past.world == nil && past.encoded != nil && decoded.decode(past.encoded.Data, s.options.MaxStateSize) == nil {
 		past.world = &decoded.world
 	}
 	return past.world

@@ -6,10 +6,13 @@ type Stats struct {
 	Frames, StarvedFrames int64
 	// ReplayedTicks counts each tick every time that it is predicted again.
 	ReplayedTicks int64
+	// Rollbacks counts the wrong guesses that caused those, with Rollback.
+	Rollbacks int64
 	// States counts the states that the host has sent, and StateBytes what those took.
 	States, StateBytes int64
-	// InputDelay is the one in use, in ticks.
-	InputDelay int
+	// InputDelay is the one in use, in ticks. Behind is how many more the picture trails the clock by,
+	// because inputs come too late for that delay.
+	InputDelay, Behind int
 }
 
 // Stats returns the counts so far.

@@ -55,8 +55,9 @@ type Turn[I any] struct {
 	// Rand gives the same numbers on every peer, from the match and the tick. With Rules.Hide the host's are its secret.
 	Rand *rand.Rand
 
-	commands []wire.Record
-	context  *turnContext
+	commands  []wire.Record
+	isChecked bool // the peers compare their worlds after it
+	context   *turnContext
 }
 
 // Player returns one of Players, or false.
@@ -88,7 +89,7 @@ func (t Turn[I]) NewID(owner PlayerID) ID {
 }
 
 // Seen returns the world as a player saw it when they gave this tick's input, up to a second ago, to judge a shot by.
-// For a bot, or a missing input, that is w. The result must not be changed or kept.
+// For a bot, a missing input, rollback or lockstep, that is w. The result must not be changed or kept.
 func Seen[W, I any](t Turn[I], w *W, player PlayerID) *W {
 	past, ok := t.context.past.(func(netclock.Position) *W)
 	if !ok {

@@ -11,8 +11,12 @@ type View[W any] struct {
 	Lost error
 	// Me is this player or spectator, or Nobody until the host has answered.
 	Me PlayerID
+	// Waiting is the player whose inputs the picture is being held for, with Rollback and Lockstep:
+	// Me if it is this end's own link, and Nobody while the picture moves.
+	Waiting PlayerID
 	// Predicted runs ahead, and answers this player's keys at once: draw from it what is theirs. Interpolated is
 	// what the host has confirmed, a moment ago: draw everything else from it. A spectator gets it in both.
+	// With Rollback and Lockstep, and in a replay, the two are the same.
 	Predicted, Interpolated W
 }
 
@@ -23,7 +27,7 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 		return View[W]{Ready: tick > 0, Progress: 1, Predicted: world, Interpolated: world}
 	}
 	c, v := g.client, &g.view
-	v.Me, v.Lost = c.me, c.lost
+	v.Me, v.Lost, v.Waiting = c.me, c.lost, c.waiting
 	if c.follower.confirmed() != nil {
 		v.Ready, v.Progress = true, 1
 		v.Predicted, v.Interpolated = c.follower.draw(predicted, interpolated)
@@ -60,7 +64,8 @@ type Mismatch struct {
 	Field string // the first that differs, with this end's value and the host's
 }
 
-// OnMismatch adds a handler in place of the warning in the log. It runs inside the clock's Advance, at most once in five seconds.
+// OnMismatch adds a handler in place of the warning in the log. It runs inside the clock's Advance: with Snapshots
+// at most once in five seconds, and in the other modes as the host's state replaces this end's.
 func (g *Game[W, I]) OnMismatch(handler func(Mismatch)) (remove func()) {
 	return g.client.onMismatch.Add(handler)
 }

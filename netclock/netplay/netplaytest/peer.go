@@ -48,6 +48,19 @@ func (p *Peer[W, I]) Leave() {
 	go func() { _ = p.Conn.Close() }() // it waits for the host, and the others must play on
 }
 
+// drawnTimes follows ebitenhook.
+func (p *Peer[W, I]) drawnTimes() (predicted, interpolated time.Duration) {
+	if loop := p.Game.Loop(); loop != nil {
+		return loop.Times()
+	}
+	clock := p.Game.Clock()
+	at := clock.Time()
+	if clock.Scale() > 0 {
+		at = max(at-clock.Rate().TickLength(), 0)
+	}
+	return at, at
+}
+
 func (p *Peer[W, I]) frame() {
 	if p.OnUpdate != nil {
 		p.OnUpdate()
@@ -55,7 +68,7 @@ func (p *Peer[W, I]) frame() {
 	clock := p.Game.Clock()
 	clock.Advance()
 	rate := clock.Rate()
-	predicted, interpolated := p.Game.Loop().Times()
+	predicted, interpolated := p.drawnTimes()
 	p.View = p.Game.View(rate.Position(predicted), rate.Position(interpolated))
 	if p.OnDraw != nil {
 		p.OnDraw(p.View)

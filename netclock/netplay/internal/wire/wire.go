@@ -28,6 +28,8 @@ const (
 	Effects
 	Snapshot
 	SnapshotAck
+	State
+	Turns
 )
 
 // ErrMalformed is any message that does not parse.
