@@ -12,7 +12,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-var mixSeeds = flag.Int("mixes", 4, "the number of seeded mixes of features")
+var mixSeeds = flag.Int("mixes", 6, "the number of seeded mixes of features")
 
 // A mix is a match in which anything may happen at any time.
 type mix struct {
@@ -21,6 +21,8 @@ type mix struct {
 	random *rand.Rand
 	guests []*guest
 	said   int
+	// confirmed has the world of each tick, as the first peer to confirm it had it.
+	confirmed map[netclock.Tick]string
 }
 
 type guest struct {
@@ -38,7 +40,25 @@ func (x *mix) join() {
 		input = nil
 	}
 	p := x.match.Join(links[x.random.IntN(len(links))], input)
+	x.compare(p)
 	x.guests = append(x.guests, &guest{peer: p, heard: gather[knockout](p.Game), mismatches: gatherMismatches(p)})
+}
+
+// compare has each of a peer's frames check its confirmed world against the others'.
+func (x *mix) compare(p *peer) {
+	var last netclock.Tick
+	p.OnUpdate = func() {
+		w, tick := p.Game.Confirmed()
+		if tick == last {
+			return
+		}
+		last = tick
+		ours := fmt.Sprint(w.Ticks, w.Ships, w.Fired, w.Dice, len(w.Shots), len(w.Notes))
+		if theirs, found := x.confirmed[tick]; found && theirs != ours && tick > 0 {
+			x.t.Fatalf("tick %d is %s for one peer, and %s for another", tick, ours, theirs)
+		}
+		x.confirmed[tick] = ours
+	}
 }
 
 func (x *mix) control(use func(netclock.HostControls) error) {
@@ -124,7 +144,7 @@ func (x *mix) check(w world) {
 	}
 }
 
-func TestInAnyMixAllEndInTheHostsStateAndHearEverythingOnce(t *testing.T) {
+func TestInAnyMixAllAgreeAndHearEverythingOnceAndTheReplayEndsTheSame(t *testing.T) {
 	for seed := range uint64(*mixSeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 2))
@@ -133,8 +153,10 @@ func TestInAnyMixAllEndInTheHostsStateAndHearEverythingOnce(t *testing.T) {
 			if seed%2 == 1 {
 				s.HostInput = restless(seed)
 			}
-			play(t, brawl(), s, func(t *testing.T, m *match) {
-				x := &mix{t: t, match: m, random: random}
+			play(t, brawlIn(modes[seed%3]), s, func(t *testing.T, m *match) {
+				x := &mix{t: t, match: m, random: random, confirmed: map[netclock.Tick]string{}}
+				x.compare(m.Host)
+				finish := record(t, m.Host)
 				x.join()
 				x.calm()
 				x.join()
@@ -143,7 +165,9 @@ func TestInAnyMixAllEndInTheHostsStateAndHearEverythingOnce(t *testing.T) {
 					m.Play(time.Duration(random.Int64N(int64(time.Second))))
 				}
 				x.calm()
-				x.check(m.Settle())
+				w := m.Settle()
+				x.check(w)
+				wantSame(t, watchAll(t, open(t, brawl(), finish())), w)
 			})
 		})
 	}

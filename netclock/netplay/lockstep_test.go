@@ -1,0 +1,96 @@
+package netplay_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
+)
+
+var lockstepAlone = []netplay.Mode{netplay.Lockstep}
+
+type uncopied struct{ Ticks int }
+
+func (uncopied) Clone() uncopied { panic("the world was copied") }
+
+func TestLockstepRunsEachTickOnceAndCopiesNothing(t *testing.T) {
+	host := netplay.Rules[uncopied, keys]{Name: "large", Mode: netplay.Lockstep, Step: func(w *uncopied, _ netplay.Turn[keys]) { w.Ticks++ }}
+	netplaytest.Run(t, host, setup{Config: quiet, HostInput: restless(1)}, func(t *testing.T, m *netplaytest.Match[uncopied, keys]) {
+		var ran []int
+		client := host
+		client.Step = func(w *uncopied, _ netplay.Turn[keys]) {
+			w.Ticks++
+			ran = append(ran, w.Ticks)
+		}
+		m.JoinWith(named(t, "mobile"), restless(2), client, netplay.Options{})
+		m.Play(10 * time.Second)
+		if w := m.Settle(); len(ran) < 500 || len(ran) != w.Ticks-ran[0]+1 {
+			t.Errorf("%d runs for the ticks %d to %d", len(ran), ran[0], w.Ticks)
+		}
+	})
+}
+
+func TestTheDelayOfLockstepFollowsTheSlowestLink(t *testing.T) {
+	inModes(t, lockstepAlone, setup{}, func(t *testing.T, m *match) {
+		p := m.Join("lan", right)
+		delayAfter := func(d time.Duration) int {
+			m.Play(d)
+			return p.Game.Stats().InputDelay
+		}
+		near := delayAfter(5 * time.Second)
+		slow := m.Join("far", restless(1))
+		far := delayAfter(15 * time.Second)
+		before := p.Game.Stats().StarvedFrames
+		m.Play(10 * time.Second)
+		waited := p.Game.Stats().StarvedFrames - before
+		slow.Leave()
+		if again := delayAfter(20 * time.Second); near > 3 || far < 9 || far > 22 || again > 3 || waited > 6 {
+			t.Errorf("delays of %d, %d and %d ticks; beside the far link %d of 600 frames waited", near, far, again, waited)
+		}
+	})
+}
+
+func TestOneBadLinkIsNamedAndHoldsTheOthersOnlyToTheDeadline(t *testing.T) {
+	inModes(t, inputModes, setup{}, func(t *testing.T, m *match) {
+		p, bad := m.Join("lan", right), m.Join("lan", restless(1))
+		m.Play(5 * time.Second)
+		var waited []netplay.PlayerID
+		p.OnDraw = func(v view) {
+			if v.Waiting != netplay.Nobody {
+				waited = append(waited, v.Waiting)
+			}
+		}
+		before := p.View.Predicted.Ticks
+		bad.Path.Cut(4 * time.Second)
+		m.Play(4 * time.Second)
+		const deadlineFrames = 15
+		if len(waited) == 0 || len(waited) > deadlineFrames+2 || slices.Index(waited, bad.View.Me) > 1 || waited[len(waited)-1] != bad.View.Me {
+			t.Errorf("it waited for %v; the bad link is %d's", waited, bad.View.Me)
+		}
+		if ran := p.View.Predicted.Ticks - before; ran < 4*60-2 {
+			t.Errorf("%d ticks in four seconds", ran)
+		}
+		m.Play(3 * time.Second)
+		if w := m.Settle(); w.ship(bad.View.Me).Missing {
+			t.Error("afterwards, its inputs still do not count")
+		}
+	})
+}
+
+func TestALinkThatKeepsFailingHoldsTheOthersLittle(t *testing.T) {
+	inModes(t, lockstepAlone, setup{}, func(t *testing.T, m *match) {
+		p, bad := m.Join("lan", right), m.Join("lan", restless(1))
+		m.Play(5 * time.Second)
+		before := p.Game.Stats()
+		for range 30 {
+			bad.Path.Cut(400 * time.Millisecond)
+			m.Play(time.Second)
+		}
+		after := p.Game.Stats()
+		if share := float64(after.StarvedFrames-before.StarvedFrames) / float64(after.Frames-before.Frames); share > 0.05 {
+			t.Errorf("%.0f%% of the frames waited: %+v", 100*share, after)
+		}
+	})
+}
