@@ -183,7 +183,7 @@ func TestAReplayOfAChangedStepSaysWhereAndPlaysOn(t *testing.T) {
 		must(t, err)
 		var told []netplay.Mismatch
 		r.OnMismatch(func(m netplay.Mismatch) { told = append(told, m) })
-		if w := watchAll(t, r); len(told) != 1 || told[0].Field != "world.Fired (1000, not 0)" || w.Fired != 0 {
+		if w := watchAll(t, r); len(told) != 1 || told[0].Field != "world.Fired (1000 and 0)" || w.Fired != 0 {
 			t.Errorf("told %v, and ended with %+v", told, w)
 		}
 	})

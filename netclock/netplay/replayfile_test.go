@@ -102,9 +102,13 @@ func TestAStoredReplayStillPlays(t *testing.T) {
 		r := open(t, lookingBack(), goldenReplay(t))
 		knockouts := gather[knockout](r)
 		w := watchAll(t, r)
-		t.Logf("%+v %v %v", w, r.Length(), *knockouts)
-		for _, c := range chunksOf(goldenReplay(t)) {
-			t.Logf("%d %q", c.kind, c.data)
+		const bot = 1 << 31
+		wantSame(t, w, world{
+			Ticks: 19, Ships: []ship{{Player: 1, X: 1900}, {Player: bot, X: -1900}}, Shots: []shot{{11624853607115331296, bot, 5600, 19}},
+			Fired: 1, Dice: 74, Notes: []note{{1, 1, "joined"}, {1, bot, "joined"}, {538, bot, "saw"}},
+		})
+		if r.Length() != 10700*time.Millisecond || !slices.Equal(*knockouts, []knockout{{"grüß"}}) {
+			t.Errorf("it takes %v, and gives %v", r.Length(), *knockouts)
 		}
 	})
 }

@@ -4,6 +4,7 @@
 //	clockbench lead [flags] [trace.csv ...]
 //	clockbench load [flags]
 //	clockbench netplay [flags]
+//	clockbench rollback [flags]
 //	clockbench traffic [flags]
 //
 // Each command lists its flags with -h.
@@ -33,6 +34,7 @@ var commands = map[string]func(b bench, args []string) error{
 	"lead":     lead,
 	"load":     load,
 	"netplay":  benchNetplay,
+	"rollback": benchRollback,
 	"traffic":  traffic,
 }
 

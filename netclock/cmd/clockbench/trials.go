@@ -111,17 +111,28 @@ func eachInVirtualTime[R any](t *testing.T, trials []trial, run func(int, pair) 
 
 // inBubbles runs each trial in its own synctest bubble, on all cores.
 func inBubbles[R any](t *testing.T, trials []trial, run func(int, trial) (R, error)) ([]R, error) {
-	results, errs := make([]R, len(trials)), make([]error, len(trials))
+	indexes := make([]int, len(trials))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return onAllCores(indexes, func(i int) (result R, err error) {
+		synctest.Test(t, func(*testing.T) {
+			result, err = run(i, trials[i])
+			time.Sleep(2 * time.Hour) // lets the slowest packet land
+		})
+		return result, err
+	})
+}
+
+func onAllCores[J, R any](jobs []J, run func(J) (R, error)) ([]R, error) {
+	results, errs := make([]R, len(jobs)), make([]error, len(jobs))
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var running sync.WaitGroup
-	for i, trial := range trials {
+	for i, job := range jobs {
 		cores <- struct{}{}
 		running.Go(func() {
 			defer func() { <-cores }()
-			synctest.Test(t, func(*testing.T) {
-				results[i], errs[i] = run(i, trial)
-				time.Sleep(2 * time.Hour) // lets the slowest packet land
-			})
+			results[i], errs[i] = run(job)
 		})
 	}
 	running.Wait()

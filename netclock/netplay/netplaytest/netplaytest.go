@@ -19,7 +19,7 @@ import (
 
 // A Setup is the host's side of a test. The zero value is a dedicated server with the defaults.
 type Setup[I any] struct {
-	// Config is that of every clock.
+	// Config is that of every clock. Unless it has a Now, the clients' crystals run 50 ppm fast.
 	Config netclock.Config
 	// Options are those of every game, unless Match.JoinWith is given others.
 	Options netplay.Options

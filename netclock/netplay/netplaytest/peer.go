@@ -31,7 +31,13 @@ type Peer[W, I any] struct {
 
 func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options *netplay.Options, conn netclock.Conn) *Peer[W, I] {
 	m.t.Helper()
-	clock, err := netclock.New(m.setup.Config)
+	config := m.setup.Config
+	if isClient := m.Host != nil; isClient && config.Now == nil {
+		var crystal netsim.Clock
+		crystal.SetDrift(50e-6)
+		config.Now = crystal.Now
+	}
+	clock, err := netclock.New(config)
 	must(m.t, err)
 	game, err := netplay.New(clock, rules, input, options)
 	must(m.t, err)
