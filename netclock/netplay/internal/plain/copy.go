@@ -6,10 +6,22 @@ import (
 )
 
 // A Copier copies values, so that two have no slice or map in common.
-type Copier[T any] struct{ flat bool }
+type Copier[T any] struct {
+	unshare unsharer // nil if only the type's encoding knows its parts
+}
 
-// NewCopier returns the copier of a type.
-func NewCopier[T any]() Copier[T] { return Copier[T]{flat: isFlat(reflect.TypeFor[T]())} }
+// NewCopier returns the copier of a type that has passed Check.
+func NewCopier[T any]() Copier[T] {
+	t, plan := reflect.TypeFor[T](), unsharers{known: map[reflect.Type]*unsharer{}}
+	if !isFlat(t) && pointerImplements[selfEncoding](t) {
+		return Copier[T]{}
+	}
+	unshare := plan.of(t)
+	if plan.isOpaque {
+		return Copier[T]{}
+	}
+	return Copier[T]{unshare}
+}
 
 // Copy uses the type's own Clone if it has one.
 func (c Copier[T]) Copy(to, from *T) error {
@@ -17,11 +29,12 @@ func (c Copier[T]) Copy(to, from *T) error {
 		*to = own.Clone()
 		return nil
 	}
-	if c.flat {
-		*to = *from
-		return nil
+	if c.unshare == nil {
+		return CopyByEncoding(to, from)
 	}
-	return CopyByEncoding(to, from)
+	*to = *from
+	c.unshare(reflect.ValueOf(to).Elem())
+	return nil
 }
 
 // CopyByEncoding gives what another peer would get.
