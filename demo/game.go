@@ -1,8 +1,8 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"math"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
@@ -18,7 +18,6 @@ type game struct {
 	players []*player
 	view    view
 	panel   ui.Panel
-	started bool
 }
 
 func (g *game) open(s settings) (err error) {
@@ -38,27 +37,34 @@ func (g *game) open(s settings) (err error) {
 	} else {
 		err = g.add(s, join, s.name, s.link, bothHands())
 	}
-	if err == nil {
-		g.panel = g.newPanel()
+	if err != nil {
+		return err
 	}
-	return err
+	g.panel = g.newPanel()
+	g.players[0].effects.Speaker = s.speaker()
+	return nil
 }
 
 func (g *game) add(s settings, join, name string, link netsim.Profile, controls controls) error {
-	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose}
+	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose, mode: s.Mode}
+	if g.host == nil {
+		p.recordTo = s.Record
+	}
 	p.connection = connection{join: join, password: s.Password, link: link}
 	g.players = append(g.players, p)
 	return p.rejoin()
 }
 
-func (g *game) close() {
+func (g *game) close() (err error) {
 	for _, p := range g.players {
 		p.stop()
 		p.connection.close()
+		err = errors.Join(err, p.recording.Close())
 	}
 	if g.host != nil {
-		g.host.close()
+		err = errors.Join(err, g.host.close())
 	}
+	return err
 }
 
 func (g *game) size() arena.Vec {
@@ -67,10 +73,11 @@ func (g *game) size() arena.Vec {
 }
 
 func (g *game) Update() error {
-	g.started = true
 	g.panel.Update()
 	for _, p := range g.players {
-		p.update()
+		if err := p.update(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -83,9 +90,4 @@ func (g *game) Draw(screen *ebiten.Image) {
 		p.draw(canvas.Part(arena.Vec{X: ui.PaneSize.X * float64(i)}, ui.PaneSize), g.view, g.host.world())
 	}
 	g.panel.Draw(canvas.Part(arena.Vec{Y: ui.PaneSize.Y}, size), size.X)
-}
-
-func (g *game) Layout(width, height int) (int, int) {
-	scale := ebiten.Monitor().DeviceScaleFactor()
-	return int(math.Ceil(float64(width) * scale)), int(math.Ceil(float64(height) * scale))
 }

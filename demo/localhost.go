@@ -16,7 +16,7 @@ import (
 // A localHost runs the match on a goroutine of its own, so that it goes on while a player freezes.
 type localHost struct {
 	truth  atomic.Pointer[arena.World]
-	close  func()
+	close  func() error
 	orders chan func(netclock.HostControls) // for its goroutine
 }
 
@@ -25,14 +25,14 @@ func startHost(s settings) (h *localHost, join string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	game, err := hosting.Start(conn, s.Hosting, slog.Default())
+	match, err := hosting.Start(conn, s.Hosting, slog.Default())
 	if err != nil {
 		return nil, "", errors.Join(err, conn.Close())
 	}
 	h = &localHost{orders: make(chan func(netclock.HostControls), 16)}
-	clock := game.Clock()
+	clock := match.Clock()
 	clock.OnAdvance(func() {
-		world, _ := game.Confirmed()
+		world, _ := match.Confirmed()
 		h.truth.Store(&world)
 		for len(h.orders) > 0 {
 			(<-h.orders)(clock.Host())
@@ -41,11 +41,12 @@ func startHost(s settings) (h *localHost, join string, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = clock.Run(ctx) }) // a fault of the game is logged, and told to the players
-	h.close = func() {
+	h.close = func() error {
 		cancel()
 		running.Wait()
-		clock.Stop()
+		err := match.Stop()
 		_ = conn.Close() // whoever misses the goodbye times out
+		return err
 	}
 	return h, join, nil
 }

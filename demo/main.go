@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 type settings struct {
 	cli.Hosting
 	host, join, name string
+	replay           string
 	link             netsim.Profile
 	tps              int
 	mute, verbose    bool
@@ -26,12 +26,20 @@ type settings struct {
 
 func (s *settings) alone() bool { return s.host == "" && s.join == "" }
 
+func (s *settings) speaker() *ui.Speaker {
+	if s.mute {
+		return nil
+	}
+	return ui.NewSpeaker()
+}
+
 func parse(args []string) (s settings, err error) {
 	flags := flag.NewFlagSet("demo", flag.ContinueOnError)
 	s.Register(flags, 3)
 	flags.StringVar(&s.host, "host", "", "host on this `address`, and print the string to join with; :4433 is open to the network")
 	flags.StringVar(&s.join, "join", "", "join the host that printed this `string`")
 	flags.StringVar(&s.name, "name", "Player", "your name")
+	flags.StringVar(&s.replay, "replay", "", "watch the replay in this `file`")
 	link := flags.String("link", "", "put your connection behind a simulated link: lan, wifi, mobile, awful and others")
 	flags.IntVar(&s.tps, "tps", ebiten.DefaultTPS, "Updates per second; 0 for one in each frame")
 	flags.BoolVar(&s.mute, "mute", false, "play no sound")
@@ -42,6 +50,8 @@ func parse(args []string) (s settings, err error) {
 	switch {
 	case s.host != "" && s.join != "":
 		return s, errors.New("give -host or -join, not both")
+	case s.replay != "" && (!s.alone() || s.Record != ""):
+		return s, errors.New("-replay goes with none of -host, -join and -record")
 	case s.tps != 0 && (s.tps < 10 || s.tps > 1000):
 		return s, fmt.Errorf("-tps is %d, want 10 to 1000, or 0", s.tps)
 	case *link != "":
@@ -52,28 +62,20 @@ func parse(args []string) (s settings, err error) {
 	return s, err
 }
 
-func run(args []string) error {
+func run(args []string) (err error) {
 	s, err := parse(args)
 	if err != nil {
 		return err
 	}
-	g := &game{}
-	defer g.close()
-	if err := g.open(s); err != nil {
+	var shown show = &game{}
+	if s.replay != "" {
+		shown = &playback{}
+	}
+	defer func() { err = errors.Join(err, shown.close()) }()
+	if err := shown.open(s); err != nil {
 		return err
 	}
-	if !s.mute {
-		g.players[0].effects.Speaker = ui.NewSpeaker()
-	}
-	size := g.size()
-	ebiten.SetWindowTitle("ebitempo")
-	ebiten.SetWindowSize(int(size.X), int(size.Y))
-	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
-	ebiten.SetTPS(cmp.Or(s.tps, ebiten.SyncWithFPS))
-	if err = ebiten.RunGame(g); err != nil && !g.started {
-		return fmt.Errorf("cannot open a window (%w); with no display, host with: go run ./demo/server", err)
-	}
-	return err
+	return runWindow(shown, s.tps)
 }
 
 func main() { cli.Main("demo", run) }

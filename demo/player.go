@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/demo/internal/hosting"
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/ebitenhook/overlay"
@@ -20,6 +22,11 @@ type player struct {
 	controls   controls
 	verbose    bool
 	crystal    netsim.Clock // so that play-testing can step it
+
+	mode       netplay.Mode
+	modesTried int
+	recordTo   string // until the recording has begun
+	recording  *hosting.Recording
 
 	// These are new for each rejoin.
 	clock   *netclock.Clock
@@ -42,12 +49,13 @@ func (p *player) rejoin() (err error) {
 	if p.clock, err = netclock.New(netclock.Config{Now: p.crystal.Now}); err != nil {
 		return err
 	}
-	if p.game, err = netplay.New(p.clock, arena.Rules(), p.input, &netplay.Options{PlayerName: p.name}); err != nil {
+	if p.game, err = netplay.New(p.clock, arena.Rules(p.mode), p.input, &netplay.Options{PlayerName: p.name}); err != nil {
 		return err
 	}
 	p.hook = ebitenhook.Play(p.game)
 	p.fire = ebitenhook.NewButton(p.hook.Hook, p.controls.fire...)
 	p.overlay = overlay.New(p.clock, p.game.Loop())
+	p.overlay.Extra = p.graph()
 	p.effects.Listen(p.game)
 	if p.verbose {
 		p.narrate()
@@ -82,9 +90,41 @@ func (p *player) input() arena.Input {
 
 func (p *player) frozen() bool { return time.Now().Before(p.frozenUntil) }
 
-func (p *player) update() {
-	if !p.frozen() {
-		_ = p.hook.Update() // the pane shows the game's error
+func (p *player) update() (err error) {
+	if p.frozen() {
+		return nil
+	}
+	const otherModes = 2
+	refusal := p.hook.Update()                                                // the pane shows it
+	if errors.Is(refusal, netclock.ErrVersion) && p.modesTried < otherModes { // the host decides the mode
+		p.modesTried++
+		p.mode = (p.mode + 1) % (otherModes + 1)
+		p.err = p.rejoin()
+	}
+	if _, tick := p.game.Confirmed(); tick > 0 {
+		p.modesTried = 0
+		if p.recordTo != "" {
+			p.recording, err = hosting.Record(p.game, p.recordTo)
+			p.recordTo = ""
+		}
+	}
+	return err
+}
+
+// graph returns what the overlay shows of rollback and lockstep.
+func (p *player) graph() func() (float64, string) {
+	var last netplay.Stats
+	return func() (value float64, caption string) {
+		s := p.game.Stats()
+		switch p.mode {
+		case netplay.Rollback:
+			value, caption = float64(s.ReplayedTicks-last.ReplayedTicks), fmt.Sprintf("%d rollbacks, delay %d", s.Rollbacks, s.InputDelay)
+		case netplay.Lockstep:
+			value, caption = float64(s.StarvedFrames-last.StarvedFrames), fmt.Sprintf("%d waits, delay %d", s.StarvedFrames, s.InputDelay)
+		default:
+		}
+		last = s
+		return value, caption
 	}
 }
 
@@ -98,10 +138,14 @@ func (p *player) narrate() {
 		}
 		fmt.Printf("tick %d at %d\n", s.Tick, time.Now().UnixMicro())
 		world, _ := p.game.Confirmed()
-		for _, seat := range world.Seats {
-			if seat.Taken() {
-				fmt.Printf("ship %q x %.0f y %.0f shots %d score %d\n", seat.Name, seat.Ship.At.X, seat.Ship.At.Y, seat.Ship.Shots, seat.Score)
-			}
-		}
+		printShips(world)
 	})
+}
+
+func printShips(world arena.World) {
+	for _, seat := range world.Seats {
+		if seat.Taken() {
+			fmt.Printf("ship %q x %.0f y %.0f shots %d score %d\n", seat.Name, seat.Ship.At.X, seat.Ship.At.Y, seat.Ship.Shots, seat.Score)
+		}
+	}
 }

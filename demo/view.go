@@ -32,7 +32,7 @@ func (p *player) compose(v view, truth *arena.World) {
 	p.view, f = p.hook.View()
 	newest, _ := p.game.Confirmed()
 	plain := p.game.PlainView(f.Predicted, f.Interpolated)
-	world, ahead, own := p.view.Interpolated, p.view.Predicted, f.Predicted
+	world, ahead := p.view.Interpolated, p.view.Predicted
 	if v.noEasing {
 		ahead = plain.Predicted
 	}
@@ -40,19 +40,19 @@ func (p *player) compose(v view, truth *arena.World) {
 		world = plain.Interpolated
 	}
 	if v.noInterpolation {
-		own.Fraction = 1
+		own := netclock.Position{Tick: f.Predicted.Tick, Fraction: 1}
 		world, ahead = newest, p.game.PlainView(own, f.Interpolated).Predicted
 	}
 	seat := world.SeatOf(p.view.Me)
 	if v.noPrediction {
-		own = f.Interpolated
+		ahead = world
 	} else if seat >= 0 && ahead.Seats[seat].Player == p.view.Me {
 		world.Seats[seat].Ship = ahead.Seats[seat].Ship
 	}
 	p.effects.Update(f.Time.Seconds(), world.Time, v.noPrediction)
 	p.scene = ui.Scene{
-		Title: fmt.Sprintf("%s  ·  %s", p.name, cmp.Or(p.connection.link.Name, "real link")), Hint: p.controls.hint,
-		World: world, Seat: seat, Clock: f.Time.Seconds(), HazardTime: own.Float() / float64(p.clock.Rate()),
+		Title: fmt.Sprintf("%s  ·  %s  ·  %v", p.name, cmp.Or(p.connection.link.Name, "real link"), p.mode), Hint: p.controls.hint,
+		World: world, Seat: seat, Clock: f.Time.Seconds(), HazardTime: ahead.Time.Seconds(),
 	}
 	if p.controls.autopilot {
 		p.scene.Hint += "; on autopilot until you do"
@@ -61,6 +61,11 @@ func (p *player) compose(v view, truth *arena.World) {
 		p.scene.Tempo = fmt.Sprintf("Paused at tick %d", p.clock.Tick())
 	} else if scale != 1 {
 		p.scene.Tempo = fmt.Sprintf("Speed × %v", scale)
+	}
+	if slow := world.SeatOf(p.view.Waiting); slow >= 0 && slow != seat {
+		p.scene.Hint = "Waiting for " + arena.CleanName(world.Seats[slow].Name)
+	} else if slow >= 0 {
+		p.scene.Hint = "Waiting for the host"
 	}
 	if v.ghosts {
 		p.scene.Ghosts = cmp.Or(truth, &newest)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -63,6 +64,17 @@ func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
 	display.Run(stage.Build(t, "./examples/predict")).Expect("synced")
 }
 
+func TestAJoinerTakesTheHostsModeAndCanWatchWhatItRecorded(t *testing.T) {
+	display, program, file := stage.NewDisplay(t), stage.Build(t, "."), filepath.Join(t.TempDir(), "match.replay")
+	host := stage.Run(t, nil, stage.Build(t, "./server"), "-listen", "127.0.0.1:0", "-mode", "Lockstep")
+	client := display.Run(program, "-join", host.Expect(`"join":"([^"]+)"`)[0], "-name", "Star", "-record", file, "-verbose")
+	for range 4 {
+		client.Expect(`^ship "Star"`)
+	}
+	_ = client.Process.Kill() // as a crash would
+	display.Run(program, "-replay", file, "-verbose").Expect(`^ship "Star"`)
+}
+
 func TestTheReleasedDemoAndTodaysTellEachOtherThatTheVersionsDiffer(t *testing.T) {
 	display, today, released := stage.NewDisplay(t), stage.Build(t, "."), stage.BuildRelease(t, "0d44f00", "./demo")
 	for _, pair := range [][2]string{{today, released}, {released, today}} {
@@ -103,6 +115,10 @@ func TestAMistakeGetsOneClearLine(t *testing.T) {
 		"-tps is -1":                    {"-tps", "-1"},
 		"there are lan, broadband":      {"-link", "wlan"},
 		"was it copied whole":           {"-join", "abc@127.0.0.1:1"},
+		"the modes are snapshots":       {"-mode", "ggpo"},
+		"-replay goes with none":        {"-replay", "a", "-join", "b"},
+		"does not begin as a replay":    {"-replay", "main.go"},
+		"main.go: file exists":          {"-record", "main.go"},
 		"is not host:port":              {"-host", "4433"},
 	} {
 		if err := run(args); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {

@@ -25,7 +25,7 @@ import (
 // play joins the match on conn until the test ends.
 func play(t *testing.T, conn netclock.Conn, name string) {
 	clock, _ := netclock.New(netclock.Config{})
-	game, err := netplay.New(clock, arena.Rules(), func() arena.Input { return arena.Input{} }, &netplay.Options{PlayerName: name})
+	game, err := netplay.New(clock, arena.Rules(netplay.Snapshots), func() arena.Input { return arena.Input{} }, &netplay.Options{PlayerName: name})
 	if err == nil {
 		err = game.Start(conn)
 	}

@@ -25,6 +25,7 @@ const (
 	stretch
 	lead
 	ticksPerFrame
+	extra
 	graphs
 )
 
@@ -38,6 +39,8 @@ type column struct {
 type Overlay struct {
 	// Hidden makes Draw do nothing. A hidden overlay does not even listen to the clock.
 	Hidden bool
+	// Extra, if set, adds a graph of the game's own. Each Draw calls it for a value, and a caption of up to 25 letters.
+	Extra func() (value float64, caption string)
 
 	clock   *netclock.Clock
 	loop    *predict.Loop
@@ -97,6 +100,9 @@ func (o *Overlay) sample() (r report) {
 		state := o.loop.Timing()
 		now.values[lead] = milliseconds(state.Lead)
 		r.captions[lead] = fmt.Sprintf("lead %.0f, delay %.0f ms", milliseconds(state.Lead), milliseconds(state.Delay))
+	}
+	if o.Extra != nil {
+		now.values[extra], r.captions[extra] = o.Extra()
 	}
 	o.record(now)
 

@@ -37,6 +37,11 @@ func TestItMarksAJumpScrollsItAwayAndCostsNothingHidden(t *testing.T) {
 		t.Errorf("the mark is at %d, then %d", at, later)
 	}
 
+	o.Extra = func() (float64, string) { return 7, "rollbacks" }
+	if r, _ := frame(0); r.captions[extra] != "rollbacks" || o.history[o.newest].values[extra] != 7 {
+		t.Errorf("the game's own graph: %q", r)
+	}
+
 	o.Hidden = true
 	allocations := testing.AllocsPerRun(10, func() {
 		o.Draw(nil)

@@ -23,7 +23,7 @@ var (
 	jumpMark         = color.RGBA{255, 205, 60, 255}
 	panicMark        = color.RGBA{255, 80, 100, 255}
 	// leastRange keeps a quiet graph from blowing its noise up to full height.
-	leastRange = [graphs]float64{roundTrip: 10, offset: 1, stretch: 0.1, lead: 50, ticksPerFrame: 2}
+	leastRange = [graphs]float64{roundTrip: 10, offset: 1, stretch: 0.1, lead: 50, ticksPerFrame: 2, extra: 1}
 )
 
 type painter struct{ face text.GoTextFace }

@@ -19,7 +19,9 @@ type (
 
 func play(t *testing.T, bots int, test func(t *testing.T, m *match)) {
 	setup := netplaytest.Setup[arena.Input]{Options: netplay.Options{Bots: bots, MaxPlayers: arena.MaxPlayers}}
-	netplaytest.Run(t, arena.Rules(), setup, test)
+	for _, mode := range []netplay.Mode{netplay.Snapshots, netplay.Rollback, netplay.Lockstep} {
+		t.Run(mode.String(), func(t *testing.T) { netplaytest.Run(t, arena.Rules(mode), setup, test) })
+	}
 }
 
 func joinOnAutopilot(m *match, link string) (p *peer) {

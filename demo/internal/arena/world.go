@@ -106,6 +106,7 @@ func (w *World) endRound() {
 }
 
 func blend(from, to World, share float64) World {
+	to.Time = netplay.Lerp(from.Time, to.Time, share)
 	for i, s := range from.Seats {
 		if s.Taken() && s.Player == to.Seats[i].Player {
 			to.Seats[i].Ship = s.Ship.blend(to.Seats[i].Ship, share)

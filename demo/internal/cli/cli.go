@@ -10,12 +10,15 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
 // Hosting holds the flags of a command that can host a match.
 type Hosting struct {
 	Bots, Rate int
 	Password   string
+	Mode       netplay.Mode
+	Record     string
 }
 
 // Register adds the flags.
@@ -23,6 +26,8 @@ func (h *Hosting) Register(flags *flag.FlagSet, bots int) {
 	flags.IntVar(&h.Bots, "bots", bots, "the number of bots")
 	flags.StringVar(&h.Password, "password", "", "the password that the host asks for")
 	flags.IntVar(&h.Rate, "rate", 30, "the host's ticks per second")
+	flags.TextVar(&h.Mode, "mode", netplay.Snapshots, "the host's `netcode`: snapshots, rollback or lockstep")
+	flags.StringVar(&h.Record, "record", "", "write a replay to this new `file`")
 }
 
 // Parse parses the arguments. For -h it prints the flags and returns flag.ErrHelp.

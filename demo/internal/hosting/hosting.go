@@ -1,4 +1,4 @@
-// Package hosting starts the host of the demo's match, and keeps its log.
+// Package hosting starts the host of the demo's match, and keeps its log and its replay.
 package hosting
 
 import (
@@ -14,13 +14,25 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-// Start starts a match on conn. Drive it with its clock's Run.
-func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*arena.Game, error) {
+// A Match is one that this process hosts. Drive it with its clock's Run.
+type Match struct {
+	*arena.Game
+	recording *Recording
+}
+
+// Stop ends the match, and returns why its replay is not whole, if so.
+func (m *Match) Stop() error {
+	m.Clock().Stop()
+	return m.recording.Close()
+}
+
+// Start starts a match on conn.
+func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*Match, error) {
 	clock, err := netclock.New(netclock.Config{TickRate: flags.Rate, Logger: log})
 	if err != nil {
 		return nil, err
 	}
-	game, err := netplay.New(clock, arena.Rules(), nil, &netplay.Options{Bots: flags.Bots, MaxPlayers: arena.MaxPlayers})
+	game, err := netplay.New(clock, arena.Rules(flags.Mode), nil, &netplay.Options{Bots: flags.Bots, MaxPlayers: arena.MaxPlayers})
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +46,15 @@ func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*arena.Game
 	clock.OnMessage(func(m netclock.Message) {
 		conn.Disconnect(m.From, fmt.Errorf("%w: the host runs a newer demo, so update yours", netclock.ErrVersion))
 	})
-	return game, game.Start(conn)
+	if err := game.Start(conn); err != nil {
+		return nil, err
+	}
+	m := &Match{Game: game}
+	if m.recording, err = Record(game, flags.Record); err != nil {
+		clock.Stop()
+		return nil, err
+	}
+	return m, nil
 }
 
 // A journal logs who comes and goes, and who wins.

@@ -20,7 +20,7 @@ import (
 // A Server is a match on a port.
 type Server struct {
 	Link     *weblink.Host
-	clock    *netclock.Clock
+	match    *hosting.Match
 	log      *slog.Logger
 	lastTurn atomic.Pointer[time.Time] // of its loop
 }
@@ -32,23 +32,24 @@ func New(addr string, options weblink.HostOptions, flags cli.Hosting) (*Server, 
 		return nil, err
 	}
 	s := &Server{Link: link, log: slog.New(slog.NewJSONHandler(os.Stdout, nil))}
-	game, err := hosting.Start(link, flags, s.log)
+	s.match, err = hosting.Start(link, flags, s.log)
 	if err != nil {
 		return nil, errors.Join(err, link.Close())
 	}
-	s.clock = game.Clock()
-	s.clock.OnJump(func(j netclock.Jump) {
+	s.match.Clock().OnJump(func(j netclock.Jump) {
 		s.log.Warn("ticks skipped", "from", j.From, "to", j.To, "cause", j.Cause.String())
 	})
-	s.clock.OnAdvance(func() { s.lastTurn.Store(new(time.Now())) })
+	s.match.Clock().OnAdvance(func() { s.lastTurn.Store(new(time.Now())) })
 	return s, nil
 }
 
 // Run hosts the match until ctx ends, and then says goodbye.
 func (s *Server) Run(ctx context.Context) {
 	s.log.Info("listening", "addr", s.Link.Addr().String(), "join", s.Link.JoinString())
-	_ = s.clock.Run(ctx) // only ctx ends it
-	s.clock.Stop()
+	_ = s.match.Clock().Run(ctx) // only ctx ends it
+	if err := s.match.Stop(); err != nil {
+		s.log.Error("the replay is not whole", "error", err)
+	}
 	if err := s.Link.CloseWithReason("the server has stopped"); err != nil {
 		s.log.Warn("not everyone heard the goodbye", "error", err)
 	}
