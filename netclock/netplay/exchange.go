@@ -33,11 +33,32 @@ type exchange[I any] struct {
 	sentAt   time.Time
 	sent     netclock.Tick // the last own input
 	ackIsDue bool
+	newest   input[I]
+	changed  bool // since the last was sent
+	doubling doubling
 	buffer   []byte
 }
 
 func newExchange[I any](from wire.Moment) exchange[I] {
 	return exchange[I]{match: from.Match, log: relay.NewLog(from.Tick), others: map[PlayerID]*inputQueue[I]{}}
+}
+
+// A doubling picks the datagrams to send twice: those with a change of input, since only their loss deepens a rollback.
+// It picks one in 50 ms at most, so that a stick which never rests costs little.
+type doubling struct{ last time.Time }
+
+func (d *doubling) allows(now time.Time) bool {
+	if now.Sub(d.last) < 50*time.Millisecond {
+		return false
+	}
+	d.last = now
+	return true
+}
+
+func (e *exchange[I]) addOwn(tick netclock.Tick, in queuedInput[I]) {
+	e.changed = e.changed || in.encoded != e.newest.Repeat().encoded
+	e.newest = in.input
+	e.own.add(tick, in)
 }
 
 // An inbox passes datagrams from the link's goroutines to the game's.
@@ -129,5 +150,9 @@ func (e *exchange[I]) send(conn netclock.Conn, up relay.Up, rate netclock.Rate, 
 	b := up.Append(e.buffer[:0])
 	e.buffer = e.own.appendRun(b, max(e.news.Heard, e.own.last-netclock.Tick(rate)), netclock.MaxDatagramSize-len(b))
 	_ = conn.SendDatagram(netclock.HostID, netclock.PredictChannel, e.buffer) // the clock reports a lost host
+	if e.changed && e.doubling.allows(now) {
+		_ = conn.SendDatagram(netclock.HostID, netclock.PredictChannel, e.buffer)
+	}
 	e.sentAt, e.sent, e.ackIsDue = now, e.own.last, false
+	e.changed = false
 }

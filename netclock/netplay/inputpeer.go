@@ -219,7 +219,7 @@ func (p *inputPeer[W, I]) readInputs() {
 	for ; tick <= due; tick++ {
 		var own Player[I]
 		p.rules.give(&own, p.readInput(), false)
-		e.own.add(tick, queuedInput[I]{own.input(), own.Missing})
+		e.addOwn(tick, queuedInput[I]{own.input(), own.Missing})
 	}
 }
 

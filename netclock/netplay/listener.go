@@ -30,6 +30,7 @@ type listener struct {
 	acked, sentReliably  netclock.Tick
 
 	toldKnown, toldTurn netclock.Tick
+	doubling            doubling
 	wasTold, wasHeard   bool // since the host's last frame
 }
 
@@ -64,6 +65,9 @@ func (s *sequencer[W, I]) tellAll(isNews bool, by PlayerID) {
 				down.Slowest = uint32(slowest[other])
 			}
 			s.tell(player, l, down)
+			if learns && isNews && player != by && l.doubling.allows(s.now()) {
+				s.tell(player, l, down)
+			}
 		}
 		if by == Nobody {
 			l.wasTold, l.wasHeard = false, false

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
 func TestMain(m *testing.M) {
@@ -53,6 +54,30 @@ func TestTheLeadTargetsHold(t *testing.T) {
 		t.Skip("takes minutes under the race detector")
 	}
 	clockbench(t, 0, "lead", "-seeds", "2", "-links", "wifi,awful,bloat")
+}
+
+// So short a run can judge only what does not depend on long means.
+func TestTheRollbackTargetsHold(t *testing.T) {
+	clockbench(t, 0, "rollback", "-links", "lan", "-length", "10s", "-tables", "rollback,seeking")
+}
+
+func TestTheModelOfGGRSSkipsToKeepInBalanceAndStopsAtItsLimit(t *testing.T) {
+	m := rollbackMatch{players: 2, delay: 1, length: 5 * time.Minute}
+	// The slower screen falls behind by 0.057 frames a second.
+	if s, err := playModel(t, m); err != nil || s.Skipped < 15 || s.Skipped > 21 || s.HeldPercent > 0 {
+		t.Errorf("on a perfect link: %+v, %v", s, err)
+	}
+	m.link = netsim.Symmetric(netsim.Direction{Delay: 18 * frameLength})
+	if s, err := playModel(t, m); err != nil || s.HeldPercent < 45 || s.HeldPercent > 60 {
+		t.Errorf("at twice the limit: %+v, %v", s, err)
+	}
+}
+
+func TestASwarmMatchIsMeasured(t *testing.T) {
+	m := swarmMatch{swarmKind: swarmKind{bytes: swarmBytes}, link: "broadband", players: 2, rate: 30, length: time.Second}
+	if s := playSwarm[packedSwarm](t, m); s.SnapshotBytes < 100 || s.SnapshotBytes > swarmBytes/3 || len(s.JoinMilliseconds) != 2 {
+		t.Errorf("%+v", s)
+	}
 }
 
 func TestTheSameSeedGivesTheSameOutput(t *testing.T) {

@@ -35,7 +35,7 @@ func benchRollback(b bench, args []string) error {
 	links := flags.String("links", "lan,broadband,wifi,mobile,far", "the named links to run, as a `list` with commas")
 	tables := flags.String("tables", "rollback,lockstep,frames,healing,seeking", "the tables to measure, as a `list` with commas")
 	flags.DurationVar(&r.usual.length, "length", 10*time.Minute, "of a match, after its warm-up; the replay is six times as long")
-	flags.IntVar(&r.usual.delay, "delay", 1, "the input delay of rollback, in ticks")
+	flags.IntVar(&r.usual.delay, "delay", 1, "the least input delay of rollback, in ticks")
 	flags.Uint64Var(&r.usual.seed, "seed", 1, "of the links and the players")
 	others, err := b.parse(flags, args)
 	switch {
@@ -68,6 +68,8 @@ func benchRollback(b bench, args []string) error {
 func (m rollbackMatch) String() string {
 	host := "one hosts"
 	switch {
+	case m.mode == netplay.Rollback && m.delay < m.leastDelay():
+		host = "a server, too short a delay"
 	case m.onServer:
 		host = "a server"
 	case m.lockedScreen:
@@ -82,6 +84,7 @@ func (r *rollbackBench) matches(mode netplay.Mode, links []netsim.Profile, sizes
 	for _, m.link = range links {
 		for _, m.players = range sizes {
 			for _, m.onServer = range []bool{false, true} {
+				m.delay = max(r.usual.delay, m.leastDelay())
 				all = append(all, m)
 			}
 		}
@@ -93,11 +96,25 @@ func (r *rollbackBench) everyday() []netsim.Profile {
 	return slices.DeleteFunc(slices.Clone(r.links), func(p netsim.Profile) bool { return !slices.Contains(everydayLinks, p.Name) })
 }
 
+// unfairMatches are two that are published, and not judged.
+func (r *rollbackBench) unfairMatches() (unfair []rollbackMatch) {
+	for _, m := range r.matches(netplay.Rollback, r.links, 2) {
+		switch {
+		case m.link.Name == "broadband" && !m.onServer:
+			m.lockedScreen, m.length = true, m.length/5
+		case m.link.Name == "far" && m.onServer && m.delay > r.usual.delay:
+			m.delay = r.usual.delay
+		default:
+			continue
+		}
+		unfair = append(unfair, m)
+	}
+	return unfair
+}
+
 func (r *rollbackBench) rollback() ([]string, error) {
 	matches := r.matches(netplay.Rollback, r.links, 2, 4)
-	locked := matches[0]
-	locked.link, locked.lockedScreen, locked.length = r.links[min(1, len(r.links)-1)], true, locked.length/5
-	matches = append(matches, locked)
+	matches = append(matches, r.unfairMatches()...)
 	scores, err := onAllCores(matches, func(m rollbackMatch) (both [2]rollbackScore, err error) {
 		both[0] = playInputs(r.t, m)
 		both[1], err = playModel(r.t, m)
@@ -116,10 +133,11 @@ func (r *rollbackBench) rollback() ([]string, error) {
 func (r *rollbackBench) judge(m rollbackMatch, ours, model rollbackScore) {
 	r.atMost(fmt.Sprint(m, ": the count of ticks skipped"), float64(ours.Skipped), 0)
 	isEven := m.link.Up.Delay == m.link.Down.Delay && m.link.Up.Jitter == m.link.Down.Jitter
-	if hostsMore := m.players > 2 && !m.onServer; isEven && !hostsMore && !m.lockedScreen { // such a host has the shorter way to everyone
+	isUsual := !m.lockedScreen && m.delay >= m.leastDelay()
+	if hostIsNearer := m.players > 2 && !m.onServer; isEven && isUsual && !hostIsNearer {
 		r.atMost(fmt.Sprint(m, ": the unfairness"), ours.Unfairness, mostUnfairness)
 	}
-	if m.players == 2 && !m.onServer && !m.lockedScreen {
+	if m.players == 2 && !m.onServer && isUsual {
 		r.atMost(fmt.Sprint(m, ": the depth"), ours.Depth, model.Depth)
 	}
 	if slices.Contains(everydayLinks, m.link.Name) {

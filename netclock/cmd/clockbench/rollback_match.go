@@ -37,6 +37,16 @@ func (m rollbackMatch) clients() int {
 	return m.players - 1
 }
 
+// leastDelay returns the input delay with which the limit of prediction covers the way from one player to another.
+func (m rollbackMatch) leastDelay() int {
+	up, down := m.link.Up.Delay+2*m.link.Up.Jitter, m.link.Down.Delay+2*m.link.Down.Jitter
+	way := max(up, down)
+	if m.clients() > 1 {
+		way = up + down
+	}
+	return int(way/frameLength) + 2 - predictionLimit
+}
+
 func (m rollbackMatch) input(player int) func() stick {
 	return wander(m.seed<<16+uint64(player), rollbackRate/3)
 }

@@ -3,7 +3,7 @@ package plain
 import "reflect"
 
 // An unsharer gives a value that has just been assigned its own slices, maps and pointers.
-// That is some fifty times faster than a copy through the encoding.
+// That is far faster than a copy through the encoding.
 type unsharer func(reflect.Value)
 
 type unsharers struct {
