@@ -2,7 +2,10 @@
 // defines exactly, and wraps in float64() each product that is added to, which forbids a fused multiply-add.
 package stable
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // ln2High has so few bits that its product with any exponent is exact.
 const (
@@ -12,8 +15,8 @@ const (
 
 // series returns the sum of terms[i] times x to the power of i.
 func series(x float64, terms []float64) (sum float64) {
-	for i := len(terms) - 1; i >= 0; i-- {
-		sum = float64(sum*x) + terms[i]
+	for _, term := range slices.Backward(terms) {
+		sum = float64(sum*x) + term
 	}
 	return sum
 }

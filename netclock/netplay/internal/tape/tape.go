@@ -19,8 +19,10 @@ const (
 	Start = int64(len(magic) + 1)
 
 	headSize, sumSize = 5, 4
-	// A file has at most maxSize bytes, and MaxChunks chunks.
-	maxSize, MaxChunks = 4 << 30, 1 << 21
+	// A file has at most maxSize bytes.
+	maxSize = 4 << 30
+	// MaxChunks is the most that a file has.
+	MaxChunks = 1 << 21
 )
 
 // ErrDamaged is a file that is no replay, or has changed since it was written.
