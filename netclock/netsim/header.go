@@ -37,6 +37,9 @@ func findHeader(text string) (header, string, error) {
 		line, text, _ = strings.Cut(text, "\n")
 		for _, separator := range ",;\t|" {
 			names, _ := newReader(strings.TrimLeft(line, "#"), separator).Read() // a title need not be CSV
+			if countFilled(names) > maxColumns {
+				return header{}, "", traceError(number, "more than 1,000 columns")
+			}
 			columns, known, problem := readColumns(names)
 			if problem == "" {
 				return header{number, len(names), separator, columns}, text, nil
@@ -49,9 +52,21 @@ func findHeader(text string) (header, string, error) {
 	return header{}, "", cmp.Or(nearMiss, traceError(1, "no header such as t_ms,up_ms,down_ms or t_ms,rtt_ms in the first 100 lines"))
 }
 
+func countFilled(cells []string) (count int) {
+	for _, cell := range cells {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
+}
+
 func readColumns(names []string) (columns [3]column, known int, problem string) {
 	var found [4]*column // time, up, down, round trip
 	for index, name := range names {
+		if name == "" {
+			continue
+		}
 		groups := columnName.FindStringSubmatch(punctuation.ReplaceAllString(strings.ToLower(name), ""))
 		for role := range found {
 			if groups == nil || groups[1+role] == "" {

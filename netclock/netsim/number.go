@@ -1,6 +1,7 @@
 package netsim
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,7 +14,7 @@ var (
 )
 
 // decimalMark works out whether a file writes 1.5 or 1,5. "1,234" alone does not say.
-func decimalMark(rows []row, separator rune) (byte, error) {
+func decimalMark(rows []row, head header) (byte, error) {
 	type sighting struct {
 		line int
 		cell string
@@ -40,11 +41,35 @@ func decimalMark(rows []row, separator rune) (byte, error) {
 	case proven != 0:
 		return proven, nil
 	case !commas:
-		return '.', nil
-	case separator == ';' && !dots:
+		return '.', checkPoints(rows, head)
+	case head.separator == ';' && !dots:
 		return ',', nil
 	}
 	return 0, traceError(comma.line, fmt.Sprintf("the comma in %q could mark decimals or thousands; write numbers as 1234.5", comma.cell))
+}
+
+// checkPoints refuses a file whose points all stand before three digits, if they could as well mark thousands.
+// They could not between commas, in seconds, beside an ungrouped 1000, or if that made every delay over a second.
+func checkPoints(rows []row, head header) error {
+	for i, c := range head.columns {
+		const second, millisecond = 1e9, 1e6
+		var pointed *row
+		wholes, ungrouped := false, false
+		for n, r := range rows {
+			switch cell := r.cells[i]; {
+			case strings.Contains(cell, "."):
+				pointed = cmp.Or(pointed, &rows[n])
+			case cell != "" && !strings.ContainsFunc(cell, notDigit):
+				wholes, ungrouped = true, ungrouped || len(cell) > 3
+			}
+		}
+		inSeconds := c.nanoseconds >= second/2 // a round trip's unit is halved
+		allOverASecond := i > 0 && c.nanoseconds >= millisecond/2 && !wholes
+		if pointed != nil && head.separator != ',' && !inSeconds && !ungrouped && !allOverASecond {
+			return traceError(pointed.line, fmt.Sprintf("the point in %.40q could mark decimals or thousands; save the file without thousands marks, or with commas between its cells", pointed.cells[i]))
+		}
+	}
+	return nil
 }
 
 func notDigit(r rune) bool { return r < '0' || r > '9' }

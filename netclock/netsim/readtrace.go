@@ -20,6 +20,8 @@ var ErrTrace = errors.New("netsim: bad trace")
 
 const (
 	maxTraceBytes  = 32 << 20
+	maxLineBytes   = 256 << 10
+	maxColumns     = 1000 // that have a name
 	maxTraceRows   = 1_000_000
 	maxTraceLength = 30 * 24 * time.Hour
 	maxTraceDelay  = time.Hour
@@ -33,7 +35,8 @@ func traceError(line int, cause string) error {
 // rtt_ms, which is split evenly. A lost probe has empty delays.
 //
 // It takes the file as spreadsheets save it; docs/netsim.md lists the forms. One
-// that is ambiguous, or over 32 MiB or a million rows, gets an ErrTrace with the line and the cause.
+// that is ambiguous gets an ErrTrace with the line and the cause. So does one over
+// 32 MiB, a million rows, 1,000 columns, or 256 KiB in a line.
 func ReadTrace(r io.Reader) (*Trace, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxTraceBytes+1))
 	if err != nil {
@@ -42,7 +45,11 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 	if len(text) > maxTraceBytes {
 		return nil, traceError(bytes.Count(text, []byte("\n"))+1, "the file is over 32 MiB")
 	}
-	head, body, err := findHeader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	if err := checkLineLengths(lines); err != nil {
+		return nil, err
+	}
+	head, body, err := findHeader(lines)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +57,22 @@ func ReadTrace(r io.Reader) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	mark, err := decimalMark(rows, head.separator)
+	mark, err := decimalMark(rows, head)
 	if err != nil {
 		return nil, err
 	}
 	return newTrace(rows, head, mark)
+}
+
+func checkLineLengths(text string) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if len(line) > maxLineBytes {
+			return traceError(number, "the line is over 256 KiB")
+		}
+	}
+	return nil
 }
 
 // A row holds the cells that matter: the time, and the delay of each direction.

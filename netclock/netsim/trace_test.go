@@ -46,6 +46,22 @@ func TestATraceOpensAsPeopleSaveIt(t *testing.T) {
 	read("UTF-16", wide)
 }
 
+func TestPointsThatCannotMarkThousandsAreDecimal(t *testing.T) {
+	for _, text := range []string{
+		"t_ms,rtt_ms\n0,40.250\n1500,41",
+		"t_ms;rtt_ms\n0;40.250\n1500;41.000",
+		"time_s;rtt_ms\n0;40.25\n1.500;41",
+		"time_s;rtt_ms\n0;40.250\n1.500;41.000",
+		"t_ms;rtt_ms\n0;40.250\n750.000;41.000\n1500;41.000\n2250;41.000",
+		"t_ms;rtt_ms" + strings.Repeat(";", 16382) + "\n0;40.25\n1500;41",
+	} {
+		trace, err := ReadTrace(strings.NewReader(text))
+		if err != nil || trace.Length() != 3*time.Second || trace.probes[0].delay[up] != 20125*time.Microsecond {
+			t.Errorf("%.60q: got %v, %v", text, trace, err)
+		}
+	}
+}
+
 func TestABadTraceIsRefusedWithTheLineAndTheCause(t *testing.T) {
 	const head = "t_ms,up_ms,down_ms\n"
 	for cause, text := range map[string]string{
@@ -66,6 +82,13 @@ func TestABadTraceIsRefusedWithTheLineAndTheCause(t *testing.T) {
 		"line 4: the time 4 is before":             head + "5,1,1\n\n4,1,1",
 		`line 3: the comma in "1,234" could mark`:  head + "0,1,1\n1,\"1,234\",1",
 		`line 3: "rtt_ms" is "2.5", which is not`:  "t_ms;rtt_ms\n0;1,5\n1;2.5",
+		`line 3: the point in "1.000" could mark`:  "t_ms;rtt_ms\n0;40\n1.000;41\n2.000;1.250\n3.000;44",
+		`line 2: the point in "1.013" could mark`:  "t_ms\trtt_ms\n1.013\t40\n2.027\t41",
+		`line 4: the point in "1.251" could mark`:  "t_ms;rtt_ms\n0;40\n500;\n1000;1.251",
+		`line 2: the point in "40.125" could mar`:  "t_ms;rtt_us\n0;40.125\n500;41.003",
+		"line 1: the line is over 256 KiB":         strings.Repeat("1,", 15<<20),
+		"line 3: the line is over 256 KiB":         head + "0,1,1\r" + strings.Repeat("1,", 1<<20),
+		"line 2: more than 1,000 columns":          "title\n" + strings.Repeat("1;", 1001),
 		"line 2: extraneous or missing":            head + "0,\"1,1",
 		"line 1000002: more than a million rows":   head + strings.Repeat("0,,\n", maxTraceRows+1),
 		"line 2: the file is over 32 MiB":          head + strings.Repeat(" ", maxTraceBytes),
