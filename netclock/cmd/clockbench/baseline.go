@@ -1,12 +1,9 @@
 package main
 
 import (
-	"encoding/binary"
 	"math"
 	"sync"
 	"time"
-
-	"github.com/ebitempo/ebitempo/netclock"
 )
 
 // A baselineClock is a model of netfox's method at 30 ticks/s, in seconds.
@@ -88,35 +85,13 @@ func (c *baselineClock) frame() (float64, bool) {
 func startBaseline(p pair, clientNow func() time.Time) (contender, error) {
 	host, client := newBaselineClock(time.Now), newBaselineClock(clientNow)
 	host.started = true
-	number := func(b []byte) float64 { return math.Float64frombits(binary.BigEndian.Uint64(b)) }
-	send := func(from netclock.Conn, prefix []byte, v float64) {
-		data := binary.BigEndian.AppendUint64(append([]byte(nil), prefix...), math.Float64bits(v))
-		_ = from.SendDatagram(netclock.Everyone, netclock.ClockChannel, data) // a failure counts as a lost packet
-	}
-	// Both links close with the trial, so neither needs detaching.
-	if _, err := p.host.Attach(func(_ netclock.PeerID, _ netclock.Channel, ping []byte) { send(p.host, ping, host.reference()) }); err != nil {
-		return contender{}, err
-	}
-	if _, err := p.client.Attach(func(_ netclock.PeerID, _ netclock.Channel, pong []byte) { client.pong(number(pong), number(pong[8:])) }); err != nil {
-		return contender{}, err
-	}
-	quit := make(chan struct{})
-	go func() {
-		for pings := time.Tick(250 * time.Millisecond); ; {
-			send(p.client, nil, client.stamp())
-			select {
-			case <-pings:
-			case <-quit:
-				return
-			}
-		}
-	}()
+	stop, err := startPings(p, 0, client.stamp, host.reference, client.pong)
 	return contender{
-		stop: func() { close(quit) },
+		stop: stop,
 		frame: func() (r reading) {
 			r.host, _ = host.frame()
 			r.client, r.ticking = client.frame()
 			return r
 		},
-	}, nil
+	}, err
 }

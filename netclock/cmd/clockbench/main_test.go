@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"image/png"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -46,6 +47,7 @@ func TestTheAccuracyTargetsHold(t *testing.T) {
 		t.Skip("takes minutes under the race detector")
 	}
 	clockbench(t, 0, "accuracy", "-seeds", "2")
+	clockbench(t, 0, "accuracy", "-generated", "4")
 	clockbench(t, 0, "accuracy", "-stress", "-seeds", "1", "-links", "broadband,mobile")
 }
 
@@ -108,8 +110,8 @@ func TestATraceGetsARowJSONAndAPlot(t *testing.T) {
 	linktest.Must(t, err)
 	var results []accuracyResult
 	linktest.Must(t, json.Unmarshal(data, &results))
-	if len(results) != 1 || results[0].Ours.ErrorP50 < 2.99 || results[0].Ours.ErrorP99 > 3.01 || results[0].Baseline.ErrorP50 < 2.5 {
-		t.Errorf("want half the asymmetry, 3 ms, from both methods:\n%s", data)
+	if len(results) != 1 || results[0].Ours.ErrorP50 < 2.99 || results[0].Ours.ErrorP99 > 3.01 || results[0].Baseline.ErrorP50 < 2.5 || math.Abs(results[0].LineFit.ErrorP50-3) > 0.01 {
+		t.Errorf("want half the asymmetry, 3 ms, from each method:\n%s", data)
 	}
 	plot, err := os.Open(filepath.Join(plots, "lopsided.csv_+50_ppm.png"))
 	linktest.Must(t, err)
@@ -121,6 +123,7 @@ func TestAMistakeGetsOneLine(t *testing.T) {
 	for want, args := range map[string][]string{
 		"usage: clockbench":        {"precision"},
 		"not defined: -sed":        {"accuracy", "-sed", "1"},
+		"-generated takes":         {"accuracy", "-generated", "3", "-stress"},
 		"-seeds is 0":              {"accuracy", "-seeds", "0"},
 		`none is named "wlan"`:     {"accuracy", "-links", "wlan"},
 		`none is named "dirty"`:    {"lead", "-recovery", "clean,dirty"},

@@ -58,7 +58,7 @@ func (c curve) plot(title, label string, values []float64, scale float64, color 
 	if err != nil {
 		return nil, err
 	}
-	line.Color = plotutil.DarkColors[2-2*color]
+	line.Color = plotutil.DarkColors[(2+color)%3]
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title+": "+c.name, "time, s", label
 	p.Add(plotter.NewGrid(), line)

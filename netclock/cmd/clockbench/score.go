@@ -5,13 +5,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/shapes"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
 // errorTargets are the p99 errors to meet, in ms. On lopsided only the bound can hold.
 var errorTargets = map[string]float64{
 	"lan": 0.015, "broadband": 0.12, "wifi": 0.25, "mobile": 1, "far": 0.29, "awful": 2.3,
-	"bloat": 0.25, "queue": 2, "reroute": 2,
+	"bloat": 0.25, "queue": 2, "reroute": 2, "bell": 2, "skewed": 3.3, "swell": 2,
 }
 
 // steadyLinks are those whose delays are alike both ways and never change.
@@ -61,6 +62,7 @@ type accuracyResult struct {
 	Target    float64 `json:"target_p99_ms,omitempty"`
 	Ours      score   `json:"ebitempo"`
 	Baseline  *score  `json:"baseline,omitempty"`
+	LineFit   *score  `json:"line_fit,omitempty"`
 }
 
 // judge scores our runs on a link, and holds a named link to its targets.
@@ -85,7 +87,7 @@ func (v *verdict) judge(link netsim.Profile, c condition, records []record, real
 		settled := scoreOf(records, eventTime+time.Minute)
 		v.atMost(name+"p99 error in ms, from a minute after the step", settled.ErrorP99, r.Target)
 		r.Target, r.Ours = 3, scoreOf(records, eventTime)
-	default:
+	case shapes.Named[link.Name] == nil: // the others have no floor to judge the start by
 		v.judgeStartAndSpeed(name, link, s)
 	}
 	v.atMost(name+"p99 error in ms", r.Ours.ErrorP99, r.Target)

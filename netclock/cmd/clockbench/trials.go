@@ -4,9 +4,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/shapes"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
@@ -31,6 +34,8 @@ type selection struct {
 	seed  uint64
 	seeds int
 	json  string
+	// withShapes adds the links of package shapes to those of netsim.
+	withShapes bool
 }
 
 func (s *selection) register(flags *flag.FlagSet) {
@@ -47,10 +52,18 @@ func (s *selection) profiles(traceFiles []string) (profiles []netsim.Profile, er
 	switch s.links {
 	case "all":
 		profiles = netsim.Profiles()
+		for _, name := range slices.Sorted(maps.Keys(shapes.Named)) {
+			if s.withShapes {
+				profiles = append(profiles, netsim.Profile{Name: name})
+			}
+		}
 	case "none":
 	default:
 		for name := range strings.SplitSeq(s.links, ",") {
 			profile, err := netsim.Named(name)
+			if s.withShapes && shapes.Named[name] != nil {
+				profile, err = netsim.Profile{Name: name}, nil
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -93,6 +106,9 @@ func (s *selection) trials(profile netsim.Profile) []trial {
 			profile.TraceStart = profile.Trace.Length() / time.Duration(s.seeds) * time.Duration(i)
 		}
 		trials[i] = trial{profile, s.seed + uint64(i)}
+		if shape := shapes.Named[profile.Name]; shape != nil && profile.Trace == nil {
+			trials[i].profile.Trace = traceOf(shape(trials[i].seed))
+		}
 	}
 	return trials
 }

@@ -1,8 +1,8 @@
 // Package estimator finds the host's clock from pings and pongs. docs/accuracy.md explains the method.
 //
-// Delay only ever adds. So each direction's fastest packets lie on a floor, whose
-// slope is the drift, and the offset is the middle of the corridor between the
-// two floors. Inside the package, times are seconds since the first sample.
+// Each direction's packets are averaged with weights that favour the fast ones, as strongly as the delays seen call for.
+// The offset is the middle of the two averages, and the drift is the slope under which they line up over time.
+// Inside the package, times are seconds since the first sample.
 package estimator
 
 import (
@@ -10,20 +10,23 @@ import (
 	"time"
 )
 
-// The limits on the host's time move apart by the margin each second, so that they still hold if the drift changes by that much.
-// The margin is marginCost over the noise, within this range, which keeps what it adds to the bound near 1 ms.
-const minMargin, maxMargin, marginCost = 40e-6, 150e-6, 2e-7
+const (
+	// A full window is fitted again after fitGap.
+	fitGap = 0.9
+	// The least round trip is raised by tripLeak each second, so that a route that stays a little longer becomes the best.
+	tripLeak = 2e-6
+)
 
 // An Estimator turns samples into an Estimate, in constant memory. The zero value is ready.
 type Estimator struct {
-	started  bool
-	origin   Line // the first sample
-	window   window
-	fit      fit
-	routes   routes
-	held     heldSamples
-	limits   [2]point // the tightest bounds, loosened as they age
-	estimate Estimate
+	origin    Line // the first sample
+	window    window
+	floors    floors // room to work in
+	belief    belief
+	leastTrip point
+	held      heldSamples
+	limits    limits
+	estimate  Estimate
 }
 
 // Estimate returns the current estimate, which means nothing before the first sample.
@@ -31,26 +34,47 @@ func (e *Estimator) Estimate() Estimate { return e.estimate }
 
 // Add takes a sample, and reports whether it proved that one of the clocks has stepped.
 func (e *Estimator) Add(s Sample) (stepped bool) {
-	if !e.started {
-		e.restart(s, unknownDrift)
-		e.take(s)
-		return false
+	w := &e.window
+	if w.count == 0 {
+		e.origin = Line{Local: s.Sent, Host: s.Host}
 	}
-	released, stepped := e.filter(s)
-	if stepped { // a step changes the offset, but not the drift
-		e.restart(released[0], e.fit.belief)
+	points := e.points(s)
+	switch {
+	case w.count == 0:
+		e.restart([]entry{{points: points}}, belief{})
+		e.belief.spread = 2 * usualDrift
+	case e.breaksLimits(s):
+		if stepped = e.held.hold(s, points, &e.belief); !stepped {
+			return false
+		}
+		e.restart(e.held.entries, e.belief)
+		e.held.entries = e.held.entries[:0]
+	default:
+		e.held.refute(s, points, e.belief.drift)
+		w.add(points)
+		count := w.sinceSmallStep(e.leastTrip.y)
+		if stepped = count > 0; stepped {
+			e.restart(w.all()[w.count-count:], w.entries[w.count-count-1].belief)
+		} else if former, found := w.outvoter(); found {
+			e.restart(w.all()[w.count-routeSamples:], former)
+			w.before.variance, w.before.t, w.before.offset = former.variance, former.t, former.offset
+			e.leastTrip = point{w.now(), former.width}
+		}
 	}
-	for _, s := range released {
-		e.take(s)
-	}
+	e.update(s, points)
 	return stepped
 }
 
-func (e *Estimator) restart(first Sample, known belief) {
-	e.started, e.origin = true, Line{Local: first.Sent, Host: first.Host}
-	e.window = window{before: known}
-	e.fit = fit{belief: known, floors: [2]float64{math.Inf(1), math.Inf(1)}}
-	e.limits, e.routes = e.points(first), routes{roundTrip: math.Inf(1)}
+// restart keeps what was known of the drift, which a step does not change.
+func (e *Estimator) restart(entries []entry, known belief) {
+	const unknown = 1e12
+	w := &e.window
+	known.variance, known.t, known.fitted = unknown, entries[0].points[down].t, entries[0].points[down].t-fitGap
+	w.count, w.before, e.belief = copy(w.entries[:], entries), known, known
+	for i := range w.all() {
+		w.entries[i].belief = known
+	}
+	e.limits.tightest, e.leastTrip = w.entries[w.count-1].points, point{y: math.Inf(1)}
 }
 
 func (e *Estimator) points(s Sample) [2]point {
@@ -60,53 +84,17 @@ func (e *Estimator) points(s Sample) [2]point {
 	}
 }
 
-func (e *Estimator) take(s Sample) {
-	points := e.points(s)
-	now := points[down].t
-	if e.window.full(now) {
-		e.closeBlock()
-	} else if e.window.open.count == 1 { // one sample later, so that no sample bears both costs
-		e.lookForNewDrift()
+func (e *Estimator) update(s Sample, points [2]point) {
+	w, b, now := &e.window, &e.belief, points[down].t
+	e.leastTrip = point{now, min(e.leastTrip.at(now, tripLeak), (s.Received - s.Sent).Seconds())}
+	if w.count <= leastSamples || now-b.fitted >= fitGap {
+		*b = w.fit(&e.floors, b, e.leastTrip.y)
 	}
-	e.window.add(points, e.fit.drift)
-	e.routes.roundTrip = min(e.routes.roundTrip, (s.Received - s.Sent).Seconds())
-
-	margin := 4*e.fit.spread + min(max(marginCost/max(e.fit.noise[up], e.fit.noise[down]), minMargin), maxMargin)
-	var floors [2]float64
-	for d := range points {
-		slope := sign[d] * e.fit.drift
-		floors[d] = min(e.fit.floor(d, now), e.window.open.lowest[d].at(now, slope))
-		e.limits[d] = point{now, min(e.limits[d].at(now, slope+margin), points[d].at(now, slope+margin))}
-	}
+	w.entries[w.count-1].belief = *b
+	e.limits.add(s, points, b)
+	earliest, latest := e.limits.offsets(e.leastTrip.y)
 	line := func(offset, drift float64) Line {
 		return Line{s.Received, e.origin.At(s.Received) + time.Duration(offset*1e9), drift}
 	}
-	e.estimate = Estimate{
-		Line:     line(e.routes.offset(corridorOf(now, floors), &e.fit), e.fit.drift),
-		Earliest: line(-e.limits[down].y, e.fit.drift-margin),
-		Latest:   line(e.limits[up].y, e.fit.drift+margin),
-	}
-}
-
-func (e *Estimator) lookForNewDrift() {
-	if blocks := driftChanged(&e.window, &e.fit); blocks > 0 {
-		e.window = e.window.newest(blocks)
-		e.routes.advanceBest(e.window.start(), &e.fit)
-		e.fit = fitWindow(&e.window, belief{e.fit.drift, unknownDrift.spread})
-	}
-}
-
-func (e *Estimator) closeBlock() {
-	w, guess := &e.window, e.fit.belief
-	w.close(guess)
-	if w.count > routeBlocks && e.routes.restoreFormer(w.corridor(routeBlocks, guess.drift), &e.fit) {
-		*w = w.newest(routeBlocks)
-		w.before = guess
-	}
-	e.routes.advanceBest(w.start(), &e.fit)
-	if guess.spread < sureSpread && e.routes.lifted(w.corridor(min(routeBlocks, w.count), guess.drift), &e.fit) {
-		e.fit.coast(w) // with a queue in each direction, a new fit would only spoil the drift
-	} else {
-		e.fit = fitWindow(w, guess)
-	}
+	e.estimate = Estimate{line(b.at(now), b.drift), line(earliest, b.drift-e.limits.margin), line(latest, b.drift+e.limits.margin)}
 }

@@ -162,13 +162,16 @@ func TestASampleAllocatesNothing(t *testing.T) {
 func BenchmarkAdd(b *testing.B) {
 	w := newWorld(6)
 	w.run(100)
-	var seconds, counts [8]float64 // by the sample's place in its block
+	var seconds, counts [2]float64 // of the samples that are only stored, and of those that lead to a fit
 	for b.Loop() {
 		w.now += 0.25
 		s, start := w.ping(), time.Now()
-		w.Add(s)
-		seconds[w.window.open.count] += time.Since(start).Seconds()
-		counts[w.window.open.count]++
+		fitted, kind := w.belief.fitted, 0
+		if w.Add(s); w.belief.fitted != fitted {
+			kind = 1
+		}
+		seconds[kind] += time.Since(start).Seconds()
+		counts[kind]++
 	}
 	for i := range seconds {
 		seconds[i] /= max(counts[i], 1)

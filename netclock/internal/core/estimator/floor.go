@@ -1,130 +1,149 @@
 package estimator
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 const (
-	// minNoise is the least that a block's fastest packet is taken to scatter.
-	minNoise = 2e-6
-	// noiseWeight is how many blocks the direction's noise counts for beside a stretch's own.
-	noiseWeight = 2
-	// noiseFactor inflates the noise, which is measured on few values. Too low a guess makes the fit jumpy; too high costs little.
-	noiseFactor = 2
-	// A floor moves with moveChance in a block, by about moveSize.
-	moveChance = 0.005
-	moveSize   = 20e-3
+	// Each scale of the weights is half the one before, and the first is topScale times the mean delay above the least.
+	scaleCount, topScale = 16, 4
+	// A scale under which fewer than leastCounted packets count cannot tell its own variance.
+	leastCounted = 6
+	// A level is taken to lie up to floorDeviations above the floor.
+	floorDeviations = 3
+	// Two levels may stand above their fastest packets by amounts that differ by strayDeviations. Half of any more is error.
+	strayDeviations = 2
+	// The window is cut into blockCount blocks, to see how well they line up.
+	blockCount = 12
+	// leastNoise keeps a link with no jitter from dividing by zero.
+	leastNoise = 1e-6
 )
 
-// lengthTerm[n-1] is the part of a stretch's log-likelihood that depends on its length n alone.
-var lengthTerm = func() (table [windowBlocks]float64) {
-	for i := range table {
-		logGamma, _ := math.Lgamma(float64(i + noiseWeight))
-		table[i] = logGamma - math.Log(float64(i+1))
-	}
-	return table
-}()
+// A level is a weighted mean of one direction's points.
+type level struct {
+	point
+	variance  float64 // of y
+	deviation float64 // of the points around y
+}
 
-// A floor is one direction's blocks, cut into stretches where a queue or a new route moved it.
-// Within a stretch, points lie above the floor by an exponential amount of unknown mean.
+// A floor is one direction of a window, with a guess at the drift taken out.
+//
+// A packet that is slower than the fastest by d has the weight exp(-d/scale). With a small
+// scale only the fastest few count, which suits a sharp floor; with a large one all do, which suits a bell.
 type floor struct {
-	points [windowBlocks]point
-	count  int
-	noise  float64
-	// first[end] is where the stretch that ends before end begins.
-	first [windowBlocks + 1]int
+	points []point // whose y is above lowest, and whose t is from now
+	lowest float64
+	mean   float64
+	levels [scaleCount]level
+	// finest is the last scale under which leastCounted packets count, and best the one of least variance.
+	finest, best int
+	blocks       []point // each a block's level under the best scale
+
+	pointSpace [mostSamples]point
+	blockSpace [blockCount]point
 }
 
-func (f *floor) load(w *window, direction int, slope float64) {
-	f.count = w.count
-	var gaps, steps [windowBlocks]float64
-	for i, b := range w.blocks[:w.count] {
-		f.points[i], gaps[i] = b.lowest[direction], b.gap[direction]
-		if i > 0 {
-			steps[i-1] = math.Abs(f.points[i].y - f.points[i-1].at(f.points[i].t, slope))
-		}
+func (f *floor) load(entries []entry, direction int, now, drift float64) {
+	f.points, f.lowest, f.mean = f.pointSpace[:len(entries)], math.Inf(1), 0
+	for i := range entries {
+		p := entries[i].points[direction]
+		f.points[i] = point{p.t - now, p.at(now, sign[direction]*drift)}
+		f.lowest = min(f.lowest, f.points[i].y)
 	}
-	// The steps between blocks also show a floor that wanders.
-	f.noise = max(robustMean(gaps[:w.count]), robustMean(steps[:w.count-1]), minNoise) * noiseFactor
-	f.cut(slope)
-}
-
-// robustMean estimates the mean of an exponential from the smaller two thirds of its values.
-func robustMean(values []float64) (mean float64) {
-	slices.Sort(values)
-	kept := (2*len(values) + 1) / 3
-	for i := range values {
-		mean += values[min(i, kept-1)] / float64(kept)
-	}
-	return mean
-}
-
-// cut finds the likeliest stretches, by dynamic programming.
-func (f *floor) cut(slope float64) {
-	prior := noiseWeight * f.noise
-	perStretch := math.Log(moveChance/moveSize) + noiseWeight*math.Log(prior) - lengthTerm[0]
-	var score [windowBlocks + 1]float64
-	for end := 1; end <= f.count; end++ {
-		score[end] = math.Inf(-1)
-		lowest, sum := math.Inf(1), 0.0
-		for first := end - 1; first >= 0; first-- {
-			y, n := f.points[first].at(f.points[0].t, slope), end-first
-			sum += y
-			if y < lowest {
-				lowest = y
-			}
-			excess := math.Abs(sum - float64(n)*lowest)
-			s := score[first] + perStretch + lengthTerm[n-1] - float64(n-1+noiseWeight)*math.Log(prior+excess)
-			if s > score[end] {
-				score[end], f.first[end] = s, first
-			}
-		}
+	for i := range f.points {
+		f.points[i].y -= f.lowest
+		f.mean += f.points[i].y / float64(len(entries))
 	}
 }
 
-// moves counts the times that the floor jumped by more than tolerance.
-func (f *floor) moves(slope, tolerance float64) (count int) {
-	later := math.NaN()
-	for end := f.count; end > 0; end = f.first[end] {
-		level := math.Inf(1)
-		for _, p := range f.points[f.first[end]:end] {
-			level = min(level, p.at(0, slope))
+// weigh finds the level under each scale. Squaring a weight halves its scale.
+func (f *floor) weigh(top float64) {
+	var sums [scaleCount]struct{ w, wt, wy, ww, wwy, wwyy float64 }
+	for _, p := range f.points {
+		for k, w := 0, math.Exp(-p.y/top); k < scaleCount && w > 1e-4; k, w = k+1, w*w {
+			s := &sums[k]
+			s.w, s.wt, s.wy = s.w+w, s.wt+w*p.t, s.wy+w*p.y
+			s.ww, s.wwy, s.wwyy = s.ww+w*w, s.wwy+w*w*p.y, s.wwyy+w*w*p.y*p.y
 		}
-		if math.Abs(level-later) > tolerance {
-			count++
-		}
-		later = level
 	}
-	return count
+	f.finest, f.best = 0, 0
+	for k, s := range sums {
+		y, counted := s.wy/s.w, s.w*s.w/s.ww
+		variance := max(s.wwyy-2*y*s.wwy+y*y*s.ww, 0) / (s.w * s.w)
+		f.levels[k] = level{point{s.wt / s.w, f.lowest + y}, variance + square(leastNoise), math.Sqrt(variance * counted)}
+		if counted < min(leastCounted, float64(len(f.points))/4) {
+			f.levels[k].variance = f.levels[f.finest].variance
+			continue
+		}
+		f.finest = k
+		if f.levels[k].variance <= f.levels[f.best].variance {
+			f.best = k
+		}
+	}
+	f.cut(math.Ldexp(top, -f.best))
 }
 
-// evaluate returns the log-likelihood of a slope, and where it puts the lowest floor at time t.
-func (f *floor) evaluate(slope, t float64) (likelihood, lowest float64) {
-	var levels, densities [windowBlocks]float64
-	stretches := 0
-	for end := f.count; end > 0; end = f.first[end] {
-		level, sum, n := math.Inf(1), 0.0, float64(end-f.first[end])
-		for _, p := range f.points[f.first[end]:end] {
-			y := p.at(t, slope)
-			sum += y
-			if y < level { // not min, whose handling of NaN makes this hot loop three times slower
-				level = y
-			}
+func (f *floor) cut(scale float64) {
+	f.blocks = f.blockSpace[:min(blockCount, len(f.points))]
+	for b := range f.blocks {
+		points := f.points[b*len(f.points)/len(f.blocks) : (b+1)*len(f.points)/len(f.blocks)]
+		least, total, center := math.Inf(1), 0.0, 0.0
+		for _, p := range points {
+			least = min(least, p.y)
 		}
-		excess := noiseWeight*f.noise + max(sum-n*level, 0)
-		likelihood -= (n - 1 + noiseWeight) * math.Log(excess)
-		levels[stretches], densities[stretches] = level, n*(n-1+noiseWeight)/excess
-		stretches++
+		for _, p := range points {
+			w := math.Exp((least - p.y) / scale)
+			total, center = total+w, center+w*p.t
+		}
+		f.blocks[b] = point{center / total, least - scale*math.Log(total/float64(len(points)))}
 	}
-	lowest = slices.Min(levels[:stretches])
-	// Once a queue has drained, the floor is where it was. Stretches that line up say much about the slope.
-	base := slices.Index(levels[:stretches], lowest)
-	for i, density := range densities[:stretches] {
-		if i != base {
-			joint := density * densities[base] / (density + densities[base])
-			likelihood += math.Log1p(joint * moveSize / 2 * math.Exp(-density*(levels[i]-lowest)))
+}
+
+// floors are both directions.
+type floors [2]floor
+
+func (f *floors) load(entries []entry, now, drift float64) {
+	f[up].load(entries, up, now, drift)
+	f[down].load(entries, down, now, drift)
+	top := topScale*max(f[up].mean, f[down].mean) + leastNoise
+	f[up].weigh(top)
+	f[down].weigh(top)
+}
+
+// middle returns what the window alone says of the offset: half the difference of two levels under one scale. It favours the
+// scales with the least error. Part of that is a bias where the two directions are spread unlike, which only a small scale avoids.
+func (f *floors) middle(now, drift float64) (m belief) {
+	var total, width float64
+	for k := range max(f[up].finest, f[down].finest) + 1 {
+		u, d := f[up].levels[k], f[down].levels[k]
+		// A few fast packets among many slow ones show that a level is a queue's.
+		stray := max(math.Abs(u.y-f[up].lowest-d.y+f[down].lowest)-strayDeviations*min(u.deviation, d.deviation), 0)
+		variance := u.variance + d.variance + square(stray/2)
+		share := power(1e-6/(variance+square(u.deviation-d.deviation)), 4)
+		total += share
+		m.t += share * (u.t + d.t) / 2
+		m.offset += share * (u.y - d.y) / 2
+		m.variance += share * variance / 4
+		width += share * (u.y + d.y - floorDeviations*(u.deviation+d.deviation))
+	}
+	return belief{
+		t: now + m.t/total, offset: (m.offset + drift*m.t) / total, variance: m.variance / total,
+		// The levels show a queue that the last fast packet would hide.
+		width: max(f[up].lowest+f[down].lowest, width/total),
+	}
+}
+
+// noise returns how far the packets that count lie from their level.
+func (f *floors) noise() float64 {
+	return math.Sqrt((f[up].levels[f[up].best].variance + f[down].levels[f[down].best].variance) * float64(len(f[up].points)))
+}
+
+func square(x float64) float64 { return x * x }
+
+func power(x float64, n int) float64 {
+	result := 1.0
+	for ; n > 0; n, x = n/2, x*x {
+		if n%2 == 1 {
+			result *= x
 		}
 	}
-	return likelihood, lowest
+	return result
 }

@@ -11,79 +11,54 @@ const (
 // sign is how the offset enters each direction's points: as delay + offset, or delay - offset.
 var sign = [2]float64{up: 1, down: -1}
 
-const (
-	blockLength = 1.0
-	// windowBlocks span just under a minute, which is how long a change of drift is felt.
-	windowBlocks = 48
-)
+// A window spans windowLength, which is how long a change of drift is felt, with leastSamples to mostSamples in it.
+const windowLength, leastSamples, mostSamples = 48, 32, 256
 
 // A point is one packet: when it was stamped locally, and its delay as two unsynced clocks see it.
 type point struct{ t, y float64 }
 
 func (p point) at(t, slope float64) float64 { return p.y + slope*(t-p.t) }
 
-// A block is a second of samples, of which only the fastest packet each way counts.
-type block struct {
-	start  float64
-	count  int
-	lowest [2]point
-	gap    [2]float64 // up to the second fastest: a measure of the noise
-	known  belief     // of the drift, when the block closed
+// An entry is a sample, and what was believed once it had been taken.
+type entry struct {
+	points [2]point
+	belief belief
 }
 
-// A window holds the newest blocks.
+// A window holds the newest samples.
 type window struct {
-	blocks [windowBlocks]block // oldest first
-	count  int
-	closed int // blocks ever
-	open   block
-	// before is what was believed of the drift before any of these blocks.
+	entries [mostSamples]entry // oldest first
+	count   int
+	// before is what was believed from the samples that have left it.
 	before belief
 }
 
-func (w *window) full(now float64) bool {
-	return w.open.count >= 2 && now-w.open.start >= blockLength
-}
+func (w *window) all() []entry { return w.entries[:w.count] }
 
-// newest returns a window that knows only the newest n blocks.
-func (w *window) newest(n int) window {
-	cut := window{closed: w.closed, open: w.open, before: unknownDrift}
-	cut.count = copy(cut.blocks[:], w.blocks[w.count-n:w.count])
-	return cut
-}
+func (w *window) now() float64 { return w.entries[w.count-1].points[down].t }
 
-// corridor returns what the newest n blocks alone leave.
-func (w *window) corridor(n int, drift float64) corridor {
-	return corridorUnder(w.blocks[w.count-1].start, drift, n, func(i int) [2]point { return w.blocks[w.count-n+i].lowest })
-}
-
-func (w *window) start() float64 { return w.blocks[0].start }
-
-func (w *window) add(points [2]point, drift float64) {
-	b := &w.open
-	b.count++
-	if b.count == 1 {
-		b.start, b.lowest, b.gap = points[down].t, points, [2]float64{math.Inf(1), math.Inf(1)}
-		return
+func (w *window) add(points [2]point) {
+	gone := 0
+	for w.count-gone == mostSamples || (w.count-gone >= leastSamples && points[down].t-w.entries[gone].points[down].t > windowLength) {
+		w.before = w.entries[gone].belief
+		gone++
 	}
-	for d, p := range points {
-		if above := p.y - b.lowest[d].at(p.t, sign[d]*drift); above < 0 {
-			b.lowest[d], b.gap[d] = p, -above
-		} else {
-			b.gap[d] = min(b.gap[d], above)
-		}
-	}
-}
-
-func (w *window) close(known belief) {
-	if w.count == windowBlocks {
-		if w.blocks[0].known.spread < unknownDrift.spread {
-			w.before = w.blocks[0].known
-		}
-		w.count = copy(w.blocks[:], w.blocks[1:w.count])
-	}
-	w.open.known = known
-	w.blocks[w.count], w.open = w.open, block{}
+	w.count = copy(w.entries[:], w.entries[gone:w.count])
+	w.entries[w.count] = entry{points: points}
 	w.count++
-	w.closed++
+}
+
+// A corridor is the range of offsets that the fastest packet each way leaves.
+type corridor struct{ middle, width, leastTrip float64 }
+
+func corridorOf(entries []entry, t, drift float64) corridor {
+	floors := [2]float64{math.Inf(1), math.Inf(1)}
+	leastTrip := math.Inf(1)
+	for i := range entries {
+		leastTrip = min(leastTrip, entries[i].points[up].y+entries[i].points[down].y)
+		for d, p := range entries[i].points {
+			floors[d] = min(floors[d], p.at(t, sign[d]*drift))
+		}
+	}
+	return corridor{(floors[up] - floors[down]) / 2, floors[up] + floors[down], leastTrip}
 }
