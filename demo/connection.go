@@ -15,7 +15,7 @@ const reconnectFor = 20 * time.Second
 type connection struct {
 	join, password string
 	link           netsim.Profile
-	path           *netsim.Path // nil in a browser, which has no socket to wrap
+	path           *netsim.Path
 
 	conn   netclock.Conn
 	socket io.Closer

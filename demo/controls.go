@@ -7,6 +7,7 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/demo/internal/ui"
 	"github.com/ebitempo/ebitempo/ebitenhook"
 )
 
@@ -27,7 +28,8 @@ type controls struct {
 	crosses   []cross
 	fire      []ebitenhook.Source
 	gamepad   bool
-	autopilot bool // until a key is touched
+	thumbs    *ui.Thumbs // or nil
+	autopilot bool       // until a key is touched
 }
 
 func leftHand() controls {
@@ -44,15 +46,18 @@ func rightHand() controls {
 	}
 }
 
-func bothHands() controls {
+func bothHands(thumbs *ui.Thumbs) controls {
 	left, right := leftHand(), rightHand()
 	return controls{
 		hint: "WASD, arrows or gamepad to fly, Space to shoot", crosses: []cross{wasd, arrows}, gamepad: true,
-		fire: slices.Concat(left.fire, right.fire),
+		fire: append(slices.Concat(left.fire, right.fire), thumbs.Fire), thumbs: thumbs,
 	}
 }
 
 func (c *controls) direction() (sum arena.Vec) {
+	if c.thumbs != nil {
+		sum = c.thumbs.Direction()
+	}
 	var pads []ebiten.GamepadID
 	if c.gamepad {
 		pads = ebiten.AppendGamepadIDs(nil)

@@ -18,6 +18,12 @@ type game struct {
 	players []*player
 	view    view
 	panel   ui.Panel
+	form    form
+
+	// On a touch screen, the panel takes the place of the thumbs while it is open.
+	thumbs      ui.Thumbs
+	opener      ui.Panel
+	panelIsOpen bool
 }
 
 func (g *game) open(s settings) (err error) {
@@ -35,24 +41,29 @@ func (g *game) open(s settings) (err error) {
 			err = g.add(s, join, "Right", broadband, rightHand())
 		}
 	} else {
-		err = g.add(s, join, s.name, s.link, bothHands())
+		err = g.add(s, join, s.name, s.link, bothHands(&g.thumbs))
 	}
 	if err != nil {
 		return err
 	}
 	g.panel = g.newPanel()
+	if hasTouchScreen() {
+		g.useFingers()
+	}
 	g.players[0].effects.Speaker = s.speaker()
 	return nil
 }
 
 func (g *game) add(s settings, join, name string, link netsim.Profile, controls controls) error {
 	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose, mode: s.Mode}
+	p.controls.autopilot = controls.autopilot || s.autopilot
 	if g.host == nil {
 		p.recordTo = s.Record
 	}
 	p.connection = connection{join: join, password: s.Password, link: link}
 	g.players = append(g.players, p)
-	return p.rejoin()
+	g.form.checkName(p.name)
+	return g.form.survive(p, p.rejoin())
 }
 
 func (g *game) close() (err error) {
@@ -67,27 +78,18 @@ func (g *game) close() (err error) {
 	return err
 }
 
-func (g *game) size() arena.Vec {
-	width := ui.PaneSize.X * float64(len(g.players))
-	return arena.Vec{X: width, Y: ui.PaneSize.Y + g.panel.Height(width)}
-}
-
 func (g *game) Update() error {
+	if !g.panel.ForFingers && len(g.players) == 1 && len(ebiten.AppendTouchIDs(nil)) > 0 {
+		g.useFingers()
+	}
+	g.thumbs.Update(g.isOnAButton)
 	g.panel.Update()
+	g.opener.Update()
 	for _, p := range g.players {
 		if err := p.update(); err != nil {
 			return err
 		}
 	}
+	g.form.update(g.players[0])
 	return nil
-}
-
-func (g *game) Draw(screen *ebiten.Image) {
-	screen.Fill(ui.Background)
-	size := g.size()
-	canvas := ui.Fit(screen, size)
-	for i, p := range g.players {
-		p.draw(canvas.Part(arena.Vec{X: ui.PaneSize.X * float64(i)}, ui.PaneSize), g.view, g.host.world())
-	}
-	g.panel.Draw(canvas.Part(arena.Vec{Y: ui.PaneSize.Y}, size), size.X)
 }

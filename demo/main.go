@@ -22,6 +22,7 @@ type settings struct {
 	link             netsim.Profile
 	tps              int
 	mute, verbose    bool
+	autopilot        bool
 }
 
 func (s *settings) alone() bool { return s.host == "" && s.join == "" }
@@ -42,6 +43,7 @@ func parse(args []string) (s settings, err error) {
 	flags.StringVar(&s.replay, "replay", "", "watch the replay in this `file`")
 	link := flags.String("link", "", "put your connection behind a simulated link: lan, wifi, mobile, awful and others")
 	flags.IntVar(&s.tps, "tps", ebiten.DefaultTPS, "Updates per second; 0 for one in each frame")
+	flags.BoolVar(&s.autopilot, "autopilot", false, "let a bot fly your ship until you steer")
 	flags.BoolVar(&s.mute, "mute", false, "play no sound")
 	flags.BoolVar(&s.verbose, "verbose", false, "print the tick and the ships' positions twice a second")
 	if err := s.Parse(flags, args); err != nil {

@@ -52,7 +52,7 @@ func (p *player) rejoin() (err error) {
 	if p.game, err = netplay.New(p.clock, arena.Rules(p.mode), p.input, &netplay.Options{PlayerName: p.name}); err != nil {
 		return err
 	}
-	p.hook = ebitenhook.Play(p.game)
+	p.hook, p.view = ebitenhook.Play(p.game), netplay.View[arena.World]{}
 	p.fire = ebitenhook.NewButton(p.hook.Hook, p.controls.fire...)
 	p.overlay = overlay.New(p.clock, p.game.Loop())
 	p.overlay.Extra = p.graph()
@@ -136,8 +136,8 @@ func (p *player) narrate() {
 		if s.Tick%netclock.Tick(p.clock.Rate()/2) != 0 {
 			return
 		}
-		fmt.Printf("tick %d at %d\n", s.Tick, time.Now().UnixMicro())
 		world, _ := p.game.Confirmed()
+		fmt.Printf("tick %d at %d round %d ping %d\n", s.Tick, time.Now().UnixMicro(), world.Round, p.clock.Stats().RTT.Milliseconds())
 		printShips(world)
 	})
 }

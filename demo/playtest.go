@@ -42,9 +42,6 @@ func dial(key ebiten.Key, c *connection, label func(netsim.Direction) string, tu
 }
 
 func linkButtons(c *connection) []ui.Button {
-	if c.path == nil {
-		return nil
-	}
 	return []ui.Button{
 		{Key: ebiten.Key1, Label: func() string { return "Link: " + cmp.Or(c.link.Name, "real") }, Do: func() {
 			links := append(netsim.Profiles(), netsim.Profile{})
@@ -106,6 +103,7 @@ func (g *game) newPanel() ui.Panel {
 			}
 		}),
 	)}
+	panel.Buttons = append(panel.Buttons, g.form.buttons()...)
 	if g.host != nil {
 		panel.Buttons = append(panel.Buttons, tempoButtons(g.host)...)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
@@ -21,8 +20,11 @@ func (p *player) draw(pane ui.Canvas, v view, truth *arena.World) {
 		p.compose(v, truth)
 	}
 	p.scene.Draw(pane, &p.effects)
+}
+
+func (p *player) drawOverlay(c ui.Canvas, v view) {
 	p.overlay.Hidden = !v.overlay
-	p.overlay.Draw(ui.Arena(pane).Image)
+	p.overlay.Draw(c.Image)
 }
 
 // compose draws each thing on its own timeline: the others in the past, and the player's
@@ -70,27 +72,9 @@ func (p *player) compose(v view, truth *arena.World) {
 	if v.ghosts {
 		p.scene.Ghosts = cmp.Or(truth, &newest)
 	}
-	p.scene.Notice, p.scene.Detail = p.notice()
-}
-
-func (p *player) notice() (notice, detail string) {
-	const offer = "\n\nPress R to rejoin"
-	switch err := p.trouble(); {
-	case errors.Is(err, netclock.ErrRefused), errors.Is(err, netclock.ErrRemoved), errors.Is(err, netclock.ErrVersion):
-		return "Refused", err.Error() + offer
-	case p.err != nil, err != nil && p.connection.conn.ID() == netclock.NoPeer:
-		return "Could not connect", err.Error() + offer
-	case errors.Is(err, netclock.ErrTimeout) && !errors.Is(err, netclock.ErrGaveUp):
-		return "Connection lost", err.Error() + "\n\nReconnecting…"
-	case err != nil:
-		return "Connection lost", err.Error() + offer
-	case p.connection.conn.ID() == netclock.NoPeer:
-		return "Connecting", "Waiting for the host to answer"
-	case p.scene.Seat < 0:
-		return "Syncing", "Finding the host's time"
+	if stats := p.clock.Stats(); stats.Stale {
+		p.scene.Hint = fmt.Sprintf("No word from the host for %.0f s", stats.Silence.Seconds())
 	}
-	return "", ""
+	n := p.notice()
+	p.scene.Notice, p.scene.Detail = n.title, n.detail()
 }
-
-// trouble returns why the player is out of the match, or nil.
-func (p *player) trouble() error { return cmp.Or(p.err, p.game.Err(), p.view.Lost) }

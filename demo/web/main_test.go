@@ -91,22 +91,13 @@ func (t tab) screenshot(name string) (lit float64) {
 }
 
 func TestTheDemoInABrowser(t *testing.T) {
-	stage.Need(t, "chromium")
 	display := stage.NewDisplay(t)
-	web := stage.Run(t, nil, stage.Build(t, "."), "-bots", "0", "-password", "sesame")
-	url, join := web.Expect(`^Open (\S+)`)[0], web.Expect(`"join":"([^"]+)"`)[0]
-
+	_, url, join := startSite(t, "-bots", "0", "-password", "sesame")
 	t.Run("without WebTransport", func(t *testing.T) {
 		newTab(t, "delete window.WebTransport", url+"#verbose").until(`printed.includes("refused by the host: wrong password")`)
 	})
-	t.Run("refused", func(t *testing.T) {
-		page := newTab(t, "", url+"#verbose")
-		page.until(`printed.includes("refused by the host: wrong password")`)
-		time.Sleep(300 * time.Millisecond)
-		page.screenshot("refused")
-	})
 
-	page := newTab(t, "", url+"#verbose&password=sesame")
+	page := newTab(t, "", url+"#verbose&password=sesame&name=Browser")
 	page.until(`printed.includes('ship "Browser"')`)
 	native := display.Run(stage.Build(t, ".."), "-join", join, "-password", "sesame", "-name", "Native", "-verbose")
 	page.until(`printed.includes('ship "Native"')`)

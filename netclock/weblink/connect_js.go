@@ -3,6 +3,7 @@ package weblink
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"syscall/js"
@@ -17,6 +18,8 @@ const udpTransport = WebTransport
 
 // errImpostor is a host that is known not to be the join string's. Only WebSocket can tell that to a browser.
 var errImpostor = fmt.Errorf("%w", ErrNoSession)
+
+var errNoAnswer = errors.New("the server is down, or does not allow this page")
 
 func otherTransport(netclock.Conn) (Transport, bool) { return "", false }
 
@@ -37,7 +40,10 @@ func connect(join string, options Options) (netclock.Conn, error) {
 	c, err := newClient(func(ctx context.Context) (routes, error) {
 		current, err := lookUp(ctx, join)
 		if err != nil {
-			return routes{}, peers.Unreachable(fmt.Errorf("cannot fetch the join string: %w", err))
+			return routes{}, peers.Unreachable(fmt.Errorf("cannot fetch the join string from %.200s: %w", join, err))
+		}
+		if strings.HasPrefix(strings.TrimSpace(current), "<") {
+			return routes{}, fmt.Errorf("%w: %.200s is a web page, not a join string", ErrAddress, join)
 		}
 		return plan(current, socketAt(join, options.Insecure), options)
 	}, func() {}, options)
@@ -76,7 +82,7 @@ func plan(join string, implied address.WebSocket, options Options) (ways routes,
 	case !js.Global().Get("WebTransport").Truthy():
 		err = ErrUnsupported
 	case target.Fingerprint != "" && target.Hashes == "":
-		err = fmt.Errorf("%w: this join string is for native players only; the host must use weblink.Listen", ErrAddress)
+		err = fmt.Errorf("%w: this join string was cut short, or is for native players only (a host for browsers uses weblink.Listen)", ErrAddress)
 	case target.Host != "":
 		ways.udp = func(ctx context.Context) (peers.Session, error) { return dial(ctx, target) }
 	}
@@ -93,7 +99,7 @@ func lookUp(ctx context.Context, join string) (string, error) {
 	}
 	response, err := await(ctx, js.Global().Call("fetch", join, object("cache", js.ValueOf("no-store"))))
 	if err != nil {
-		return "", err
+		return "", cmp.Or(ctx.Err(), errNoAnswer) // the browser's own error gives no cause
 	}
 	if !response.Get("ok").Bool() {
 		return "", fmt.Errorf("status %d", response.Get("status").Int())

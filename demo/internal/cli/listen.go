@@ -17,7 +17,7 @@ func (h *Hosting) LinkOptions() quiclink.Options {
 		Limits: netclock.Limits{MaxPeers: arena.MaxPlayers},
 		Admit: func(r netclock.JoinRequest) error {
 			if h.Password != "" && subtle.ConstantTimeCompare(r.Data, []byte(h.Password)) != 1 {
-				return errors.New("wrong password")
+				return errors.New(WrongPassword)
 			}
 			return nil
 		},

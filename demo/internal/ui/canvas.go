@@ -69,13 +69,24 @@ type Canvas struct {
 	Image  *ebiten.Image
 	Origin vec // in px
 	Scale  float64
+	// LeastText is the size, in px, below which no text is drawn.
+	LeastText float64
 }
+
+// Points returns a canvas whose unit is as large to the eye on any screen, and the screen's size in it.
+func Points(screen *ebiten.Image) (c Canvas, size vec) {
+	c = Canvas{Image: screen, Scale: ebiten.Monitor().DeviceScaleFactor()}
+	return c, vecOf(screen.Bounds().Size()).Times(1 / c.Scale)
+}
+
+func vecOf(p image.Point) vec { return vec{X: float64(p.X), Y: float64(p.Y)} }
 
 // Fit returns a canvas of a size, as large as fits in the middle of screen.
 func Fit(screen *ebiten.Image, size vec) Canvas {
-	room := vec{X: float64(screen.Bounds().Dx()), Y: float64(screen.Bounds().Dy())}
+	room := vecOf(screen.Bounds().Size())
 	scale := min(room.X/size.X, room.Y/size.Y)
-	return Canvas{screen, room.Minus(size.Times(scale)).Times(0.5), scale}
+	spare := room.Minus(size.Times(scale))
+	return Canvas{Image: screen, Origin: vecOf(screen.Bounds().Min).Plus(spare.Times(0.5)), Scale: scale}
 }
 
 // Part returns the canvas of a rectangle, which clips what is drawn.
@@ -83,7 +94,7 @@ func (c Canvas) Part(at, size vec) Canvas {
 	x0, y0 := c.px(at)
 	x1, y1 := c.px(at.Plus(size))
 	part, _ := c.Image.SubImage(image.Rect(int(x0), int(y0), int(x1), int(y1))).(*ebiten.Image)
-	return Canvas{part, c.Origin.Plus(at.Times(c.Scale)), c.Scale}
+	return Canvas{part, c.Origin.Plus(at.Times(c.Scale)), c.Scale, c.LeastText}
 }
 
 func (c Canvas) px(at vec) (x, y float32) {
@@ -123,23 +134,4 @@ func (c Canvas) ray(from, to vec, width float64, ink color.RGBA) {
 	options.GeoM.Translate(float64(x), float64(y))
 	options.ColorScale.ScaleWithColor(ink)
 	c.Image.DrawImage(middle, &options)
-}
-
-func (c Canvas) face(size float64) *text.GoTextFace {
-	return &text.GoTextFace{Source: font(), Size: size * c.Scale}
-}
-
-// text draws one line, with at in the middle of its height.
-func (c Canvas) text(s string, at vec, size float64, align text.Align, ink color.RGBA) {
-	var options text.DrawOptions
-	x, y := c.px(at)
-	options.PrimaryAlign, options.SecondaryAlign = align, text.AlignCenter
-	options.GeoM.Translate(float64(x), float64(y))
-	options.ColorScale.ScaleWithColor(ink)
-	text.Draw(c.Image, s, c.face(size), &options)
-}
-
-func (c Canvas) width(s string, size float64) float64 {
-	width, _ := text.Measure(s, c.face(size), 0)
-	return width / c.Scale
 }

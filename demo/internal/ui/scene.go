@@ -1,18 +1,16 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/hajimehoshi/ebiten/v2/text/v2"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 )
 
-const headerHeight, scoresHeight, margin = 44, 30, 10
+const headerHeight, scoresHeight, margin = 64, 34, 10
 
 // PaneSize is the size of one player's view.
 var PaneSize = vec{X: arena.Width + 2*margin, Y: headerHeight + arena.Height + scoresHeight}
@@ -33,20 +31,15 @@ type Scene struct {
 	Notice, Detail string
 }
 
-// Arena returns the part of a pane that the arena takes.
-func Arena(pane Canvas) Canvas {
-	return pane.Part(vec{X: margin, Y: headerHeight}, vec{X: arena.Width, Y: arena.Height})
-}
-
 // Draw draws the scene over the whole of a pane.
 func (s *Scene) Draw(pane Canvas, effects *Effects) {
 	s.drawHeader(pane)
-	c := Arena(pane)
+	c := pane.Part(vec{X: margin, Y: headerHeight}, vec{X: arena.Width, Y: arena.Height})
 	s.drawFloor(c)
 	if s.World.Round > 0 {
 		s.drawPieces(c)
 		effects.draw(c, s.Clock)
-		s.drawRound(c)
+		s.drawRound(pane, c)
 		c.text(s.Tempo, vec{X: arena.Center.X, Y: arena.Height - 30}, 22, text.AlignCenter, accent)
 		s.drawScores(pane)
 	}
@@ -57,9 +50,10 @@ func (s *Scene) Draw(pane Canvas, effects *Effects) {
 
 // drawHeader has a metronome on the shared clock: two screens that are in sync beat together.
 func (s *Scene) drawHeader(c Canvas) {
-	c.text(s.Title, vec{X: margin, Y: 15}, 15, text.AlignStart, seatColor(s.Seat))
-	c.text(s.Hint, vec{X: margin, Y: 33}, 12, text.AlignStart, faint)
 	right := PaneSize.X - margin
+	room := right - 132 - margin
+	c.text(c.shorten(Drawable(s.Title), 15, room-c.width("shared clock ", 12)), vec{X: margin, Y: 15}, 15, text.AlignStart, seatColor(s.Seat))
+	c.text(c.shorten(Drawable(s.Hint), 12, room), vec{X: margin, Y: 33}, 12, text.AlignStart, faint)
 	c.text(fmt.Sprintf("%d:%05.2f", int(s.Clock)/60, math.Mod(math.Floor(s.Clock*100)/100, 60)), vec{X: right - 124, Y: 15}, 15, text.AlignStart, ink)
 	c.text("shared clock", vec{X: right - 132, Y: 15}, 12, text.AlignEnd, faint)
 	for beat := range 8 {
@@ -122,19 +116,21 @@ func (s *Scene) drawShip(c Canvas, seat int, ship arena.Ship) {
 
 // name cleans again what the host has sent.
 func (s *Scene) name(seat int) string {
-	name := arena.CleanName(s.World.Seats[seat].Name)
+	name := Drawable(arena.CleanName(s.World.Seats[seat].Name))
 	if s.World.Seats[seat].Absent() {
 		return name + " (away)"
 	}
 	return name
 }
 
-func (s *Scene) drawRound(c Canvas) {
-	w, top := &s.World, vec{X: arena.Center.X, Y: 18}
+// drawRound keeps its words off the places where ships start.
+func (s *Scene) drawRound(pane, c Canvas) {
+	const bannerTop = 126
+	w, top := &s.World, vec{X: arena.Center.X, Y: bannerTop}
 	untilStart := w.Start.Seconds() - s.HazardTime
 	if untilStart <= 0 {
 		status := fmt.Sprintf("Round %d  ·  first to %d  ·  %.0f s", w.Round, arena.WinningScore, math.Ceil(max(w.End.Seconds()-s.HazardTime, 0)))
-		c.text(status, top, 13, text.AlignCenter, faint)
+		pane.text(status, vec{X: PaneSize.X / 2, Y: headerHeight - 11}, 13, text.AlignCenter, faint)
 		return
 	}
 	headline, color := "Grab gems (+1), shoot ships (+2), avoid red (−1)", ink
@@ -143,9 +139,9 @@ func (s *Scene) drawRound(c Canvas) {
 	} else if w.Round > 1 {
 		headline = "A draw"
 	}
-	c.rect(vec{X: 2, Y: 52}, vec{X: arena.Width - 4, Y: 76}, fade(Background, 0.75))
-	c.text(headline, top.Plus(vec{Y: 58}), 22, text.AlignCenter, color)
-	c.text(fmt.Sprintf("Round %d starts in %.0f", w.Round, math.Ceil(untilStart)), top.Plus(vec{Y: 90}), 16, text.AlignCenter, ink)
+	c.rect(vec{X: 2, Y: bannerTop}, vec{X: arena.Width - 4, Y: 76}, fade(Background, 0.75))
+	c.text(headline, top.Plus(vec{Y: 24}), 22, text.AlignCenter, color)
+	c.text(fmt.Sprintf("Round %d starts in %.0f", w.Round, math.Ceil(untilStart)), top.Plus(vec{Y: 56}), 16, text.AlignCenter, ink)
 }
 
 func (s *Scene) drawScores(c Canvas) {
@@ -157,15 +153,17 @@ func (s *Scene) drawScores(c Canvas) {
 	}
 	each := min(arena.Width/float64(max(len(seats), 1)), 150)
 	for place, i := range seats {
-		seat, at := s.World.Seats[i], vec{X: margin + each*float64(place), Y: headerHeight + arena.Height + 13}
+		seat, at := s.World.Seats[i], vec{X: margin + each*float64(place), Y: headerHeight + arena.Height + 14}
 		label := s.name(i)
 		if seat.Wins > 0 {
 			label += fmt.Sprintf(" (%d won)", seat.Wins)
 		}
-		c.text(fmt.Sprint(seat.Score), at, 14, text.AlignStart, ink)
-		c.text(label, at.Plus(vec{X: 21}), min(12, 12*(each-30)/c.width(cmp.Or(label, " "), 12)), text.AlignStart, seatColors[i])
-		c.rect(at.Plus(vec{Y: 10}), vec{X: each - 10, Y: 3}, grid)
-		c.rect(at.Plus(vec{Y: 10}), vec{X: (each - 10) * min(float64(seat.Score)/arena.WinningScore, 1), Y: 3}, seatColors[i])
+		score := fmt.Sprint(seat.Score)
+		indent := c.width(score, 14) + 5
+		c.text(score, at, 14, text.AlignStart, ink)
+		c.text(c.shorten(label, 12, each-indent-8), at.Plus(vec{X: indent}), 12, text.AlignStart, seatColors[i])
+		c.rect(at.Plus(vec{Y: 12}), vec{X: each - 10, Y: 3}, grid)
+		c.rect(at.Plus(vec{Y: 12}), vec{X: (each - 10) * min(float64(seat.Score)/arena.WinningScore, 1), Y: 3}, seatColors[i])
 	}
 }
 
@@ -174,16 +172,7 @@ func drawNotice(c Canvas, notice, detail string) {
 	at := arena.Center.Minus(vec{Y: 40})
 	c.text(notice, at, 28, text.AlignCenter, ink)
 	at.Y += 16
-	for paragraph := range strings.Lines(detail) {
-		var line string
-		for word := range strings.FieldsSeq(paragraph) {
-			if line != "" && c.width(line+" "+word, 15) > arena.Width-60 {
-				at.Y += 22
-				c.text(line, at, 15, text.AlignCenter, faint)
-				line = ""
-			}
-			line += " " + word
-		}
+	for _, line := range c.wrap(detail, 15, arena.Width-60) {
 		at.Y += 22
 		c.text(line, at, 15, text.AlignCenter, faint)
 	}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/ebitempo/ebitempo/demo/internal/cli"
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/weblink"
+)
+
+// The fields of the page's form.
+const nameField, addressField, passwordField = "name", "join", "password"
+
+// A notice tells a player what is wrong and what to do. The zero notice is none.
+type notice struct {
+	title, advice string
+	cause         error  // for whoever runs the host
+	isFinal       bool   // nothing more happens until the player acts
+	field         string // what the player should change, if anything
+}
+
+// trouble returns why the player is out of the match, or nil.
+func (p *player) trouble() error { return cmp.Or(p.err, p.game.Err(), p.view.Lost) }
+
+func (p *player) notice() notice {
+	hasJoined := p.err == nil && p.connection.conn.ID() != netclock.NoPeer
+	switch err := p.trouble(); {
+	case err != nil:
+		n := explain(err, hasJoined, p.connection.password != "")
+		n.cause = err
+		return n
+	case !hasJoined:
+		return notice{title: "Connecting", advice: "Waiting for the host to answer."}
+	case p.scene.Seat < 0:
+		return notice{title: "Syncing", advice: "Finding the host's time."}
+	}
+	return notice{}
+}
+
+// explain puts an error in a player's words.
+func explain(err error, hasJoined, gavePassword bool) notice {
+	final := func(title, advice, field string) notice {
+		return notice{title: title, advice: advice, isFinal: true, field: field}
+	}
+	is := func(target error) bool { return errors.Is(err, target) }
+	needsPassword := is(netclock.ErrRefused) && strings.Contains(err.Error(), cli.WrongPassword)
+	switch {
+	case needsPassword && !gavePassword:
+		return final("This match has a password", "Ask the host for it. "+howToGivePassword, passwordField)
+	case needsPassword:
+		return final("Wrong password", "Check it with the host. "+howToGivePassword, passwordField)
+	case is(weblink.ErrAddress):
+		return final("That is not a match's address", "Ask the host for it, and copy all of it.", addressField)
+	case is(weblink.ErrUnsupported):
+		return final("This browser cannot reach that host", "Try an up-to-date Chrome or Firefox.", "")
+	case is(netclock.ErrVersion):
+		return final("The host has another version", "Both of you need the same version of the game.", "")
+	case is(netclock.ErrRefused):
+		return final("The host did not let you in", "The match may be full. Try again in a while.", "")
+	case is(netclock.ErrRemoved):
+		return final("The host removed you", "You can join again as a new player.", "")
+	case !hasJoined:
+		return final("Cannot reach the host", "Check that it is running, and that the address is right.", "")
+	case is(netclock.ErrTimeout) && !is(netclock.ErrGaveUp):
+		return notice{title: "Connection lost", advice: "Reconnecting… Your score is kept."}
+	}
+	return final("Connection lost", "The host has closed the match, or is out of reach.", "")
+}
+
+func (n notice) detail() string {
+	if !n.isFinal {
+		return n.advice
+	}
+	return n.advice + "\nPress R to try again.\n\n(" + n.cause.Error() + ")"
+}

@@ -1,0 +1,143 @@
+//go:build !js
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+
+	"github.com/ebitempo/ebitempo/demo/internal/stage"
+)
+
+// startSite runs the command, and returns it with its page's URL and its join string.
+func startSite(t *testing.T, args ...string) (web *stage.Process, url, join string) {
+	stage.Need(t, "chromium")
+	web = stage.Run(t, nil, stage.Build(t, "."), args...)
+	return web, web.Expect(`^Open (\S+)`)[0], web.Expect(`"join":"([^"]+)"`)[0]
+}
+
+// frames waits until the game has surely seen an event, however slowly it runs.
+func (t tab) frames() {
+	t.eval(`window.frames = 0, (function count() { if (++window.frames < 8) requestAnimationFrame(count) })()`)
+	t.until(`window.frames >= 8`)
+}
+
+// touch sets the fingers that are down.
+func (t tab) touch(kind input.DispatchTouchEventType, fingers ...*input.TouchPoint) {
+	_, err := chromedp.Call(t.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, fingers...)})
+	t.must(err)
+	t.frames()
+}
+
+func (t tab) tap(x, y float64) {
+	t.touch("touchStart", &input.TouchPoint{X: x, Y: y})
+	t.touch("touchEnd")
+}
+
+// press reports whether the browser would still act on the key.
+func (t tab) press(code, key string, ctrl bool) (isTheBrowsers bool) {
+	event := func(kind string) string {
+		defer t.frames()
+		return t.eval(fmt.Sprintf(`document.querySelector("canvas").dispatchEvent(
+			new KeyboardEvent(%q, {code: %q, key: %q, ctrlKey: %v, bubbles: true, cancelable: true}))`, kind, code, key, ctrl))
+	}
+	defer event("keyup")
+	return event("keydown") == "true"
+}
+
+// await waits for a new line that matches.
+func (t tab) await(pattern string) {
+	t.Helper()
+	t.eval(`printed = ""`)
+	t.until("/" + pattern + "/m.test(printed)")
+}
+
+func (t tab) asks(title string) {
+	t.Helper()
+	t.until(fmt.Sprintf(`document.querySelector("dialog[open] h1")?.textContent == %q`, title))
+}
+
+func (t tab) submit(field, value string) {
+	t.eval(fmt.Sprintf(`document.forms[0].elements[%q].value = %q, document.querySelector("button[value=join]").click()`, field, value))
+	t.frames()
+}
+
+func TestFingersCanPlay(t *testing.T) {
+	_, url, _ := startSite(t, "-bots", "0")
+	page := newTab(t, "", "about:blank")
+	_, err := chromedp.Call(page.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 720, DeviceScaleFactor: 1, Mobile: true})
+	page.must(err)
+	_, err = chromedp.Call(page.ctx, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
+	page.must(err)
+	page.must(chromedp.Do(page.ctx, chromedp.Navigate(url+"#verbose&name=Thumb")))
+	page.await(`^ship "Thumb" x 108 y 83 shots 0`)
+
+	stick := &input.TouchPoint{X: 150, Y: 250, ID: new(1.0)}
+	page.touch("touchStart", stick)
+	stick.Y -= 60
+	page.touch("touchMove", stick)
+	page.touch("touchStart", stick, &input.TouchPoint{X: 306, Y: 636, ID: new(2.0)})
+	page.until(`/^ship "Thumb" x 108 y [1-6]\d shots [1-9]/m.test(printed)`)
+	page.screenshot("touch")
+	page.touch("touchEnd")
+
+	page.tap(320, 375) // opens the panel
+	for range 4 {
+		page.tap(195, 450) // 200 ms each way
+	}
+	page.await(`ping [4-9]\d\d$`)
+	page.screenshot("touch-panel")
+}
+
+func TestThePageAsksForWhatItLacks(t *testing.T) {
+	web, url, join := startSite(t, "-bots", "0", "-password", "sesame")
+	page := newTab(t, "", url+"#verbose&join=hello")
+	page.asks("That is not a match's address")
+	cut, _, _ := strings.Cut(join, "/")
+	for address, cause := range map[string]string{url: "is a web page", cut: "cut short"} {
+		page.submit("join", address)
+		page.asks("That is not a match's address")
+		page.until(fmt.Sprintf(`cause.textContent.includes(%q)`, cause))
+	}
+
+	page.eval(`location.hash = "verbose"`)
+	page.asks("This match has a password")
+	page.screenshot("password")
+	page.submit("password", "barley")
+	page.asks("Wrong password")
+	page.eval(`location.hash = "verbose&password=sesame"`)
+	page.await(`^ship "Pilot \d{3}"`)
+
+	page.eval(`printed = ""`)
+	for _, key := range [][2]string{{"KeyR", "r"}, {"Digit0", "0"}, {"F5", "F5"}, {"F12", "F12"}, {"Tab", "Tab"}} {
+		if !page.press(key[0], key[1], len(key[1]) == 1) {
+			t.Errorf("the game took the shortcut with %s", key[1])
+		}
+	}
+	if page.press("Space", " ", false) {
+		t.Error("the browser would scroll on Space")
+	}
+
+	page.press("KeyN", "n", false)
+	page.asks("Join a match")
+	page.submit("name", "太郎")
+	page.asks("That name cannot be drawn")
+	page.submit("name", "Taro")
+	page.await(`^ship "Taro"`)
+
+	page.must(web.Process.Signal(syscall.SIGTERM))
+	page.asks("Connection lost")
+	page.submit("name", "Taro")
+	page.asks("Cannot reach the host")
+}
+
+func TestWithoutWebGL2ThePageSaysSo(t *testing.T) {
+	_, url, _ := startSite(t)
+	newTab(t, "HTMLCanvasElement.prototype.getContext = () => null", url).until(`document.body.innerText.includes("needs WebGL 2")`)
+}
