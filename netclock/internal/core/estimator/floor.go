@@ -6,7 +6,7 @@ const (
 	// Each scale of the weights is half the one before, and the first is topScale times the mean delay above the least.
 	scaleCount, topScale = 16, 4
 	// A scale under which fewer than leastCounted packets count cannot tell its own variance.
-	leastCounted = 6
+	leastCounted = 7
 	// A level is taken to lie up to floorDeviations above the floor.
 	floorDeviations = 3
 	// Two levels may stand above their fastest packets by amounts that differ by strayDeviations. Half of any more is error.

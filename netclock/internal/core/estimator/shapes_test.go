@@ -12,7 +12,7 @@ import (
 func TestDelaysWithNoSharpFloorAndQueuesBothWays(t *testing.T) {
 	for name, limit := range map[string]float64{"bell": 2, "skewed": 3.3, "swell": 2} {
 		var errs []float64
-		for seed := range uint64(10) {
+		for seed := range uint64(50) { // the worst hundredth of ten seeds is mostly one seed's
 			w, link := newWorld(seed), shapes.Named[name](100+seed)
 			w.extra = func(d int) float64 {
 				delay := link(w.now)[d]
