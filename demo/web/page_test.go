@@ -24,8 +24,8 @@ func startSite(t *testing.T, args ...string) (web *stage.Process, url, join stri
 
 // frames waits until the game has surely seen an event, however slowly it runs.
 func (t tab) frames() {
-	t.eval(`window.frames = 0, (function count() { if (++window.frames < 8) requestAnimationFrame(count) })()`)
-	t.until(`window.frames >= 8`)
+	t.eval(`window.framesSeen = 0, (function count() { if (++window.framesSeen < 8) requestAnimationFrame(count) })()`)
+	t.until(`window.framesSeen >= 8`)
 }
 
 // touch sets the fingers that are down.
