@@ -24,6 +24,6 @@ func TestAReconnectionKeepsTheScore(t *testing.T) {
 	page.must(web.Process.Signal(syscall.SIGCONT))
 	page.until(`printed.match(/^ship "Ace".*/gm).at(-1) != stale`)
 	if round, after := last(); round != roundBefore || after < before-1 { // a hazard may have cost one
-		t.Errorf("the score was %d in round %s, and is %d in round %s", before, roundBefore, after, round)
+		t.Errorf("the score was %d in round %s, and is %d in round %s:\n%s", before, roundBefore, after, round, page.eval("printed.slice(-1500)"))
 	}
 }

@@ -96,6 +96,10 @@ func Explain(err error) error {
 		if e.ErrorCode == quic.ConnectionRefused {
 			return peers.ErrBusy // by Limits.MaxJoining, or by quic-go's own queue of 32
 		}
+		// Chromium ends a connection so after some 6 s with no answer, or when its network changes. The player has not left.
+		if e.Remote && (e.ErrorCode == quic.NoError || e.ErrorCode == quic.NoViablePathError) {
+			return peers.NewReason(peers.CodeTimeout, "the other end gave the connection up: "+e.ErrorMessage)
+		}
 		if e.Remote { // the other end wrote the text, so NewReason must clean it
 			return peers.NewReason(peers.CodeProtocol, e.Error())
 		}
