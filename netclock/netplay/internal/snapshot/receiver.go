@@ -8,14 +8,19 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// maxAssemblies is how many snapshots may be in pieces at once.
-const maxAssemblies = 4
+const (
+	// maxAssemblies is how many snapshots may be in pieces at once.
+	maxAssemblies = 4
+	// spareBases are kept though the host has moved on from them, for snapshots that were overtaken on the way.
+	spareBases = 8
+)
 
 // A Receiver turns the pieces of a client's snapshots into states.
 type Receiver struct {
 	limit      int
 	send       func(ack []byte)
-	bases      []numbered // by number; the first is the newest that the host has referred to
+	bases      []numbered // by number
+	referred   uint64     // the newest base that the host has referred to
 	assemblies [maxAssemblies]assembly
 	ack        []byte
 }
@@ -86,16 +91,17 @@ func (in *Receiver) find(number uint64) (int, bool) {
 	return slices.BinarySearchFunc(in.bases, number, func(b numbered, number uint64) int { return cmp.Compare(b.number, number) })
 }
 
-// isStale reports whether a snapshot is a repeat, or has been overtaken by one with a newer base.
+// isStale reports whether a snapshot is a repeat, or was overtaken so long ago that its base is gone.
 func (in *Receiver) isStale(h header) bool {
 	_, repeated := in.find(h.number)
 	if repeated || len(in.bases) == 0 {
 		return repeated
 	}
-	return h.base < in.bases[0].number && h.number < in.bases[len(in.bases)-1].number
+	_, hasBase := in.find(h.base)
+	return !hasBase && h.base < in.referred && h.number < in.bases[len(in.bases)-1].number
 }
 
-// takeBase also forgets the older ones, which the host will not refer to again.
+// takeBase also forgets the older ones, but for spareBases.
 func (in *Receiver) takeBase(number uint64) (data []byte, found bool) {
 	if number == 0 {
 		return nil, true
@@ -104,13 +110,19 @@ func (in *Receiver) takeBase(number uint64) (data []byte, found bool) {
 	if !found {
 		return nil, false
 	}
-	in.bases = slices.Delete(in.bases, 0, i)
-	return in.bases[0].state.Data, true
+	data = in.bases[i].state.Data
+	in.referred = max(in.referred, number)
+	in.bases = slices.Delete(in.bases, 0, max(i-spareBases, 0))
+	return data, true
 }
 
 func (in *Receiver) keep(n numbered) {
 	if len(in.bases) > maxBases {
-		in.bases = slices.Delete(in.bases, 1, 2)
+		oldest := 0
+		if in.bases[0].number == in.referred {
+			oldest = 1
+		}
+		in.bases = slices.Delete(in.bases, oldest, oldest+1)
 	}
 	i, _ := in.find(n.number)
 	in.bases = slices.Insert(in.bases, i, n)

@@ -80,6 +80,18 @@ func TestPiecesMakeOneStateInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestASnapshotThatWasOvertakenIsStillRead(t *testing.T) {
+	states := [][]byte{nil, noise(41), noise(42), noise(43), noise(44)}
+	in := NewReceiver(testLimit, func([]byte) {})
+	for _, h := range []header{{number: 1}, {number: 2, base: 1}, {number: 4, base: 2}, {number: 3, base: 1}} {
+		h.count = 1
+		_, r, _ := wire.Open(slices.Concat(h.append(nil), Stamp{}.append(nil), deltaOf(t, states[h.base], states[h.number])))
+		if _, got, err := in.Take(&r); err != nil || got == nil || !bytes.Equal(got.Data, states[h.number]) {
+			t.Errorf("snapshot %d gave %v: %v", h.number, got, err)
+		}
+	}
+}
+
 func FuzzDelta(f *testing.F) {
 	f.Add(noise(200), noise(200)[30:])
 	f.Add(make([]byte, 100), new(Differ).AppendDelta(nil, make([]byte, 100), make([]byte, 150)))
