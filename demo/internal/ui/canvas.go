@@ -74,7 +74,7 @@ type Canvas struct {
 }
 
 // Points returns a canvas whose unit is as large to the eye on any screen, and the screen's size in it.
-func Points(screen *ebiten.Image) (c Canvas, size vec) {
+func Points(screen *ebiten.Image) (c Canvas, size arena.Vec) {
 	c = Canvas{Image: screen, Scale: ebiten.Monitor().DeviceScaleFactor()}
 	return c, vecOf(screen.Bounds().Size()).Times(1 / c.Scale)
 }

@@ -37,7 +37,7 @@ func (c Canvas) text(s string, at vec, size float64, align text.Align, ink color
 }
 
 func (c Canvas) width(s string, size float64) float64 {
-	return text.Advance(s, c.face(size)) / c.Scale
+	return text.AdvanceAt(s, len(s), c.face(size)) / c.Scale
 }
 
 // shorten cuts s, with an ellipsis, to fit in room.

@@ -10,6 +10,7 @@ import (
 	"github.com/hajimehoshi/ebiten/v2/text/v2"
 	"github.com/hajimehoshi/ebiten/v2/vector"
 
+	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/ebitenhook"
 )
 
@@ -51,7 +52,7 @@ func (t *Thumbs) Update(isTaken func(image.Point) bool) {
 }
 
 // Direction returns the stick's tilt, which is at most 1 long.
-func (t *Thumbs) Direction() vec {
+func (t *Thumbs) Direction() arena.Vec {
 	way := t.to.Minus(t.from)
 	length := math.Hypot(way.X, way.Y)
 	if !t.steering || length <= stickDeadZone*t.scale {

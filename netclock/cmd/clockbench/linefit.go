@@ -73,7 +73,8 @@ func (f *lineFit) fit() {
 	}
 	residual := max(yy-ty*ty/max(tt, 1e-12), 1e-12)
 	variance := residual / float64(max(len(f.samples)-2, 1))
-	tt += variance / math.Pow(f.usualPPM*1e-6, 2)
+	usual := f.usualPPM * 1e-6
+	tt += variance / (usual * usual)
 	f.drift, f.driftError, f.deviation = ty/tt, math.Sqrt(variance/tt), math.Sqrt(residual/total)
 }
 

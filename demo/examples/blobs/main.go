@@ -1,0 +1,81 @@
+// Command blobs is the README's game. Steer with the mouse, and eat the food to grow.
+package main
+
+import (
+	"errors"
+	"image"
+	"image/color"
+	"log"
+	"os"
+
+	"github.com/ebitempo/ebitempo/ebitenhook"
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/quiclink"
+	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/vector"
+)
+
+type Blob struct{ X, Y, Score float32 }
+type World map[netplay.PlayerID]Blob // Nobody's blob is the food
+type View = netplay.View[World]
+type Window struct{ *ebitenhook.Player[View] } // which brings Update
+
+func step(w *World, t netplay.Turn[image.Point]) { // the rules, run 30 times a second
+	next := World{netplay.Nobody: (*w)[netplay.Nobody]}
+	for _, player := range t.Players {
+		b, food := (*w)[player.ID], next[netplay.Nobody]
+		b.X += min(max(float32(player.Input.X)-b.X, -4), 4)
+		b.Y += min(max(float32(player.Input.Y)-b.Y, -4), 4)
+		if dx, dy := b.X-food.X, b.Y-food.Y; dx*dx+dy*dy < 10*10 {
+			b.Score++
+			next[netplay.Nobody] = Blob{X: 320 * t.Rand.Float32(), Y: 240 * t.Rand.Float32()}
+		}
+		next[player.ID] = b
+	}
+	*w = next
+}
+
+func blend(from, to World, factor float64) World { // smooth motion between two steps
+	between := World{}
+	for id, b := range to {
+		b.X, b.Y = netplay.Glide(from[id].X, from[id].Y, b.X, b.Y, factor, 50)
+		between[id] = b
+	}
+	return between
+}
+
+func (Window) Layout(int, int) (int, int) { return 320, 240 }
+func (w Window) Draw(screen *ebiten.Image) {
+	view, _ := w.View()
+	for id, b := range view.Interpolated {
+		if id == view.Me {
+			b = view.Predicted[id] // answers the mouse at once
+		}
+		vector.FillCircle(screen, b.X, b.Y, 4+b.Score, color.RGBA{255 - uint8(id*110), 200, uint8(id * 170), 255}, true)
+	}
+}
+
+func connect() (netclock.Conn, error) {
+	if len(os.Args) > 1 {
+		return quiclink.Connect(os.Args[1], nil)
+	}
+	host, err := quiclink.Listen("127.0.0.1:0", nil) // ":4433" lets other machines in
+	if err == nil {
+		log.Println("to join: go run .", host.JoinString())
+	}
+	return host, err
+}
+
+func main() {
+	mouse := func() image.Point { return image.Pt(ebiten.CursorPosition()) }
+	clock, _ := netclock.New(netclock.Config{}) // only a bad setting fails
+	game, err := netplay.New(clock, netplay.Rules[World, image.Point]{Name: "blobs 1", Step: step, Blend: blend}, mouse, nil)
+	conn, linkErr := connect()
+	if err = errors.Join(err, linkErr); err == nil {
+		err = errors.Join(game.Start(conn), ebiten.RunGame(Window{ebitenhook.Play(game)}), conn.Close())
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
