@@ -1,0 +1,28 @@
+package weblink
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/ebitempo/ebitempo/netclock"
+)
+
+// These let a game that hosts natively build for the browser from the same source.
+
+// HostOptions are the native ones but for Link, whose type would bring in quic-go.
+type HostOptions struct {
+	Origins                  []string
+	PublicAddr, WebSocketURL string
+	Insecure                 bool
+}
+
+// A Host is never made in a browser, on any goroutine.
+type Host struct{ netclock.Conn }
+
+// JoinString returns "".
+func (*Host) JoinString() string { return "" }
+
+// Listen fails with errors.ErrUnsupported.
+func Listen(string, *HostOptions) (*Host, error) {
+	return nil, fmt.Errorf("%w: a browser cannot host; give it a join string for weblink.Connect", errors.ErrUnsupported)
+}
