@@ -45,6 +45,7 @@ type Hook struct {
 	ticks     track
 	localTick netclock.Tick // of the last tick that the track has been given
 	buttons   []*Button
+	reminder  startReminder
 	err       error
 
 	draws     int
@@ -111,6 +112,7 @@ func (h *Hook) update(pace func(owed float64) int) error {
 		return h.err
 	}
 	start := h.now()
+	h.reminder.check(h.clock, start)
 	first := h.frames.beginUpdate(start, ebiten.TPS())
 	for _, b := range h.buttons {
 		b.poll(start)

@@ -44,3 +44,21 @@ func TestAHookThatLacksTheGamesLoopWarnsOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAForgottenStartIsLoggedOnce(t *testing.T) {
+	for menu, warnings := range map[time.Duration]int{time.Second: 0, 10 * time.Second: 1} {
+		var log strings.Builder
+		config := netclock.Config{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))}
+		inEngine(t, 60, config, func(e *engine) {
+			e.attach(nil)
+			e.play(menu, 60)
+			must(e, e.clock.Start(netclock.Offline()))
+			e.play(5*time.Second, 60)
+			e.clock.Stop()
+			e.play(5*time.Second, 60)
+		})
+		if got := strings.Count(log.String(), "call Start"); got != warnings {
+			t.Errorf("started after %v: want %d warnings, got %q", menu, warnings, log.String())
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
@@ -44,6 +45,9 @@ func (g *Game[W, I]) newAuthority(clock *netclock.Clock, link wire.Link) *author
 	a := &authority[W, I]{
 		rules: &g.rules, options: &g.options, identity: g.rules.identity(), clock: clock, now: clock.Config().Now,
 		link: link, onError: g.fail, simulation: newSimulation(&g.rules, &g.options),
+	}
+	if plain.CanShare[W]() {
+		a.simulation.pointerLog = clock.Config().Logger
 	}
 	a.removes = []func(){
 		clock.OnClientSynced(a.clientSynced), clock.OnMatchStarted(a.startMatch), clock.OnMatchEnded(a.endMatch),

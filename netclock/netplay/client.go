@@ -66,7 +66,12 @@ func (g *Game[W, I]) newClient(read func() I) *client[W, I] {
 			c.syncedAt = c.now()
 		}
 	})
-	g.clock.OnDisconnected(func(err error) { c.lost, c.syncedAt = err, time.Time{} })
+	g.clock.OnDisconnected(func(err error) {
+		c.lost, c.syncedAt = err, time.Time{}
+		if c.finalLoss() == nil { // so Err says nothing
+			c.clock.Config().Logger.Warn("netplay: the host is out of reach; show View.Lost, and set the link's Reconnect to return by itself", "error", err)
+		}
+	})
 	return c
 }
 
@@ -172,7 +177,8 @@ func (c *client[W, I]) releaseEffects(drawn wire.Moment, isEarly func(effect.Eff
 // report tells the game, or else the log, of a state that is not the host's.
 func (c *client[W, I]) report(m Mismatch) {
 	if c.onMismatch.IsEmpty() {
-		c.clock.Config().Logger.Warn("netplay: the same inputs gave another state than the host's; try Options.Check", "tick", m.Tick, "field", m.Field)
+		c.clock.Config().Logger.Warn("netplay: the same inputs gave another state than the host's. Does Step read keys, the time, "+
+			"math/rand, a global or a map's order? Options.Check finds most of those", "tick", m.Tick, "field", m.Field)
 	}
 	c.onMismatch.Emit(new(bool), m)
 }

@@ -1,12 +1,14 @@
 package netplay_test
 
 import (
+	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 )
@@ -82,4 +84,65 @@ func TestCheckFindsACloneThatSharesASlice(t *testing.T) {
 		m.Play(time.Second)
 		wantError(t, p.Game.Err(), netplay.ErrNotRepeatable, "shallow.Cells[0]", "Clone")
 	})
+}
+
+func TestARareFaultInStepIsNamedOnAnyLink(t *testing.T) {
+	r := netplay.Rules[int, keys]{Name: "rare", Step: func(w *int, t netplay.Turn[keys]) {
+		if t.Tick%61 == 0 {
+			*w = rand.Int()
+		}
+	}}
+	for _, link := range []string{"lan", "wifi"} {
+		s := setup{Config: netclock.Config{Logger: quiet.Logger}}
+		netplaytest.Run(t, r, s, func(t *testing.T, m *netplaytest.Match[int, keys]) {
+			var got []netplay.Mismatch
+			m.Join(link, idle).Game.OnMismatch(func(m netplay.Mismatch) { got = append(got, m) })
+			m.Play(5 * time.Second)
+			if len(got) != 1 || got[0].Tick%61 > 2 {
+				t.Errorf("%s: got %v", link, got)
+			}
+		})
+	}
+}
+
+// logOf plays a game, and returns the warnings of all its peers.
+func logOf[W any](t *testing.T, r netplay.Rules[W, keys], test func(*testing.T, *netplaytest.Match[W, keys])) string {
+	t.Helper()
+	var log strings.Builder
+	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	netplaytest.Run(t, r, setup{Config: netclock.Config{Logger: logger}}, test)
+	return log.String()
+}
+
+type hunt struct {
+	Animals []int
+	Prey    *int
+}
+
+func TestAPointerIntoTheStateIsLoggedOnce(t *testing.T) {
+	for warnings, aim := range []func(*hunt) *int{
+		func(*hunt) *int { return new(1) },
+		func(w *hunt) *int { return &w.Animals[0] },
+	} {
+		r := netplay.Rules[hunt, keys]{Name: "hunt", Step: func(w *hunt, _ netplay.Turn[keys]) {
+			w.Animals = []int{1}
+			w.Prey = aim(w)
+		}}
+		log := logOf(t, r, func(_ *testing.T, m *netplaytest.Match[hunt, keys]) { m.Play(time.Second) })
+		if strings.Count(log, "hunt.Prey") != warnings {
+			t.Errorf("want %d warnings, got %q", warnings, log)
+		}
+	}
+}
+
+func TestAHostThatFallsSilentIsLogged(t *testing.T) {
+	log := logOf(t, brawl(), func(_ *testing.T, m *match) {
+		p := m.Join("lan", idle)
+		m.Play(time.Second)
+		p.Path.Cut(12 * time.Second)
+		m.Play(12 * time.Second)
+	})
+	if strings.Count(log, "View.Lost") != 1 {
+		t.Errorf("got %q", log)
+	}
 }

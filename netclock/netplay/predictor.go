@@ -11,8 +11,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
-// A prediction is compared with the host's state this often, and after a mismatch this seldom. Each costs two encodings.
-const compareGap, mismatchGap = 250 * time.Millisecond, 5 * time.Second
+const (
+	// A prediction is compared with the host's state this often, and after a mismatch this seldom. Each costs two encodings.
+	compareGap, mismatchGap = 250 * time.Millisecond, 5 * time.Second
+	// A state of up to smallState bytes is compared at every snapshot, so that a rare fault is seen too.
+	smallState = 1024
+)
 
 // A frame is a client's state at one tick: the host's, or a prediction. It is never changed.
 type frame[W, I any] struct {
@@ -157,7 +161,7 @@ func (p *predictor[W, I]) use(a arrival) error {
 		f.players[i].guessNext()
 	}
 	p.stats.States++
-	p.diagnose(a.stamp, f)
+	p.diagnose(a, f)
 	p.history.Restore(tick, f)
 	p.picture.add(f)
 	if p.newest == nil || tick >= p.newest.tick {
@@ -167,15 +171,21 @@ func (p *predictor[W, I]) use(a arrival) error {
 }
 
 // diagnose compares a snapshot with its prediction, if the host has run those ticks with the very same inputs.
-func (p *predictor[W, I]) diagnose(stamp snapshot.Stamp, truth *frame[W, I]) {
-	predicted, now := p.history.At(stamp.Tick), p.now()
+func (p *predictor[W, I]) diagnose(a arrival, truth *frame[W, I]) {
+	stamp, now := a.stamp, p.now()
+	predicted := p.history.At(stamp.Tick)
+	if begun := p.begun.after; begun != nil && begun.tick == stamp.Tick { // on a fast link, the host answers within the tick
+		predicted = begun
+	}
 	if predicted == nil || predicted.tick != stamp.Tick || now.Before(p.nextCompare) {
 		return
 	}
 	if predicted.basis < stamp.LastSurprise || predicted.basis == stamp.Tick {
 		return
 	}
-	p.nextCompare = now.Add(compareGap)
+	if len(a.state.Data) > smallState {
+		p.nextCompare = now.Add(compareGap)
+	}
 	if field, differs := difference(&predicted.world, &truth.world); differs {
 		p.nextCompare = now.Add(mismatchGap)
 		p.report(Mismatch{stamp.Tick, field})

@@ -1,9 +1,11 @@
 package netplay
 
 import (
+	"log/slog"
 	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/snapshot"
 )
 
@@ -18,6 +20,8 @@ type simulation[W, I any] struct {
 
 	recorder *recorder[W, I]
 	me       PlayerID // who a replay says has recorded it
+
+	pointerLog *slog.Logger // nil unless shared pointers are being looked for
 }
 
 type pastState[W any] struct {
@@ -55,7 +59,19 @@ func (s *simulation[W, I]) run(t Turn[I]) error {
 	s.players = append(s.players[:0], t.Players...)
 	err := s.runner.run(&s.world, t)
 	s.recorder.add(recorded, s.past)
+	s.warnOfSharedPointer()
 	return err
+}
+
+// warnOfSharedPointer warns once. Such a pointer works here, where the world is never copied, and on no client.
+func (s *simulation[W, I]) warnOfSharedPointer() {
+	if s.pointerLog == nil {
+		return
+	}
+	if field, found := plain.SharedPointer(&s.world); found {
+		s.pointerLog.Warn("netplay: a pointer in the state shares its value, and a client gets a separate copy; keep an ID or an index", "field", field)
+		s.pointerLog = nil
+	}
 }
 
 func (s *simulation[W, I]) remember() error {
