@@ -4,9 +4,9 @@ import "math"
 
 const (
 	// A lift moves the middle by about lopsidedShare of itself, or with evenChance by only evenShare.
-	lopsidedShare, evenShare, evenChance = 0.5, 0.05, 0.02
+	lopsidedShare, evenShare, evenChance = 0.35, 0.05, 0.02
 	// A window is half as quiet at a lift of quietLift, and never less so than leastQuiet.
-	quietLift, leastQuiet = 2e-3, 0.03
+	quietLift, leastQuiet = 2e-3, 0.015
 	// A drift changed at an uncertain moment, which adds kinkShare of the greatest variance that it could.
 	kinkShare = 0.2
 )
