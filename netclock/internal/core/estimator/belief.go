@@ -4,7 +4,7 @@ import "math"
 
 const (
 	// The doubt in a drift grows by the share ageing each second.
-	ageing = 0.15
+	ageing = 0.25
 	// Two drifts differ plainly once the square of their difference is plainChange times its variance.
 	plainChange = 30
 )

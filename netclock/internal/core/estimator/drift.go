@@ -6,7 +6,7 @@ const (
 	// Most crystals are within usualDrift of each other, and poor ones within poorDrift. None is followed beyond maxDrift.
 	usualDrift, poorDrift, maxDrift = 60e-6, 500e-6, 2000e-6
 	// poorOdds are those of a poor crystal. They fall steeply as the floors move by calmUnrest times their noise, up to mostUnrest times that.
-	poorOdds, calmUnrest, mostUnrest = 1, 3, 32
+	poorOdds, calmUnrest, mostUnrest = 0.75, 3, 32
 	// In the time of a window or so, a drift wanders by usualWander, or with changeChance becomes a new one.
 	usualWander, changeChance = 1e-6, 0.65
 	// The drifts that are tried are gridHalf on each side of the last, ever further apart.
