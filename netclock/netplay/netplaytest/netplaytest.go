@@ -1,5 +1,5 @@
 // Package netplaytest plays a netplay game in a test: a host and its clients on bad links, over real QUIC in virtual time.
-// A minute of play takes a fraction of a second.
+// A minute of play takes a second or two.
 package netplaytest
 
 import (

@@ -6,8 +6,8 @@ package quicsim
 
 import (
 	"errors"
-	"io"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/quic-go/quic-go/testutils/simnet"
@@ -17,18 +17,42 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
-// host has a name of its own so that embedding it exports no field.
-type host = quiclink.Host
+// These have names of their own so that embedding them exports no field.
+type (
+	host   = quiclink.Host
+	client = quiclink.Client
+)
 
 // A Host is a [quiclink.Host] on a network of its own, with all its methods. Any goroutine may use it.
 type Host struct {
 	*host
 	router simnet.PerfectRouter
 
+	socket net.PacketConn
+
 	mu      sync.Mutex
 	closed  bool
-	clients []*quiclink.Client
-	sockets []io.Closer
+	clients []*Client
+	sockets int // so far
+}
+
+// A Client is a [quiclink.Client] with a socket of its own, and has all its methods. Any goroutine may use it.
+type Client struct {
+	*client
+	host   *Host
+	socket net.PacketConn
+}
+
+// Close also closes the client's socket.
+func (c *Client) Close() error {
+	err := c.client.Close()
+	c.host.mu.Lock()
+	defer c.host.mu.Unlock()
+	if i := slices.Index(c.host.clients, c); i >= 0 {
+		c.host.clients = slices.Delete(c.host.clients, i, i+1)
+		c.host.closeSocket(c.socket)
+	}
+	return err
 }
 
 // NewHost returns a host with no clients. It fails only on a bad option, and ignores Options.PacketConn.
@@ -40,14 +64,13 @@ func NewHost(options *quiclink.Options) (*Host, error) {
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	h.host = listening
-	h.sockets = append(h.sockets, socket)
+	h.host, h.socket = listening, socket
 	return h, nil
 }
 
 // Connect returns a new client's end at once, as [quiclink.Connect] does. It joins over path in the background,
 // from an address of its own. A nil path is a perfect one. It fails on a bad option, and after Close.
-func (h *Host) Connect(path *netsim.Path, options *quiclink.Options) (*quiclink.Client, error) {
+func (h *Host) Connect(path *netsim.Path, options *quiclink.Options) (*Client, error) {
 	if path == nil {
 		path = netsim.NewPath(netsim.Profile{}, 0)
 	}
@@ -57,13 +80,13 @@ func (h *Host) Connect(path *netsim.Path, options *quiclink.Options) (*quiclink.
 		return nil, netclock.ErrClosed
 	}
 	socket := path.Wrap(h.newSocket())
-	client, err := quiclink.Connect(h.JoinString(), on(socket, options))
+	connecting, err := quiclink.Connect(h.JoinString(), on(socket, options))
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	h.clients = append(h.clients, client)
-	h.sockets = append(h.sockets, socket)
-	return client, nil
+	c := &Client{connecting, h, socket}
+	h.clients = append(h.clients, c)
+	return c, nil
 }
 
 // Close closes the host, then every client and every socket, and returns the host's error.
@@ -72,20 +95,23 @@ func (h *Host) Close() error {
 	err := h.host.Close()
 	h.mu.Lock()
 	h.closed = true
-	clients, sockets := h.clients, h.sockets
-	h.clients, h.sockets = nil, nil
+	clients := slices.Clone(h.clients)
 	h.mu.Unlock()
-	for _, client := range clients {
-		_ = client.Close() // a caller who wants its error closes it first
+	for _, c := range clients {
+		_ = c.Close() // a caller who wants its error closes it first
 	}
-	for _, socket := range sockets {
-		_ = socket.Close() // never fails
-	}
+	h.closeSocket(h.socket)
 	return err
 }
 
+func (h *Host) closeSocket(socket net.PacketConn) {
+	_ = socket.Close() // never fails
+	h.router.RemoveNode(socket.LocalAddr())
+}
+
 func (h *Host) newSocket() net.PacketConn {
-	n := len(h.sockets) + 1
+	h.sockets++
+	n := h.sockets
 	addr := &net.UDPAddr{IP: net.IP{127, byte(n >> 16), byte(n >> 8), byte(n)}, Port: 4433}
 	return simnet.NewBlockingSimConn(addr, &h.router)
 }

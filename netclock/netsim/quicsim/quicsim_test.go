@@ -33,7 +33,7 @@ func TestOnlyTheClientOnALossyPathIsCongested(t *testing.T) {
 			linktest.Must(t, host.Send(netclock.Everyone, make([]byte, 1100)))
 			time.Sleep(time.Second / 60)
 		}
-		for client, congested := range map[*quiclink.Client]bool{near: false, far: true} {
+		for client, congested := range map[*quicsim.Client]bool{near: false, far: true} {
 			if flow, err := host.Flow(client.ID()); err != nil || (flow.Dropped > 0) != congested {
 				t.Errorf("congested is %v: %+v, %v", congested, flow, err)
 			}
