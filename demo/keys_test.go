@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 func TestAModifierKeyIsPressedOnEitherSide(t *testing.T) {
+	long.Only(t)
 	display := stage.NewDisplay(t)
 	game := display.Run(stage.Build(t, "../ebitenhook/testdata/keys"))
 	game.Expect("ready")

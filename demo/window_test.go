@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 // Both processes stamp their ticks with the machine's clock, which the library never reads.
 func TestTwoWindowsAgreeOnTheTick(t *testing.T) {
+	long.Only(t)
 	display, program := stage.NewDisplay(t), stage.Build(t, ".")
 	host := display.Run(program, "-host", "127.0.0.1:0", "-verbose")
 	join := host.Expect(`-join (\S+)`)[0]
@@ -51,6 +53,7 @@ func TestRealKeysMoveAShipThatAnotherProcessSees(t *testing.T) {
 }
 
 func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
+	long.Only(t)
 	display := stage.NewDisplay(t)
 	game := display.Run(stage.Build(t, "."), "-verbose")
 	game.Expect(`^ship "(Left|Right)"`)
@@ -61,10 +64,16 @@ func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
 
 	hello := stage.Build(t, "./examples/hello")
 	display.Run(hello, display.Run(hello).Expect(`^(\S+@\S+)`)[0]).Expect("synced")
+	blobs := stage.Build(t, "./examples/blobs")
+	host := display.Run(blobs)
+	guest := display.Run(blobs, host.Expect(`go run \. (\S+)`)[0])
+	_ = host.Process.Kill()
+	guest.Expect("no host answers|out of reach")
 	display.Run(stage.Build(t, "./examples/predict")).Expect("synced")
 }
 
 func TestAJoinerTakesTheHostsModeAndCanWatchWhatItRecorded(t *testing.T) {
+	long.Only(t)
 	display, program, file := stage.NewDisplay(t), stage.Build(t, "."), filepath.Join(t.TempDir(), "match.replay")
 	host := stage.Run(t, nil, stage.Build(t, "./server"), "-listen", "127.0.0.1:0", "-mode", "Lockstep")
 	client := display.Run(program, "-join", host.Expect(`"join":"([^"]+)"`)[0], "-name", "Star", "-record", file, "-verbose")
@@ -76,6 +85,7 @@ func TestAJoinerTakesTheHostsModeAndCanWatchWhatItRecorded(t *testing.T) {
 }
 
 func TestTheReleasedDemoAndTodaysTellEachOtherThatTheVersionsDiffer(t *testing.T) {
+	long.Only(t)
 	display, today, released := stage.NewDisplay(t), stage.Build(t, "."), stage.BuildRelease(t, "0d44f00", "./demo")
 	for _, pair := range [][2]string{{today, released}, {released, today}} {
 		host := display.Run(pair[0], "-host", "127.0.0.1:0")
@@ -100,6 +110,7 @@ func TestTheNetplayExampleIsAlmostAllRulesAndDrawing(t *testing.T) {
 }
 
 func TestWithNoDisplayTheMessagePointsToTheServer(t *testing.T) {
+	long.Only(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can lack a display")
 	}
@@ -128,6 +139,7 @@ func TestAMistakeGetsOneClearLine(t *testing.T) {
 }
 
 func TestAWrappedGameSeesEachRealPressOnce(t *testing.T) {
+	long.Only(t)
 	display := stage.NewDisplay(t)
 	game := display.Run(stage.Build(t, "./examples/wrap"))
 	game.Expect("ready")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
@@ -77,6 +78,7 @@ func TestItHostsOnOneTCPPort(t *testing.T) {
 }
 
 func TestItKeepsItsIdentityAndStopsCleanly(t *testing.T) {
+	long.Only(t)
 	if runtime.GOOS == "windows" {
 		t.Skip("needs signals")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
@@ -91,6 +92,7 @@ func (t tab) screenshot(name string) (lit float64) {
 }
 
 func TestTheDemoInABrowser(t *testing.T) {
+	long.Only(t)
 	display := stage.NewDisplay(t)
 	_, url, join := startSite(t, "-bots", "0", "-password", "sesame")
 	t.Run("without WebTransport", func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 // startSite runs the command, and returns it with its page's URL and its join string.
@@ -69,6 +70,7 @@ func (t tab) submit(field, value string) {
 }
 
 func TestFingersCanPlay(t *testing.T) {
+	long.Only(t)
 	_, url, _ := startSite(t, "-bots", "0")
 	page := newTab(t, "", "about:blank")
 	_, err := chromedp.Call(page.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 720, DeviceScaleFactor: 1, Mobile: true})
@@ -96,6 +98,7 @@ func TestFingersCanPlay(t *testing.T) {
 }
 
 func TestThePageAsksForWhatItLacks(t *testing.T) {
+	long.Only(t)
 	web, url, join := startSite(t, "-bots", "0", "-password", "sesame")
 	page := newTab(t, "", url+"#verbose&join=hello")
 	page.asks("That is not a match's address")
@@ -138,6 +141,7 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 }
 
 func TestWithoutWebGL2ThePageSaysSo(t *testing.T) {
+	long.Only(t)
 	_, url, _ := startSite(t)
 	newTab(t, "HTMLCanvasElement.prototype.getContext = () => null", url).until(`document.body.innerText.includes("needs WebGL 2")`)
 }

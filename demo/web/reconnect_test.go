@@ -6,9 +6,12 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+
+	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 func TestAReconnectionKeepsTheScore(t *testing.T) {
+	long.Only(t)
 	web, url, _ := startSite(t, "-bots", "0")
 	page := newTab(t, "", url+"#verbose&autopilot&name=Ace")
 	// last returns what was last printed.

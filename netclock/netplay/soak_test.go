@@ -44,7 +44,8 @@ func TestMemoryStaysFlatAsPlayersComeAndGo(t *testing.T) {
 			r := brawlIn(mode)
 			r.Step = func(w *world, t netplay.Turn[keys]) {
 				step(w, t)
-				w.Notes = nil // the game's own record of who came
+				netplay.EmitConfirmed(t, knockout{}) // so that the host's log of effects is full before the first reading
+				w.Notes = nil                        // the game's own record of who came
 			}
 			s := setup{HostInput: restless(1)}
 			s.Config.TickRate = 30

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/conformance"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
-	conformance "github.com/ebitempo/ebitempo/netclock/linktest"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 func must(t *testing.T, err error) {
@@ -27,9 +29,7 @@ func feelbench(t *testing.T, wantCode int, args ...string) (progress string) {
 }
 
 func TestTheTargetsHold(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes minutes under the race detector")
-	}
+	long.Only(t)
 	feelbench(t, 0, "-screens", "30/144/fixed,60/144/sync", "-contenders", "ours,netplay,plain")
 }
 

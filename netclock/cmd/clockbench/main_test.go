@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
@@ -52,9 +53,7 @@ func TestTheAccuracyTargetsHold(t *testing.T) {
 }
 
 func TestTheLeadTargetsHold(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes minutes under the race detector")
-	}
+	long.Only(t)
 	clockbench(t, 0, "lead", "-seeds", "2", "-links", "wifi,awful,bloat")
 }
 
@@ -101,6 +100,7 @@ func TestAMissExitsWithOne(t *testing.T) {
 }
 
 func TestATraceGetsARowJSONAndAPlot(t *testing.T) {
+	long.Only(t)
 	in := func(name string) string { return filepath.Join(t.TempDir(), name) }
 	trace, output, plots := in("lopsided.csv"), in("out.json"), in("plots")
 	linktest.Must(t, os.WriteFile(trace, []byte("t_ms,up_ms,down_ms\n0,10,16\n100,10,16\n"), 0o666))

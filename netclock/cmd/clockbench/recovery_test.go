@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
@@ -83,9 +84,7 @@ func TestASlowRecoveryOrANeedlessJumpIsAMiss(t *testing.T) {
 }
 
 func TestRecoveryGetsATableAndJSON(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes a minute under the race detector")
-	}
+	long.Only(t)
 	defer func(moments []time.Duration) { troubleMoments = moments }(troubleMoments)
 	troubleMoments = []time.Duration{5 * time.Second}
 	output := filepath.Join(t.TempDir(), "out.json")
@@ -109,8 +108,6 @@ func TestRecoveryGetsATableAndJSON(t *testing.T) {
 }
 
 func TestTheLeadAndTheDelayRecoverInTime(t *testing.T) {
-	if testing.Short() {
-		t.Skip("160 matches")
-	}
+	long.Only(t)
 	clockbench(t, 0, "lead", "-links", "none", "-recovery", "clean")
 }

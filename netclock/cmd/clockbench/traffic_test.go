@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
@@ -23,6 +24,7 @@ func busyGame(t *testing.T, table, seeds string) (results trafficResults) {
 }
 
 func TestABusyGameGetsFreshNewsWhereBareQUICGetsOld(t *testing.T) {
+	long.Only(t)
 	// QUIC's own random numbers move the losses. With two seeds, the share of bare quic-go's
 	// bytes has a standard deviation of 2 points, and is only 5 above its target.
 	if r := busyGame(t, "messages", "8").Messages[0]; r.Bare.LateP50 < mostLateP99 {

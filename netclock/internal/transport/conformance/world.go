@@ -1,4 +1,4 @@
-package linktest
+package conformance
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 // A world is one check's host and clients. It belongs to the check's goroutine.
@@ -21,7 +21,7 @@ type world struct {
 
 func (w *world) listen(options Options) {
 	w.network = w.transport.Listen(w.T, options)
-	w.host = helpers.CloseLater(w, w.network.Host)
+	w.host = linktest.CloseLater(w, w.network.Host)
 }
 
 func (w *world) needOptions() {
@@ -33,8 +33,8 @@ func (w *world) needOptions() {
 func (w *world) connect(options Options) netclock.Conn {
 	w.Helper()
 	client, err := w.network.Connect(options)
-	helpers.Must(w, err)
-	return helpers.CloseLater(w, client)
+	linktest.Must(w, err)
+	return linktest.CloseLater(w, client)
 }
 
 // join returns a client that both ends have announced.
@@ -53,7 +53,7 @@ func (w *world) wantJoined(client netclock.Conn) {
 
 func (w *world) next(at netclock.Conn, kind netclock.LinkEventKind, from netclock.PeerID) netclock.LinkEvent {
 	w.Helper()
-	event := helpers.Next(w, at, kind)
+	event := linktest.Next(w, at, kind)
 	if event.Peer != from {
 		w.Fatalf("got an event of peer %d, want one of peer %d", event.Peer, from)
 	}
@@ -88,7 +88,7 @@ func (w *world) wantError(what string, got, want error) {
 // wantWorking checks that a client is still heard.
 func (w *world) wantWorking(client netclock.Conn) {
 	w.Helper()
-	helpers.Must(w, client.SendReliable(netclock.HostID, []byte("still here")))
+	linktest.Must(w, client.SendReliable(netclock.HostID, []byte("still here")))
 	w.wantReliable(w.host, client.ID(), []byte("still here"))
 }
 

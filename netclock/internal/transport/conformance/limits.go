@@ -1,4 +1,4 @@
-package linktest
+package conformance
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func aSlowReaderPushesBack(w *world) {
@@ -17,13 +17,13 @@ func aSlowReaderPushesBack(w *world) {
 
 	sent := 0
 	lastTaken := time.Now()
-	helpers.Until(w, "the sender to be held up", func() bool {
+	linktest.Until(w, "the sender to be held up", func() bool {
 		err := client.SendReliable(netclock.HostID, noise(sent, size))
 		if errors.Is(err, netclock.ErrQueueFull) {
 			time.Sleep(20 * time.Millisecond)
 			return time.Since(lastTaken) > 300*time.Millisecond
 		}
-		helpers.Must(w, err)
+		linktest.Must(w, err)
 		sent++
 		lastTaken = time.Now()
 		if sent*size > mostHeld {
@@ -34,10 +34,10 @@ func aSlowReaderPushesBack(w *world) {
 
 	var pinged atomic.Bool
 	detach, err := w.host.Attach(func(netclock.PeerID, netclock.Channel, []byte) { pinged.Store(true) })
-	helpers.Must(w, err)
+	linktest.Must(w, err)
 	defer detach()
-	helpers.Until(w, "a ping to pass the unread messages", func() bool {
-		helpers.Must(w, client.SendDatagram(netclock.HostID, netclock.ClockChannel, []byte("ping")))
+	linktest.Until(w, "a ping to pass the unread messages", func() bool {
+		linktest.Must(w, client.SendDatagram(netclock.HostID, netclock.ClockChannel, []byte("ping")))
 		time.Sleep(20 * time.Millisecond) // within the host's rate
 		return pinged.Load()
 	})
@@ -53,7 +53,7 @@ func aFloodEndsOnlyItsOwnConnection(w *world) {
 	w.listen(Options{Limits: netclock.Limits{MessageRate: 200}})
 	flooder, other := w.join(Options{}), w.join(Options{})
 	id := flooder.ID()
-	helpers.Until(w, "the flood to be stopped", func() bool {
+	linktest.Until(w, "the flood to be stopped", func() bool {
 		for range 20 {
 			if flooder.Send(netclock.HostID, []byte("flood")) != nil {
 				return true
@@ -64,7 +64,7 @@ func aFloodEndsOnlyItsOwnConnection(w *world) {
 	w.wantLeft(flooder, netclock.HostID, netclock.ErrLimit, "")
 
 	held := 0
-	helpers.Until(w, "the flooder's left event", func() bool {
+	linktest.Until(w, "the flooder's left event", func() bool {
 		for event, ok := w.host.Poll(); ok; event, ok = w.host.Poll() {
 			if event.Kind == netclock.PeerLeft && event.Peer == id {
 				w.wantError("the flooder's left event", event.Err, netclock.ErrLimit)

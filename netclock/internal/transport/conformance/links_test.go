@@ -1,4 +1,4 @@
-package linktest_test
+package conformance_test
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
-	"github.com/ebitempo/ebitempo/netclock/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/conformance"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
@@ -63,43 +63,43 @@ func onePipe(context.Context) (client, host pipelink.Pipes, err error) {
 
 func TestOnePipe(t *testing.T) {
 	t.Parallel()
-	linktest.RunPipes(t, onePipe)
+	conformance.RunPipes(t, onePipe)
 }
 
 func TestTwoPipes(t *testing.T) {
 	t.Parallel()
-	linktest.RunPipes(t, func(context.Context) (client, host pipelink.Pipes, err error) {
+	conformance.RunPipes(t, func(context.Context) (client, host pipelink.Pipes, err error) {
 		client.Reliable, host.Reliable = memoryPipes()
 		client.Unreliable, host.Unreliable = memoryPipes()
 		return client, host, nil
 	})
 }
 
-func listenNetsim(*testing.T, linktest.Options) linktest.Network {
+func listenNetsim(*testing.T, conformance.Options) conformance.Network {
 	host := netsim.NewHost()
-	return linktest.Network{Host: host, Connect: func(linktest.Options) (netclock.Conn, error) { return host.Connect(nil), nil }}
+	return conformance.Network{Host: host, Connect: func(conformance.Options) (netclock.Conn, error) { return host.Connect(nil), nil }}
 }
 
 func TestNetsim(t *testing.T) {
 	t.Parallel()
-	linktest.Run(t, linktest.Transport{Listen: listenNetsim, IgnoresOptions: true})
+	conformance.Run(t, conformance.Transport{Listen: listenNetsim, IgnoresOptions: true})
 }
 
 func TestQUIC(t *testing.T) {
 	t.Parallel()
-	linktest.Run(t, linktest.Transport{Listen: listenQUIC})
+	conformance.Run(t, conformance.Transport{Listen: listenQUIC})
 }
 
-func listenQUIC(t *testing.T, o linktest.Options) linktest.Network {
+func listenQUIC(t *testing.T, o conformance.Options) conformance.Network {
 	host, err := quiclink.Listen("127.0.0.1:0", &quiclink.Options{Admit: o.Admit, Limits: o.Limits, Timeout: o.Timeout})
-	helpers.Must(t, err)
+	linktest.Must(t, err)
 	path := netsim.NewPath(netsim.Profile{}, 1)
-	connect := func(o linktest.Options) (netclock.Conn, error) {
+	connect := func(o conformance.Options) (netclock.Conn, error) {
 		options := quiclink.Options{JoinData: o.JoinData, Reconnect: o.Reconnect, Timeout: o.Timeout}
 		if o.Reconnect > 0 {
 			socket, err := net.ListenPacket("udp", "127.0.0.1:0")
-			helpers.Must(t, err)
-			options.PacketConn = helpers.CloseLater(t, path.Wrap(socket))
+			linktest.Must(t, err)
+			options.PacketConn = linktest.CloseLater(t, path.Wrap(socket))
 		}
 		return quiclink.Connect(host.JoinString(), &options)
 	}
@@ -110,5 +110,5 @@ func listenQUIC(t *testing.T, o linktest.Options) linktest.Network {
 			path.Cut(0)
 		}
 	}
-	return linktest.Network{Host: host, Connect: connect, SetDown: setDown}
+	return conformance.Network{Host: host, Connect: connect, SetDown: setDown}
 }

@@ -1,4 +1,4 @@
-package linktest
+package conformance
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
@@ -42,13 +42,13 @@ func (p *watchedPipe) Close() error {
 
 // open returns a connection that is closed when the check ends.
 func (w *pipeWorld) open() (client, host pipelink.Pipes) {
-	ctx, cancel := context.WithTimeout(w.Context(), helpers.Patience)
+	ctx, cancel := context.WithTimeout(w.Context(), linktest.Patience)
 	defer cancel()
 	client, host, err := w.pair(ctx)
-	helpers.Must(w, err)
+	linktest.Must(w, err)
 	for _, pipe := range []*pipelink.Pipe{&client.Reliable, &client.Unreliable, &host.Reliable, &host.Unreliable} {
 		if *pipe != nil {
-			*pipe = helpers.CloseLater(w, &watchedPipe{Pipe: *pipe})
+			*pipe = linktest.CloseLater(w, &watchedPipe{Pipe: *pipe})
 		}
 	}
 	return client, host
@@ -56,8 +56,8 @@ func (w *pipeWorld) open() (client, host pipelink.Pipes) {
 
 func (w *pipeWorld) newHost(options Options) *pipelink.Host {
 	host, err := pipelink.NewHost(&options)
-	helpers.Must(w, err)
-	return helpers.CloseLater(w, host)
+	linktest.Must(w, err)
+	return linktest.CloseLater(w, host)
 }
 
 // serve returns a bare connection to a new host, and a function that waits for the host to have let go of it.
@@ -67,7 +67,7 @@ func (w *pipeWorld) serve(options Options) (client pipelink.Pipes, wantReleased 
 	host.Serve(far)
 	return client, func() {
 		w.Helper()
-		helpers.Until(w, "the host to close its pipes", func() bool {
+		linktest.Until(w, "the host to close its pipes", func() bool {
 			return wasClosed(far.Reliable) && wasClosed(far.Unreliable) && host.Counters().Joining == 0
 		})
 	}
@@ -86,7 +86,7 @@ func (w *pipeWorld) await(what string, call func() error) error {
 	select {
 	case err := <-result:
 		return err
-	case <-time.After(helpers.Patience):
+	case <-time.After(linktest.Patience):
 		w.Fatalf("gave up waiting for %s", what)
 		return nil
 	}

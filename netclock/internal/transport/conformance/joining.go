@@ -1,11 +1,11 @@
-package linktest
+package conformance
 
 import (
 	"errors"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func eachClientGetsANewID(w *world) {
@@ -21,7 +21,7 @@ func eachClientGetsANewID(w *world) {
 			w.Fatalf("a client got the ID %d, which is not new", id)
 		}
 		taken[id] = true
-		helpers.Must(w, client.Close())
+		linktest.Must(w, client.Close())
 		w.wantLeft(w.host, id, netclock.ErrClosed, "")
 	}
 }
@@ -54,9 +54,9 @@ func closeDeliversWhatIsQueued(w *world) {
 	check := func(from, to netclock.Conn) {
 		fromID, toID := from.ID(), to.ID()
 		for i := range count {
-			helpers.Must(w, from.SendReliable(toID, noise(i, size)))
+			linktest.Must(w, from.SendReliable(toID, noise(i, size)))
 		}
-		helpers.Must(w, from.Close())
+		linktest.Must(w, from.Close())
 		for i := range count {
 			w.wantReliable(to, fromID, noise(i, size))
 		}
@@ -72,7 +72,7 @@ func disconnectTellsWhy(w *world) {
 	w.listen(Options{})
 	removed, other := w.join(Options{}), w.join(Options{})
 	id := removed.ID()
-	helpers.Must(w, w.host.SendReliable(id, []byte("last words")))
+	linktest.Must(w, w.host.SendReliable(id, []byte("last words")))
 	w.host.Disconnect(id, errors.New("cheating"))
 	w.wantReliable(removed, netclock.HostID, []byte("last words"))
 	w.wantLeft(removed, netclock.HostID, netclock.ErrRemoved, "cheating")

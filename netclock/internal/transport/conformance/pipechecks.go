@@ -1,4 +1,4 @@
-package linktest
+package conformance
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/pipes"
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
@@ -27,7 +27,7 @@ func aPipeKeepsMessagesApart(w *pipeWorld) {
 		}()
 		for i, size := range sizes {
 			var got []byte
-			helpers.Must(w, w.await("a message", func() (err error) {
+			linktest.Must(w, w.await("a message", func() (err error) {
 				got, err = way[1].Receive()
 				return err
 			}))
@@ -35,7 +35,7 @@ func aPipeKeepsMessagesApart(w *pipeWorld) {
 				w.Fatalf("message %d, of %d bytes, arrived as %d other bytes", i, size, len(got))
 			}
 		}
-		helpers.Must(w, w.await("Send to return", func() error { return <-sent }))
+		linktest.Must(w, w.await("Send to return", func() error { return <-sent }))
 	}
 }
 
@@ -83,7 +83,7 @@ func anOversizedFrameIsRefused(w *pipeWorld) {
 	session := pipes.NewSession(client.Reliable, client.Unreliable, 0)
 	defer session.Close(peers.Reason{})
 	_, err := session.Write([]byte("\x01\xff\xff\xff\xff")) // a hello of 4 GiB
-	helpers.Must(w, err)
+	linktest.Must(w, err)
 	err = w.await("the host's refusal", func() error {
 		_, err := io.Copy(io.Discard, session)
 		return err

@@ -1,4 +1,4 @@
-package predict
+package ease
 
 import (
 	"math"

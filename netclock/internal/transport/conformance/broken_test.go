@@ -1,4 +1,4 @@
-package linktest_test
+package conformance_test
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/conformance"
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
 
@@ -19,13 +19,13 @@ const brokenVariable = "LINKTEST_BROKEN"
 // brokenTransports holds, for some of the checks, a run of the suite that must fail there.
 var brokenTransports = map[string]func(*testing.T){
 	"APipeKeepsMessagesApart": func(t *testing.T) {
-		linktest.RunPipes(t, func(context.Context) (client, host pipelink.Pipes, err error) {
+		conformance.RunPipes(t, func(context.Context) (client, host pipelink.Pipes, err error) {
 			near, far := memoryPipes()
 			return pipelink.Pipes{Reliable: truncating{near}}, pipelink.Pipes{Reliable: far}, nil
 		})
 	},
 	"TheHostDecidesWhoJoins": func(t *testing.T) { // netsim's host takes no Admit
-		linktest.Run(t, linktest.Transport{Listen: listenNetsim})
+		conformance.Run(t, conformance.Transport{Listen: listenNetsim})
 	},
 	"ReliableMessagesArriveInOrder": withClients(func(c netclock.Conn) netclock.Conn { return dropsEmpty{c} }),
 	"ASlowReaderPushesBack":         withClients(func(c netclock.Conn) netclock.Conn { return neverFull{c} }),
@@ -54,16 +54,16 @@ func (c neverFull) SendReliable(to netclock.PeerID, data []byte) error {
 }
 
 func withClients(wrap func(netclock.Conn) netclock.Conn) func(*testing.T) {
-	listen := func(t *testing.T, options linktest.Options) linktest.Network {
+	listen := func(t *testing.T, options conformance.Options) conformance.Network {
 		network := listenNetsim(t, options)
 		connect := network.Connect
-		network.Connect = func(options linktest.Options) (netclock.Conn, error) {
+		network.Connect = func(options conformance.Options) (netclock.Conn, error) {
 			client, err := connect(options)
 			return wrap(client), err
 		}
 		return network
 	}
-	return func(t *testing.T) { linktest.Run(t, linktest.Transport{Listen: listen}) }
+	return func(t *testing.T) { conformance.Run(t, conformance.Transport{Listen: listen}) }
 }
 
 func TestABrokenTransportFails(t *testing.T) {

@@ -1,4 +1,4 @@
-package linktest
+package conformance
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
 )
 
@@ -37,7 +37,7 @@ func RunPipes(t *testing.T, pair Pair) {
 
 func (pair Pair) listen(t *testing.T, options Options) Network {
 	host, err := pipelink.NewHost(&options)
-	helpers.Must(t, err)
+	linktest.Must(t, err)
 	var down atomic.Bool
 	dial := func(ctx context.Context) (pipelink.Pipes, error) {
 		if down.Load() {

@@ -1,11 +1,11 @@
-package linktest
+package conformance
 
 import (
 	"bytes"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	helpers "github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func reliableMessagesArriveInOrder(w *world) {
@@ -17,7 +17,7 @@ func reliableMessagesArriveInOrder(w *world) {
 	w.bothWays(w.join(Options{}), func(from, to netclock.Conn) {
 		for i, size := range sizes {
 			data := noise(i, size)
-			helpers.Must(w, from.SendReliable(to.ID(), data))
+			linktest.Must(w, from.SendReliable(to.ID(), data))
 			clear(data) // the link must have made a copy
 		}
 		for i, size := range sizes {
@@ -33,8 +33,8 @@ func unreliableMessagesArriveWhole(w *world) {
 		for i, size := range []int{0, 1, netclock.MaxDatagramSize} {
 			want := noise(i, size)
 			sent[string(want)] = true
-			helpers.Until(w, "an unreliable message", func() (arrived bool) {
-				helpers.Must(w, from.Send(to.ID(), want))
+			linktest.Until(w, "an unreliable message", func() (arrived bool) {
+				linktest.Must(w, from.Send(to.ID(), want))
 				for event, ok := to.Poll(); ok; event, ok = to.Poll() {
 					if event.Kind != netclock.PeerMessage || event.Peer != from.ID() || event.Reliable || !sent[string(event.Data)] {
 						w.Fatalf("got %+v, which is no unreliable message that was sent", event)
@@ -63,8 +63,8 @@ func badSendsFail(w *world) {
 func aBroadcastReachesEveryClient(w *world) {
 	w.listen(Options{})
 	first, second := w.join(Options{}), w.join(Options{})
-	helpers.Must(w, w.host.SendReliable(first.ID(), []byte("private")))
-	helpers.Must(w, w.host.SendReliable(netclock.Everyone, []byte("public")))
+	linktest.Must(w, w.host.SendReliable(first.ID(), []byte("private")))
+	linktest.Must(w, w.host.SendReliable(netclock.Everyone, []byte("public")))
 	w.wantReliable(first, netclock.HostID, []byte("private"))
 	w.wantReliable(first, netclock.HostID, []byte("public"))
 	w.wantReliable(second, netclock.HostID, []byte("public"))
@@ -72,10 +72,10 @@ func aBroadcastReachesEveryClient(w *world) {
 
 func theClockSyncs(w *world) {
 	w.listen(Options{})
-	host := helpers.Start(w, netclock.Config{}, w.host)
+	host := linktest.Start(w, netclock.Config{}, w.host)
 	time.Sleep(200 * time.Millisecond) // so that a client that counted from its own start would be wrong
-	client := helpers.Start(w, netclock.Config{}, w.connect(Options{}))
-	helpers.Until(w, "the client to tick within 50 ms of its host", func() bool {
+	client := linktest.Start(w, netclock.Config{}, w.connect(Options{}))
+	linktest.Until(w, "the client to tick within 50 ms of its host", func() bool {
 		host.Advance()
 		client.Advance()
 		return client.Synced() && client.Tick() > 0 && (host.Time()-client.Time()).Abs() < 50*time.Millisecond
@@ -93,12 +93,12 @@ func aTransferArrivesWhole(w *world) {
 			w.Skip("the Conn is no Transferrer")
 		}
 		transfer, err := sender.Transfer(to.ID(), level)
-		helpers.Must(w, err)
+		linktest.Must(w, err)
 		if !w.wantReliable(to, from.ID(), level).Transfer {
 			w.Error("the message is not marked as a transfer")
 		}
-		helpers.Until(w, "the transfer to be done", func() bool { return isClosed(transfer.Done()) })
-		helpers.Must(w, transfer.Err())
+		linktest.Until(w, "the transfer to be done", func() bool { return isClosed(transfer.Done()) })
+		linktest.Must(w, transfer.Err())
 		if arrived, total := transfer.Progress(); arrived != len(level) || total != len(level) {
 			w.Errorf("its progress is %d of %d, want all of %d", arrived, total, len(level))
 		}
@@ -123,13 +123,13 @@ func flowCountsEveryMessage(w *world) {
 			w.Skip("the Conn is no FlowReporter")
 		}
 		for range count {
-			helpers.Must(w, from.Send(to.ID(), make([]byte, 1000)))
+			linktest.Must(w, from.Send(to.ID(), make([]byte, 1000)))
 		}
 		var flow netclock.Flow
-		helpers.Until(w, "the queue to empty", func() bool {
+		linktest.Until(w, "the queue to empty", func() bool {
 			var err error
 			flow, err = reporter.Flow(to.ID())
-			helpers.Must(w, err)
+			linktest.Must(w, err)
 			return flow.Waiting == 0
 		})
 		if flow.Sent+flow.Dropped != count {
