@@ -36,3 +36,11 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestAStateMayHaveMoreElementsThanTheLibraryTakesByDefault(t *testing.T) {
+	tiles := make([]int8, 200_000)
+	var copied []int8
+	if err := CopyByEncoding(&copied, &tiles); err != nil || len(copied) != len(tiles) {
+		t.Errorf("%d came back: %v", len(copied), err)
+	}
+}
