@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
@@ -114,6 +115,7 @@ func TestAStoredReplayStillPlays(t *testing.T) {
 }
 
 func TestAReplayThatWasCutShortPlaysUpToTheCut(t *testing.T) {
+	long.Only(t)
 	whole := goldenReplay(t)
 	firstState := len(replayOf(chunksOf(whole)[:2]...))
 	var longest time.Duration

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
@@ -33,6 +34,7 @@ func rerunOffline(t *testing.T) {
 }
 
 func TestInFirefox(t *testing.T) {
+	long.Only(t)
 	firefox := need(t, "firefox-esr")
 	if os.Getenv(offline) == "" {
 		rerunOffline(t)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
@@ -36,6 +37,7 @@ func seatOf(m *match, p *peer) arena.Seat {
 }
 
 func TestAMatchOverMobileEndsWithAllAgreeing(t *testing.T) {
+	long.Only(t)
 	play(t, 2, func(t *testing.T, m *match) {
 		leaver := joinOnAutopilot(m, "mobile")
 		joinOnAutopilot(m, "mobile")

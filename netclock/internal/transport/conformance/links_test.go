@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/conformance"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
@@ -62,6 +63,7 @@ func onePipe(context.Context) (client, host pipelink.Pipes, err error) {
 }
 
 func TestOnePipe(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	conformance.RunPipes(t, onePipe)
 }

@@ -8,13 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
 func TestTodayWorksWithEveryRelease(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds each release")
-	}
+	long.Only(t)
 	for _, commit := range releases(t) {
 		t.Run(commit[:7], func(t *testing.T) {
 			release := buildRelease(t, commit)
