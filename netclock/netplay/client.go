@@ -69,7 +69,7 @@ func (g *Game[W, I]) newClient(read func() I) *client[W, I] {
 	g.clock.OnDisconnected(func(err error) {
 		c.lost, c.syncedAt = err, time.Time{}
 		if c.finalLoss() == nil { // so Err says nothing
-			c.clock.Config().Logger.Warn("netplay: the host is out of reach; show View.Lost, and set the link's Reconnect to return by itself", "error", err)
+			c.clock.Config().Logger.Warn("netplay: the host is out of reach; show View.Lost. The game resumes only if its link has the option Reconnect", "error", err)
 		}
 	})
 	return c

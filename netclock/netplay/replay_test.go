@@ -225,6 +225,7 @@ func TestAFullOrSlowDiskIsReportedAndStallsNobody(t *testing.T) {
 			}
 			wantError(t, recording.Err(), want)
 			wantError(t, recording.Close(), want)
+			synctest.Wait() // the hung writer has not ended, so Close does not order its writes before this read
 			if r := open(t, brawl(), slices.Clone(file.Bytes())); r.Length() < 5*time.Second {
 				t.Errorf("what was written plays for %v", r.Length())
 			}
