@@ -26,6 +26,7 @@ type broadcaster[W, I any] struct {
 type viewer struct {
 	snapshots  snapshot.Sender
 	lastGuess  netclock.Tick // in which its own input was late
+	lastTap    netclock.Tick // that the newest tap which has been run was meant for
 	lastEffect wire.Moment   // that it has been sent
 }
 
@@ -59,6 +60,7 @@ func (b *broadcaster[W, I]) welcome(m *member, resumed bool) {
 		b.viewers[m.player] = &viewer{}
 	}
 	b.viewers[m.player].snapshots.Restart()
+	b.viewers[m.player].lastTap = b.simulation.tick
 	if !resumed {
 		m.firstHeard = b.moment()
 		return
@@ -87,7 +89,7 @@ func (b *broadcaster[W, I]) startMatch() error {
 	b.firstTick, b.sent = b.simulation.tick+1, 0
 	b.surprises = surprises{last: b.firstTick}
 	for _, v := range b.viewers {
-		v.lastGuess = 0
+		v.lastGuess, v.lastTap = 0, b.simulation.tick
 	}
 	return nil
 }
@@ -134,9 +136,14 @@ func (b *broadcaster[W, I]) readInput(p *Player[I], tick netclock.Tick) error {
 	case p.Away:
 		p.setInput(input[I]{}, true)
 	default:
-		b.rules.giveTimed(p, b.inputs.From(b.members.find(p.ID).peer, tick), tick, b.clock.Rate())
+		in := b.inputs.From(b.members.find(p.ID).peer, tick)
+		b.rules.giveTimed(p, in, tick, b.clock.Rate())
+		v := b.viewers[p.ID]
 		if p.Missing || p.lateBy > 0 {
-			b.viewers[p.ID].lastGuess = tick
+			v.lastGuess = tick
+		}
+		if !in.Missing && in.Value.hasTap() {
+			v.lastTap = max(v.lastTap, tick-p.lateBy)
 		}
 	}
 	if p.encoded != expected || p.Missing != wasMissing || p.lateBy > 0 {
@@ -181,6 +188,7 @@ func (b *broadcaster[W, I]) frame() error {
 			return err
 		}
 		stamp := snapshot.Stamp{Moment: moment, LastSurprise: max(b.surprises.lastFor(m.player), v.lastGuess)}
+		stamp.Settled = v.settled(moment.Tick, b.clock.Rate())
 		if v.lastEffect.Match == moment.Match {
 			stamp.LastEffect = v.lastEffect.Tick
 		}

@@ -114,7 +114,7 @@ func TestTheOwnShotShowsAtOnceAndBecomesTheHosts(t *testing.T) {
 					}
 					m.Play(1200 * time.Millisecond)
 				}
-				// A shot whose input is late is gone until the host has run it. On this link that is about one in a hundred.
+				// A shot whose input is late starts again from where the host will fire it. On this link that is about one in a hundred.
 				if mayPop := map[string]int{"awful": 3}[link]; len(popped) > mayPop {
 					t.Errorf("%d shots popped", len(popped))
 				}
@@ -124,6 +124,35 @@ func TestTheOwnShotShowsAtOnceAndBecomesTheHosts(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAShotWhoseInputIsLateStaysInThePicture(t *testing.T) {
+	withSnapshots(t, setup{}, func(t *testing.T, m *match) {
+		var pad pad
+		link := named(t, "broadband")
+		link.Up.Loss = 0
+		p := m.JoinWith(link, pad.read, brawl(), netplay.Options{})
+		bangs, mismatches := gather[bang](p.Game), gatherMismatches(p)
+		m.Play(5 * time.Second)
+
+		slow := link
+		slow.Up.Delay += 120 * time.Millisecond
+		p.Path.Set(slow)
+		pad.Fire = true
+		m.Play(40 * time.Millisecond)
+		wasMissing, id := false, p.View.Predicted.Shots[0].ID
+		p.OnDraw = func(v view) {
+			wasMissing = wasMissing || v.Interpolated.ship(v.Me).Missing
+			if len(v.Predicted.Shots) != 1 || v.Predicted.Shots[0].ID != id {
+				t.Fatalf("the shots are %v", v.Predicted.Shots)
+			}
+		}
+		m.Play(300 * time.Millisecond)
+		p.OnDraw = nil
+		if w := m.Settle(); !wasMissing || w.Fired != 1 || len(*bangs) != 1 || len(*mismatches) > 0 {
+			t.Errorf("late %v, fired %d, heard %d, told of %v", wasMissing, w.Fired, len(*bangs), *mismatches)
+		}
+	})
 }
 
 func TestAShotThatTheHostRefusesVanishes(t *testing.T) {

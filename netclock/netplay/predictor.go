@@ -22,8 +22,9 @@ const (
 type frame[W, I any] struct {
 	// The players of a snapshot have what is expected of their next inputs, and so do those of a prediction from it.
 	state[W, I]
-	basis   netclock.Tick // of the snapshot that it was predicted from, with no tick left out; or 0
-	effects []emitted
+	basis    netclock.Tick // of the snapshot that it was predicted from, with no tick left out; or 0
+	effects  []emitted
+	lateTaps []lateTap[I] // still to be predicted
 }
 
 // A predictor is the follower that takes snapshots, and predicts its own player.
@@ -60,7 +61,7 @@ type begunTick[W, I any] struct {
 }
 
 func newPrediction[I any](clock *netclock.Clock, options *Options, read func(bool) input[I]) (*predict.Loop, *predict.Inputs[input[I]], error) {
-	loop, err := predict.New(clock, &predict.Options{InputDelay: options.InputDelay, CleanMatches: true, LetGoAfter: guessLimit})
+	loop, err := predict.New(clock, &predict.Options{InputDelay: options.InputDelay, CleanMatches: true, MaxLateness: maxLateness, LetGoAfter: guessLimit})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -152,7 +153,7 @@ func (p *predictor[W, I]) startMatch(start netclock.MatchStart) {
 // use takes a state of the match that is on.
 func (p *predictor[W, I]) use(a arrival) error {
 	tick := a.stamp.Tick
-	f := &frame[W, I]{basis: tick}
+	f := &frame[W, I]{basis: tick, lateTaps: p.lateTaps(a.stamp)}
 	f.tick = tick
 	if err := f.decode(a.state.Data, p.options.MaxStateSize); err != nil {
 		return err
@@ -221,14 +222,14 @@ func (p *predictor[W, I]) step(s predict.Timing) {
 }
 
 func (p *predictor[W, I]) predict(before *frame[W, I], tick netclock.Tick, own predict.Input[input[I]]) (*frame[W, I], error) {
-	f := &frame[W, I]{}
+	f := &frame[W, I]{lateTaps: before.lateTaps}
 	f.tick, f.players = tick, before.players
 	if before.tick == tick-1 {
 		f.basis = before.basis
 	}
 	p.players = append(p.players[:0], before.players...)
 	if i, plays := findPlayer(p.players, p.me); plays {
-		p.rules.giveTimed(&p.players[i], own, tick, p.runner.rate)
+		p.rules.giveTimed(&p.players[i], f.takeLateTap(own, p.runner.rate), tick, p.runner.rate)
 	}
 	err := p.runner.runFrom(&before.world, &f.world, Turn[I]{Tick: tick, Players: p.players})
 	f.effects = append(f.effects, p.runner.context.effects...)

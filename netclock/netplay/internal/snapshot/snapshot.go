@@ -52,17 +52,21 @@ type Stamp struct {
 	LastSurprise netclock.Tick
 	// LastEffect is the last tick of this match whose effects were sent to this client, or 0.
 	LastEffect netclock.Tick
+	// Settled is the tick after which any tap of this client's has yet to be run, because its input is late.
+	Settled netclock.Tick
 }
 
 func (s Stamp) append(b []byte) []byte {
 	b = s.Append(b)
 	b = binary.AppendUvarint(b, uint64(max(s.Tick-s.LastSurprise, 0)))
-	return binary.AppendUvarint(b, uint64(max(s.Tick-s.LastEffect, 0)))
+	b = binary.AppendUvarint(b, uint64(max(s.Tick-s.LastEffect, 0)))
+	return binary.AppendUvarint(b, uint64(max(s.Tick-s.Settled, 0)))
 }
 
 func readStamp(r *wire.Reader) (s Stamp) {
 	s.Moment = r.Moment()
 	s.LastSurprise = s.Tick - r.Tick()
 	s.LastEffect = s.Tick - r.Tick()
+	s.Settled = s.Tick - r.Tick()
 	return s
 }
