@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
+	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 func TestAModifierKeyIsPressedOnEitherSide(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 // Both processes stamp their ticks with the machine's clock, which the library never reads.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/ease"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
@@ -17,7 +16,7 @@ const (
 
 // easing is what an eased Value remembers between Draws.
 type easing[T any] struct {
-	easer    *ease.Easer[T]
+	easer    *predict.Easer[T]
 	teleport float64
 	position float64
 	at       time.Time
@@ -38,7 +37,7 @@ func (v *Value[T]) Ease(teleport float64) *Value[T] {
 // EaseBy is Ease for any type. distance returns how far apart two values are. The Value's blend
 // must go on in the same line past factor 1, and take whatever does not blend from its second argument.
 func (v *Value[T]) EaseBy(distance func(a, b T) float64, teleport float64) *Value[T] {
-	easer := ease.NewEaser(ease.Motion[T]{Blend: v.blend, Distance: distance, Teleport: teleport})
+	easer := predict.NewEaser(predict.Motion[T]{Blend: v.blend, Distance: distance, Teleport: teleport})
 	if teleport == 0 {
 		teleport = math.Inf(1)
 	}
@@ -124,5 +123,5 @@ func (v *Value[T]) measure(a, b T) float64 {
 		return v.distance(a, b)
 	}
 	v.pair = [2]T{a, b} // on the heap already, so that reflecting on them allocates nothing
-	return ease.Distance(&v.pair[0], &v.pair[1])
+	return predict.Distance(&v.pair[0], &v.pair[1])
 }

@@ -19,8 +19,8 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
+	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 // startSite runs the command, and returns it with its page's URL and its join string.

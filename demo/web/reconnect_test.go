@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ebitempo/ebitempo/internal/long"
+	"github.com/ebitempo/ebitempo/demo/internal/long"
 )
 
 func TestAReconnectionKeepsTheScore(t *testing.T) {

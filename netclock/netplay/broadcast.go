@@ -26,7 +26,7 @@ type broadcaster[W, I any] struct {
 type viewer struct {
 	snapshots  snapshot.Sender
 	lastGuess  netclock.Tick // in which its own input was late
-	lastTap    netclock.Tick // that the newest tap which has been run was meant for
+	lastTap    netclock.Tick // the tick for which its newest tap was read, among the taps that have run
 	lastEffect wire.Moment   // that it has been sent
 }
 

@@ -9,7 +9,7 @@ import (
 // Each correction fades out at a steady speed, over between fadeStages−1 and fadeStages times stageLength.
 const fadeStages, stageLength = 4, 65 * time.Millisecond
 
-// A fader hides the corrections of a whole world. An ease.Easer closes one error, by its size. Here each
+// A fader hides the corrections of a whole world. predict.Easer closes one error, by its size. Here each
 // thing has its own, and a new error of one must not change how fast another's closes. So the
 // corrections of each stageLength are summed into a stage, and each stage fades by the time alone.
 type fader[W any] struct {
@@ -63,7 +63,7 @@ func (f *fader[W]) fade(elapsed time.Duration, before, now W) W {
 		last := f.stages[i]
 		f.stages[i] = now
 		if f.active[i] && left > elapsed {
-			// This is now + share × (last − before), as in ease.Easer.
+			// This is now + share × (last − before), as in predict.Easer.
 			share := 1 - float64(elapsed)/float64(left)
 			f.stages[i] = f.blend(before, f.blend(last, now, 1/(1+share)), 1+share)
 		}

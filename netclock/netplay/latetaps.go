@@ -45,7 +45,7 @@ func (f *frame[W, I]) takeLateTap(own predict.Input[input[I]], rate netclock.Rat
 	return tap.input
 }
 
-// settled returns the Stamp's field of that name.
+// settled returns the tick up to which no tap of this client's is still to come.
 func (v *viewer) settled(tick netclock.Tick, rate netclock.Rate) netclock.Tick {
 	if tick-v.lastGuess >= rate.Ticks(maxLateness) {
 		return tick

@@ -1,7 +1,6 @@
 package netplay
 
 import (
-	"github.com/ebitempo/ebitempo/internal/ease"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
@@ -26,7 +25,7 @@ func newPicture[W, I any](predictor *predictor[W, I]) *picture[W, I] {
 	var pair [2]W
 	p.snapshots.Smooth(predict.Motion[W]{Blend: blend, Distance: func(a, b W) float64 {
 		pair = [2]W{blend(a, b, 0), b}
-		return ease.Distance(&pair[0], &pair[1])
+		return predict.Distance(&pair[0], &pair[1])
 	}})
 	return p
 }

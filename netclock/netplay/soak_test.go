@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/long"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 

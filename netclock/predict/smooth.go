@@ -3,7 +3,6 @@ package predict
 import (
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/ease"
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
@@ -14,20 +13,9 @@ const (
 	carryGiveUp = 3 * time.Second
 )
 
-// A Motion describes how states of a type move, for drawing them smoothly.
-type Motion[T any] struct {
-	// Blend returns from at factor 0 and to at 1, and goes on in the same line past 1.
-	// Whatever does not blend, such as a score, it takes from to.
-	Blend func(from, to T, factor float64) T
-	// Distance returns how far apart two states are, in any unit: 0 if they look the same.
-	Distance func(a, b T) float64
-	// Teleport is the distance past which a change is shown at once. 0 means never.
-	Teleport float64
-}
-
 // smoothing is what Snapshots.At remembers between Draws.
 type smoothing[T any] struct {
-	easer    *ease.Easer[T]
+	easer    *Easer[T]
 	position netclock.Position
 	at       time.Duration // local time
 	// The newest snapshot is where the thing has stopped, if restsAt is its tick.
@@ -38,8 +26,8 @@ type smoothing[T any] struct {
 // Smooth prepares the buffer for [Snapshots.At]. Since that bridges gaps, the interpolated timeline
 // then waits less for this buffer. It panics if the motion lacks a function.
 func (s *Snapshots[T]) Smooth(motion Motion[T]) {
-	s.smoothing = &smoothing[T]{easer: ease.NewEaser(ease.Motion[T](motion))}
-	s.smoothing.easer.Gentle = true
+	s.smoothing = &smoothing[T]{easer: NewEaser(motion)}
+	s.smoothing.easer.gentle = true
 }
 
 // At returns the state to draw at a position of the interpolated timeline, or the zero T before the first
@@ -87,17 +75,17 @@ func (s *Snapshots[T]) noteRest(now time.Duration, p netclock.Position) {
 }
 
 func (s *Snapshots[T]) isTeleport(from, to T) bool {
-	if s.smoothing == nil || s.smoothing.easer.Motion.Teleport == 0 {
+	if s.smoothing == nil || s.smoothing.easer.motion.Teleport == 0 {
 		return false
 	}
-	motion := &s.smoothing.easer.Motion
-	return motion.TooFar(motion.Distance(from, to))
+	motion := &s.smoothing.easer.motion
+	return motion.tooFar(motion.Distance(from, to))
 }
 
 // carried returns the path at a position: between two snapshots if it can, and otherwise onward from the two before.
 func (s *Snapshots[T]) carried(p netclock.Position) T {
 	entries, sm := s.states.entries, s.smoothing
-	blend := sm.easer.Motion.Blend
+	blend := sm.easer.motion.Blend
 	next, found := s.states.find(p.Tick)
 	if next == 0 || (found && p.Fraction == 1) {
 		return entries[next].state
@@ -116,7 +104,7 @@ func (s *Snapshots[T]) carried(p netclock.Position) T {
 		return last.state
 	}
 	former := &entries[next-2]
-	if s.isTeleport(former.state, last.state) || sm.easer.Motion.Distance(former.state, last.state) == 0 {
+	if s.isTeleport(former.state, last.state) || sm.easer.motion.Distance(former.state, last.state) == 0 {
 		return last.state
 	}
 	ticks := carriedFor(s.overdue(p, last.tick)).Seconds() * s.ticksPerSecond()

@@ -16,8 +16,11 @@ type HostOptions struct {
 	Insecure                 bool
 }
 
+// anyConn has a name of its own so that embedding it exports no field.
+type anyConn = netclock.Conn
+
 // A Host is never made in a browser, on any goroutine.
-type Host struct{ netclock.Conn }
+type Host struct{ anyConn }
 
 // JoinString returns "".
 func (*Host) JoinString() string { return "" }

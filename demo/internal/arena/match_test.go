@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
-	"github.com/ebitempo/ebitempo/internal/long"
+	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"

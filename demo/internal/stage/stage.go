@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/release"
+	"github.com/ebitempo/ebitempo/demo/internal/release"
 )
 
 // patience bounds every wait. It is no target: a test that passes never waits this long.

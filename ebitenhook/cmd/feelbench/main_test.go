@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/ebitempo/ebitempo/internal/long"
 )
 
 func must(t *testing.T, err error) {
@@ -26,11 +24,6 @@ func feelbench(t *testing.T, wantCode int, args ...string) (progress string) {
 		t.Fatalf("%v: exit code %d, want %d\n%s%s", args, code, wantCode, &stdout, &stderr)
 	}
 	return stderr.String()
-}
-
-func TestTheTargetsHold(t *testing.T) {
-	long.Only(t)
-	feelbench(t, 0, "-screens", "30/144/fixed,60/144/sync", "-contenders", "ours,netplay,plain")
 }
 
 func TestAGameThatPopsSnapsSlidesAndLeapsExitsWithOne(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/long"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )

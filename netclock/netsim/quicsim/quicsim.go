@@ -27,13 +27,12 @@ type (
 type Host struct {
 	*host
 	router simnet.PerfectRouter
-
 	socket net.PacketConn
 
-	mu      sync.Mutex
-	closed  bool
-	clients []*Client
-	sockets int // so far
+	mu          sync.Mutex
+	closed      bool
+	clients     []*Client
+	socketsMade int
 }
 
 // A Client is a [quiclink.Client] with a socket of its own, and has all its methods. Any goroutine may use it.
@@ -110,8 +109,8 @@ func (h *Host) closeSocket(socket net.PacketConn) {
 }
 
 func (h *Host) newSocket() net.PacketConn {
-	h.sockets++
-	n := h.sockets
+	h.socketsMade++
+	n := h.socketsMade
 	addr := &net.UDPAddr{IP: net.IP{127, byte(n >> 16), byte(n >> 8), byte(n)}, Port: 4433}
 	return simnet.NewBlockingSimConn(addr, &h.router)
 }

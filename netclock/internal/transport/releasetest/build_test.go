@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ebitempo/ebitempo/internal/release"
+	"github.com/ebitempo/ebitempo/netclock/internal/release"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 

@@ -45,7 +45,9 @@ func SharedPointer[T any](value *T) (field string, found bool) {
 	slices.SortStableFunc(regions, func(a, b region) int { return cmp.Compare(a.start, b.start) })
 	var furthest region
 	for _, r := range regions {
-		if field = cmp.Or(r.pointer, furthest.pointer); r.start < min(furthest.end, r.end) && field != "" {
+		overlaps := r.start < min(furthest.end, r.end)
+		field = cmp.Or(r.pointer, furthest.pointer)
+		if overlaps && field != "" {
 			return field, true
 		}
 		if r.end > furthest.end {

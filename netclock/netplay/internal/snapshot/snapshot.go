@@ -52,7 +52,7 @@ type Stamp struct {
 	LastSurprise netclock.Tick
 	// LastEffect is the last tick of this match whose effects were sent to this client, or 0.
 	LastEffect netclock.Tick
-	// Settled is the tick after which any tap of this client's has yet to be run, because its input is late.
+	// Settled is the tick up to which the host awaits no tap of this client's. A tap of a later tick is not in this state.
 	Settled netclock.Tick
 }
 

@@ -1,4 +1,4 @@
-package ease
+package predict
 
 import (
 	"math"

@@ -1,5 +1,4 @@
-// Package ease hides corrections from the player, for packages predict, netplay and ebitenhook.
-package ease
+package predict
 
 import (
 	"math"
@@ -16,10 +15,14 @@ const (
 	paceMemory = time.Second
 )
 
-// A Motion is as predict.Motion describes it.
+// A Motion describes how states of a type move, for drawing them smoothly.
 type Motion[T any] struct {
-	Blend    func(from, to T, factor float64) T
+	// Blend returns from at factor 0 and to at 1, and goes on in the same line past 1.
+	// Whatever does not blend, such as a score, it takes from to.
+	Blend func(from, to T, factor float64) T
+	// Distance returns how far apart two states are, in any unit: 0 if they look the same.
 	Distance func(a, b T) float64
+	// Teleport is the distance past which a change is shown at once. 0 means never.
 	Teleport float64
 }
 
@@ -29,16 +32,15 @@ func (m *Motion[T]) check() {
 	}
 }
 
-// TooFar reports whether a distance is a teleport.
-func (m *Motion[T]) TooFar(distance float64) bool {
+func (m *Motion[T]) tooFar(distance float64) bool {
 	return !(distance <= m.Teleport || (m.Teleport == 0 && distance < math.Inf(1))) // also NaN
 }
 
 // An Easer hides the corrections of a path: what is drawn goes on from where it was, and closes on the
-// new path in a quarter of a second. It is for one goroutine.
+// new path in a quarter of a second. ebitenhook's Values and [Snapshots.At] use one for you. It is for one goroutine.
 type Easer[T any] struct {
-	Motion Motion[T]
-	Gentle bool // it keeps to catchUpShare
+	motion Motion[T]
+	gentle bool // it keeps to catchUpShare
 
 	started bool
 	drawn   T
@@ -50,7 +52,7 @@ type Easer[T any] struct {
 // NewEaser panics if the motion lacks a function.
 func NewEaser[T any](motion Motion[T]) *Easer[T] {
 	motion.check()
-	return &Easer[T]{Motion: motion}
+	return &Easer[T]{motion: motion}
 }
 
 // Reset makes the next Draw show its state as it is.
@@ -59,12 +61,12 @@ func (e *Easer[T]) Reset() { e.started = false }
 // Draw returns what to draw, some real time after the last call. now is the path at this Draw's instant.
 // before is the path at the last Draw's instant, by all that is known now.
 func (e *Easer[T]) Draw(elapsed time.Duration, before, now T) T {
-	m := &e.Motion
+	m := &e.motion
 	var distance, moved float64
 	if e.started && elapsed < easeDuration {
 		distance, moved = m.Distance(e.drawn, before), m.Distance(before, now)
 	}
-	if m.TooFar(distance) || m.TooFar(moved) {
+	if m.tooFar(distance) || m.tooFar(moved) {
 		distance, moved = 0, 0
 	}
 	if elapsed > 0 {
@@ -88,7 +90,7 @@ func (e *Easer[T]) Draw(elapsed time.Duration, before, now T) T {
 // speed returns the distance that the error shrinks by in a second.
 func (e *Easer[T]) speed() float64 {
 	speed := e.size / easeDuration.Seconds()
-	if e.Gentle {
+	if e.gentle {
 		return max(min(2*speed, catchUpShare*e.pace), e.size/slowestCatchUp.Seconds())
 	}
 	return speed
