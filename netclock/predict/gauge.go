@@ -38,6 +38,7 @@ type gauge struct {
 	rising   bool
 	outliers []timed // of the present episode
 	episodes recent[episode]
+	swings   swings
 }
 
 // An episode is some outliers that came together.
@@ -62,6 +63,11 @@ func (g *gauge) takeMoved() bool {
 	moved := g.moved
 	g.moved = false
 	return moved
+}
+
+// headroom returns what to add to the spread for a queue that is gone now, but keeps coming back.
+func (g *gauge) headroom(now time.Duration) time.Duration {
+	return g.swings.headroom(now, g.quantile(0.5))
 }
 
 func (g *gauge) measure(sample timed, rise patience) {
@@ -144,7 +150,9 @@ func (g *gauge) shiftTo(proof []timed) {
 		g.run = append(g.run[:0], proof...)
 		return
 	}
-	g.shift(proof[len(proof)/2].delay - g.quantile(0.5))
+	level := proof[len(proof)/2]
+	g.swings.note(level, g.rising)
+	g.shift(level.delay - g.quantile(0.5))
 	g.outliers = g.outliers[:0]
 	g.accept(proof...)
 	g.run, g.moved = g.run[:0], true

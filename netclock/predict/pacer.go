@@ -135,8 +135,8 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 	stats := p.clock.Stats()
 	p.noteHeard(now - stats.Silence)
 	guess := stats.RTT/2 + min(stats.Jitter, stats.RTT/2) // of either one-way delay, until there are samples
-	want.lead = p.wantedLead(guess)
-	want.delay, want.gap = p.wantedDelay(guess)
+	want.lead = p.wantedLead(now, guess)
+	want.delay, want.gap = p.wantedDelay(now, guess)
 
 	limit, inputDelay := p.options.MaxRollback/2, p.clock.Rate().Duration(netclock.Tick(p.options.InputDelay))
 	if p.transit.ready() && want.lead.value > limit+inputDelay {
@@ -153,7 +153,7 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 	return want
 }
 
-func (p *pacer) wantedLead(guess time.Duration) target {
+func (p *pacer) wantedLead(now, guess time.Duration) target {
 	// An input waits up to a frame to be read. Frames can keep one phase for minutes, so the worst counts.
 	margin := p.frames.usual()
 	share := max(0.9*p.options.LateShare-p.lost, p.options.LateShare/4) // a tenth is spare
@@ -164,10 +164,14 @@ func (p *pacer) wantedLead(guess time.Duration) target {
 	if !p.transit.ready() {
 		return target{value: guess + margin, urgent: guess + margin}
 	}
-	return target{p.transit.covering(share) + margin, p.transit.quantile(urgentShare) + margin, p.transit.takeMoved()}
+	value := p.transit.covering(share) + margin
+	if p.options.Slack == 0 {
+		value += p.transit.headroom(now)
+	}
+	return target{value, p.transit.quantile(urgentShare) + margin, p.transit.takeMoved()}
 }
 
-func (p *pacer) wantedDelay(guess time.Duration) (delay target, gap time.Duration) {
+func (p *pacer) wantedDelay(now, guess time.Duration) (delay target, gap time.Duration) {
 	rate, frame := p.clock.Rate(), p.frames.usual()
 	if len(p.streams.awaited) == 0 {
 		return target{value: guess + 3*rate.TickLength()}, 3 * rate.TickLength()
@@ -182,6 +186,7 @@ func (p *pacer) wantedDelay(guess time.Duration) (delay target, gap time.Duratio
 				share = max(share, carriedShare)
 			}
 			wanted = s.needs.exceededBy(time.Duration(share*float64(max(interval, frame)))) + delayMargin
+			wanted += s.needs.headroom(now)
 			urgent = s.needs.quantile(urgentShare) - frame
 		}
 		delay = target{max(delay.value, wanted), max(delay.urgent, urgent), s.needs.takeMoved() || delay.moved}

@@ -109,3 +109,28 @@ func TestALeadThatGrowsForRareTroubleDoesNotHurryTheOwnShip(t *testing.T) {
 		}
 	})
 }
+
+func TestAQueueThatComesAndGoesIsCoveredAndThenForgotten(t *testing.T) {
+	for _, e := range []netsim.Episode{
+		{Length: 500 * ms, Every: 2 * time.Second, Delay: 60 * ms},
+		{Length: time.Second, Every: 4 * time.Second, Delay: 120 * ms},
+		{Length: 3 * time.Second, Every: 5 * time.Second, Delay: 40 * ms},
+	} {
+		inDuel(t, fmt.Sprintf("%v for %v in every %v", e.Delay, e.Length, e.Every), terms{trip: 60 * ms, rate: 60}, func(d *duel) {
+			d.play(3 * time.Second)
+			before := d.client.loop.Timing()
+			d.path.Set(d.troubled(e))
+			d.play(20 * time.Second)
+			from := d.host.Tick()
+			starved := d.starved(20*time.Second, d.client.snapshots)
+			if missing := d.missingSince(from); starved > 0.01 || missing > 0.01 {
+				d.Errorf("%.2f%% starved and %.2f%% late, want at most 1%% of each", 100*starved, 100*missing)
+			}
+			d.path.Set(d.profile())
+			d.play(30 * time.Second)
+			if now := d.client.loop.Timing(); (now.Lead-before.Lead).Abs() > 20*ms || (now.Delay-before.Delay).Abs() > 20*ms {
+				d.Errorf("got %v, want it within 20ms of %v", now, before)
+			}
+		})
+	}
+}
