@@ -13,7 +13,7 @@ import (
 
 const (
 	// reportsPerSecond is how often a client hears how early its inputs came.
-	reportsPerSecond = 20
+	reportsPerSecond = 15
 	// An epoch up to staleEpochs below a client's is from before its restart. Any other is a new Loop's.
 	staleEpochs = 1024
 )

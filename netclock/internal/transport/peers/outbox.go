@@ -35,6 +35,8 @@ type outbox struct {
 	freshness freshness
 	spare     [][]byte
 	sending   bool
+	// packetLeft is how many more bytes would fill the packet that is being handed over.
+	packetLeft int
 
 	lastInput, inputsFlowUntil time.Time
 

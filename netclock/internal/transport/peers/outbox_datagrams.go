@@ -15,6 +15,8 @@ const (
 	inputGap = 40 * time.Millisecond
 	// urgentRoom is enough of the window for a ping and an input.
 	urgentRoom = 150
+	// One packet takes about packetPayload bytes of datagrams. More than maxPacked of them could fill quic-go's queue.
+	packetPayload, maxPacked = 1120, 12
 )
 
 type outgoing struct {
@@ -50,13 +52,26 @@ func (o *outbox) gameMayGo() bool {
 	if o.game().Len() == 0 || o.inputs().Len() > 0 || streamsTurn {
 		return false
 	}
-	// A datagram may overrun the window, which makes the most of a small one. But what comes next must then
+	// A packet may overrun the window, which makes the most of a small one. But what comes next must then
 	// wait for an acknowledgement: a ping can afford that, and a stream of inputs cannot.
-	needed := urgentRoom
+	next := o.game().At(0).data
 	if time.Now().Before(o.inputsFlowUntil) {
-		needed += len(o.game().At(0).data)
+		return o.hasRoom(urgentRoom + len(next))
 	}
-	return o.hasRoom(needed)
+	return packedSize(next) <= o.packetLeft || o.hasRoom(urgentRoom)
+}
+
+func packedSize(datagram []byte) int { return max(len(datagram), packetPayload/maxPacked) }
+
+// notePacked keeps count of how much more would fill the packet that a datagram has joined.
+func (o *outbox) notePacked(datagram []byte) {
+	if _, packs := o.session.(packer); !packs {
+		return
+	}
+	if packedSize(datagram) > o.packetLeft {
+		o.packetLeft = packetPayload
+	}
+	o.packetLeft -= packedSize(datagram)
 }
 
 func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
@@ -162,11 +177,12 @@ func (o *outbox) nextDatagram(sent []byte) (next []byte) {
 	case o.gameMayGo():
 		o.freshness.left(o.game().At(0).queued, now)
 		next = o.pop(netclock.GameChannel)
+		o.notePacked(next)
 		o.gameSent++
 		o.streamCredit = min(o.streamCredit+len(next), minWrite)
 		return next
 	}
-	o.sending = false
+	o.sending, o.packetLeft = false, 0
 	o.resume()
 	return nil
 }

@@ -43,3 +43,42 @@ func TestOnlyTheGamesDatagramsGoStale(t *testing.T) {
 		}
 	})
 }
+
+// A narrowSession packs its datagrams, and has a window that nothing ever frees.
+type narrowSession struct {
+	Session
+	room, sent int
+}
+
+func (s *narrowSession) Room() int     { return s.room }
+func (s *narrowSession) OnRoom(func()) {}
+func (s *narrowSession) Capacity() int { return 0 }
+func (s *narrowSession) Holding() bool { return false }
+
+func (s *narrowSession) SendDatagram(data []byte) error {
+	s.room -= len(data)
+	s.sent++
+	return nil
+}
+
+func TestTheLastOfTheWindowIsSpentOnOneFullPacket(t *testing.T) {
+	for size, want := range map[int]int{8: maxPacked, 100: 11, 500: 2, 1100: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			var session narrowSession
+			var running sync.WaitGroup
+			var o outbox
+			o.init(&session, &running)
+			for range 40 {
+				if err := o.datagram(netclock.GameChannel, make([]byte, size)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			session.room = urgentRoom
+			o.roomGrew()
+			running.Wait()
+			if session.sent != want {
+				t.Errorf("%d messages of %d bytes left, want %d", session.sent, size, want)
+			}
+		})
+	}
+}

@@ -16,6 +16,8 @@ const maxHanded = 16
 // A Window follows a connection's congestion window, and so implements peers.Windowed for its session.
 // quic-go says nothing of its queues, but its trace reports each packet as it leaves.
 type Window struct {
+	isClient bool
+
 	mu             sync.Mutex
 	size, inFlight int
 	reported       int // inFlight, as the last metrics had it
@@ -28,7 +30,9 @@ type Window struct {
 	onRoom                                func()
 }
 
-func newWindow(context.Context, bool, quic.ConnectionID) qlogwriter.Trace { return &Window{} }
+func newWindow(_ context.Context, isClient bool, _ quic.ConnectionID) qlogwriter.Trace {
+	return &Window{isClient: isClient}
+}
 
 // WindowOf returns that of a connection of this package's.
 func WindowOf(conn *quic.Conn) *Window {
@@ -163,10 +167,15 @@ func (w *Window) packetSent(frames []qlog.Frame) {
 			w.inFlight += int(f.Length)
 		}
 	}
-	// Half of the window may leave at once, so that a burst is not slowed.
-	if capacity := w.capacity(); capacity > 0 && w.inFlight > w.size/2 {
+	if capacity := w.capacity(); capacity > 0 && w.needsPace() {
 		w.pace.sent(time.Now(), w.inFlight-before, capacity)
 	}
+}
+
+// needsPace is seldom true on a host: a pace leaves some of the window unused, and a host has no inputs to make room for.
+// Half of the window may always leave at once, so that a burst is not slowed.
+func (w *Window) needsPace() bool {
+	return (w.isClient || w.brake.limit > 0) && w.inFlight > w.size/2
 }
 
 // AddProducer implements qlogwriter.Trace.
