@@ -89,6 +89,22 @@ func TestQueuesOfEveryShapeAreCoastedThrough(t *testing.T) {
 	}
 }
 
+func TestANewDriftIsFoundOnALongerRoute(t *testing.T) {
+	for _, change := range []float64{100e-6, -100e-6} {
+		for seed := range uint64(5) {
+			w := newWorld(seed)
+			w.run(60)
+			w.extra = func(int) float64 {
+				w.stepped = change * (w.now - 60)
+				return w.jitter(2e-3) + 0.05
+			}
+			if _, worst := w.run(60); worst > 3 {
+				t.Errorf("a change of %v, seed %d: %.2f ms off", change, seed, worst)
+			}
+		}
+	}
+}
+
 func TestAQueueAtTheJoinIsForgottenOnceItDrains(t *testing.T) {
 	for direction := range 2 {
 		w := newWorld(1)

@@ -136,6 +136,19 @@ func (f *floors) noise() float64 {
 	return math.Sqrt((f[up].levels[f[up].best].variance + f[down].levels[f[down].best].variance) * float64(len(f[up].points)))
 }
 
+// sway returns how far the round trip has moved in the newer half of the window.
+func (f *floors) sway() float64 {
+	if len(f[up].blocks) < blockCount {
+		return math.Inf(1)
+	}
+	least, most := math.Inf(1), math.Inf(-1)
+	for b := blockCount / 2; b < blockCount; b++ {
+		trip := f[up].blocks[b].y + f[down].blocks[b].y
+		least, most = min(least, trip), max(most, trip)
+	}
+	return most - least
+}
+
 func square(x float64) float64 { return x * x }
 
 func power(x float64, n int) float64 {
