@@ -37,6 +37,7 @@ func (s *swings) headroom(now, median time.Duration) time.Duration {
 	if len(rises) <= recurrences {
 		return 0
 	}
+	// One or two higher rises may have been chance, so take the highest that has recurred.
 	slices.Sort(rises)
 	return rises[len(rises)-1-recurrences]
 }

@@ -37,7 +37,7 @@ func (w *window) fit(f *floors, last *belief, leastTrip float64) belief {
 	b := f.middle(now, last.drift)
 	b.noise, b.fitted = f.noise(), now
 	newest := corridorOf(w.all()[max(w.count-leastSamples, 0):], now, last.drift)
-	m := newMeeting(w.before, b, leastTrip, newest.width, f.sway())
+	m := newMeeting(w.before, b, leastTrip, newest.width, f.recentTripRange())
 	b.drift, b.spread = m.findDrift(f, last)
 	if w.count > leastSamples {
 		b.steady(last, m.quiet)

@@ -136,8 +136,8 @@ func (f *floors) noise() float64 {
 	return math.Sqrt((f[up].levels[f[up].best].variance + f[down].levels[f[down].best].variance) * float64(len(f[up].points)))
 }
 
-// sway returns how far the round trip has moved in the newer half of the window.
-func (f *floors) sway() float64 {
+// recentTripRange returns how far the round trip has moved in the newer half of the window.
+func (f *floors) recentTripRange() float64 {
 	if len(f[up].blocks) < blockCount {
 		return math.Inf(1)
 	}

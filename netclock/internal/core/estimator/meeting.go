@@ -5,8 +5,9 @@ import "math"
 const (
 	// A lift moves the middle by about lopsidedShare of itself, or with evenChance by only evenShare.
 	lopsidedShare, evenShare, evenChance = 0.35, 0.05, 0.02
-	// A window is half as quiet at a lift of quietLift that sways by quietSway, and never less so than leastQuiet.
-	quietLift, quietSway, leastQuiet = 2e-3, 1e-3, 0.015
+	// A window is half as quiet once its lift is quietLift and its round trip ranges over quietRange.
+	// It is never less so than leastQuiet.
+	quietLift, quietRange, leastQuiet = 2e-3, 1e-3, 0.015
 	// A drift changed at an uncertain moment, which adds kinkShare of the greatest variance that it could.
 	kinkShare = 0.2
 )
@@ -23,13 +24,13 @@ type meeting struct {
 	quiet float64
 }
 
-func newMeeting(old, middle belief, leastTrip, newestWidth, sway float64) meeting {
+func newMeeting(old, middle belief, leastTrip, newestWidth, tripRange float64) meeting {
 	m := meeting{old: old, new: middle, gap: middle.t - old.t}
 	m.wander = usualWander * math.Sqrt(max(middle.fitted-old.t, windowLength)/(1.5*windowLength))
 	lift := max(middle.width-leastTrip, 0)
-	low := 1 / (1 + square(max(lift, newestWidth-leastTrip)/quietLift))
-	still := 1 / (1 + power(sway/quietSway, 4))
-	m.quiet = max(low, still, leastQuiet)
+	byLift := 1 / (1 + square(max(lift, newestWidth-leastTrip)/quietLift))
+	byRange := 1 / (1 + power(tripRange/quietRange, 4))
+	m.quiet = max(byLift, byRange, leastQuiet)
 	m.old.variance += square(m.wander*m.gap) / 3
 	m.oldDoubt = m.old.variance + square(lopsidedShare*max(old.width-leastTrip, 0))
 	m.newDoubt, m.evenDoubt = middle.variance+square(lopsidedShare*lift), middle.variance+square(evenShare*lift)

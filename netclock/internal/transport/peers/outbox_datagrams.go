@@ -52,7 +52,7 @@ func (o *outbox) gameMayGo() bool {
 	if o.game().Len() == 0 || o.inputs().Len() > 0 || streamsTurn {
 		return false
 	}
-	// A packet may overrun the window, which makes the most of a small one. But what comes next must then
+	// A packet may overrun the window, which makes the most of a small window. But what comes next must then
 	// wait for an acknowledgement: a ping can afford that, and a stream of inputs cannot.
 	next := o.game().At(0).data
 	if time.Now().Before(o.inputsFlowUntil) {
@@ -61,6 +61,7 @@ func (o *outbox) gameMayGo() bool {
 	return packedSize(next) <= o.packetLeft || o.hasRoom(urgentRoom)
 }
 
+// packedSize counts a small datagram as larger, so that at most maxPacked fill a packet.
 func packedSize(datagram []byte) int { return max(len(datagram), packetPayload/maxPacked) }
 
 // notePacked keeps count of how much more would fill the packet that a datagram has joined.
@@ -182,7 +183,8 @@ func (o *outbox) nextDatagram(sent []byte) (next []byte) {
 		o.streamCredit = min(o.streamCredit+len(next), minWrite)
 		return next
 	}
-	o.sending, o.packetLeft = false, 0
+	o.sending = false
+	o.packetLeft = 0
 	o.resume()
 	return nil
 }
