@@ -2,48 +2,85 @@ package estimator
 
 import "math"
 
-const (
-	// Most crystals are within usualDrift of each other, and poor ones within poorDrift. None is followed beyond maxDrift.
-	usualDrift, poorDrift, maxDrift = 60e-6, 500e-6, 2000e-6
-	// poorOdds are those of a poor crystal. They fall steeply as the floors move by calmUnrest times their noise, up to mostUnrest times that.
-	poorOdds, calmUnrest, mostUnrest = 0.75, 3, 32
-	// In the time of a window or so, a drift wanders by usualWander, or with changeChance becomes a new one.
-	usualWander, changeChance = 1e-6, 0.65
-	// The drifts that are tried are gridHalf on each side of the last, ever further apart.
-	gridHalf = 20
+// No drift is followed beyond maxDrift. Those that are tried are at most mostSteps on each side of a center.
+const maxDrift, mostSteps = 2000e-6, 16
+
+var (
+	// Most crystals are within usualDrift of each other. With poorOdds, they are only within poorDrift.
+	usualDrift = 66e-6
+	poorDrift  = 500e-6
+	poorOdds   = 0.1
+	// An earlier drift is trusted once its spread is below sureSpread. It may since have wandered by usualWander.
+	sureSpread  = 26e-6
+	usualWander = 0.3e-6
+	priorWidth  = 1.2
+	// A wrong drift narrows the corridor. On a calm link its odds fall as that narrowing, to the power of narrowPower.
+	narrowPower = 5.0
+	wallWidth   = 1.0
+	// A vague drift takes over from a sure one only slowly, as that one's spread grows by spreadGrowth with each block.
+	spreadGrowth = 1.4
 )
 
-// prior returns the chance of a drift, before the blocks are looked at. Floors that move about tilt by
-// chance, so a poor crystal is believed only of a window at rest.
-func (m *meeting) prior(drift, unrest float64) float64 {
-	poor := poorOdds * m.quiet / power(min(max(unrest/calmUnrest, 1), mostUnrest), 8)
-	fresh := math.Exp(-square(drift/usualDrift)/2)/usualDrift + poor*student(drift, square(poorDrift))
-	if m.old.spread == 0 {
-		return fresh
-	}
-	mismatch := m.new.offset - m.old.offset - drift*m.gap
-	kept := student(drift-m.old.drift, square(m.old.spread)+square(m.wander))
-	even, lopsided := m.agreement(mismatch, 0)
-	evenIfNew, lopsidedIfNew := m.agreement(mismatch, square((drift-m.old.drift)*m.gap))
-	change := changeChance * m.quiet
-	return (1-change)*kept*(even+lopsided) + change*fresh*(evenIfNew+lopsidedIfNew)
-}
+// A guess at the drift has the odds exp(logOdds).
+type guess struct{ drift, spread, logOdds float64 }
 
-// findDrift averages over the drifts by the square of their chance, so that the likeliest peak wins.
-func (m *meeting) findDrift(f *floors, last *belief) (drift, spread float64) {
-	widths, unrest := f.widths()
-	scale := last.spread / 2
-	pitch := math.Asinh(maxDrift/scale) / gridHalf
-	var total, sum, squares float64
-	for i := -gridHalf; i <= gridHalf; i++ {
-		change := min(max(last.drift+scale*math.Sinh(float64(i)*pitch), -maxDrift), maxDrift) - last.drift
-		weight := square(m.prior(last.drift+change, unrest)*f.likelihood(change, widths)) * math.Hypot(scale, change)
-		total, sum, squares = total+weight, sum+weight*change, squares+weight*change*change
+// average returns the mean of the drifts by their odds. Those tried are scale apart at the center, and ever further up to reach.
+func average(center, scale, reach float64, steps int, logOdds func(drift float64) float64) guess {
+	pitch := math.Asinh(reach/scale) / float64(steps)
+	var changes, logs [2*mostSteps + 1]float64
+	best := math.Inf(-1)
+	for i := range 2*steps + 1 {
+		changes[i] = min(max(center+scale*math.Sinh(float64(i-steps)*pitch), -maxDrift), maxDrift) - center
+		logs[i] = logOdds(center + changes[i])
+		best = max(best, logs[i])
 	}
-	if !(total > 0) { // the delays are so wild that every chance is below a float's range
-		return last.drift, last.spread
+	var total, sum, squares float64
+	for i, change := range changes[:2*steps+1] {
+		weight := math.Exp(logs[i]-best) * pitch * math.Hypot(scale, change)
+		total += weight
+		sum += weight * change
+		squares += weight * square(change)
 	}
 	change := sum / total
-	// Far from the last drift, the grid is too coarse to show a spread below its own step.
-	return last.drift + change, max(math.Sqrt(2*max(squares/total-change*change, 0)), pitch*math.Hypot(scale, change)/2, 0.02e-6)
+	// Far from the center, the steps are too coarse to show a spread below their own.
+	spread := max(math.Sqrt(max(squares/total-square(change), 0)), pitch*math.Hypot(scale, change)/2, 0.01e-6)
+	return guess{center + change, spread, best + math.Log(total)}
+}
+
+// prior returns the chance of a drift. What the pairs within the oldest block once said is kept in its belief.
+func prior(drift float64, oldest *belief, calm float64) float64 {
+	fresh := math.Exp(-square(drift/usualDrift)/2)/usualDrift + calm*poorOdds*bellOf(square(poorDrift)).at(drift)
+	kept := bellOf(square(priorWidth*oldest.spread) + square(usualWander)).at(drift - oldest.drift)
+	return fresh + math.Pow(sureSpread/oldest.spread, 6)*kept
+}
+
+// widthOf returns that of the corridor which all blocks leave under a drift.
+func widthOf(blocks []block, drift float64) float64 {
+	ping, pong := math.Inf(1), math.Inf(1)
+	for i := range blocks {
+		ping = min(ping, blocks[i].series[up].fastest.at(0, drift))
+		pong = min(pong, blocks[i].series[down].fastest.at(0, -drift))
+	}
+	return ping + pong
+}
+
+// findDrift moves the steady drift toward the one that the evidence shows.
+func (h *history) findDrift() {
+	b, e, blocks := &h.steady, &h.evidence, h.blocks()
+	e.count, e.unrest = 0, 0
+	all := e.gather(blocks, b.drift, widthOf(blocks, b.drift))
+	e.assume(0, all.start-historyLength)
+	calm, widest := e.calm(), math.Inf(-1)
+	average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
+		widest = max(widest, widthOf(blocks, drift))
+		return 0
+	})
+	widthNoise := wallWidth*b.noise/math.Sqrt(float64(all.count)) + leastNoise
+	g := average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
+		narrowing := math.Log1p((widest - widthOf(blocks, drift)) / (narrowPower * widthNoise))
+		return math.Log(prior(drift, &blocks[0].belief, calm)) + e.logLikelihood(drift) - calm*narrowPower*narrowing
+	})
+	known := spreadGrowth * b.spread
+	b.drift += (g.drift - b.drift) / (1 + square(g.spread/known))
+	b.spread = min(g.spread, known)
 }

@@ -182,8 +182,8 @@ func BenchmarkAdd(b *testing.B) {
 	for b.Loop() {
 		w.now += 0.25
 		s, start := w.ping(), time.Now()
-		fitted, kind := w.belief.fitted, 0
-		if w.Add(s); w.belief.fitted != fitted {
+		kind := 0
+		if w.Add(s); w.history.open.count == 0 {
 			kind = 1
 		}
 		seconds[kind] += time.Since(start).Seconds()

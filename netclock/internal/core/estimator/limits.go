@@ -16,7 +16,13 @@ const (
 type limits struct {
 	tightest     [2]point // loosened as they age
 	margin       float64
+	leastTrip    float64
 	local, hosts grain
+}
+
+func (l *limits) restart(ping, pong point) {
+	l.tightest = [2]point{up: ping, down: pong}
+	l.leastTrip = ping.y + pong.y
 }
 
 func (l *limits) add(s Sample, points [2]point, b *belief) {
@@ -24,22 +30,23 @@ func (l *limits) add(s Sample, points [2]point, b *belief) {
 	l.local.add(s.Received)
 	l.local.last = s.Sent // in a burst, the next ping may have left before this pong came
 	l.hosts.add(s.Host)
+	l.leastTrip = min(l.leastTrip, points[up].y+points[down].y)
 	now := points[down].t
 	l.margin = 4*b.spread + min(max(marginCost/b.noise, minMargin), maxMargin)
 	l.margin += (l.local.step() + l.hosts.step()).Seconds() / beatLength
 	for d, p := range points {
-		slope := sign[d]*b.drift + l.margin
+		slope := delaySign[d]*b.drift + l.margin
 		l.tightest[d] = point{now, min(l.tightest[d].at(now, slope), p.at(now, slope))}
 	}
 }
 
 // offsets allows for clocks that move in steps, whose stamps are early by up to one. A step
 // that is too short to repeat a reading still shows, if the limits cross.
-func (l *limits) offsets(leastTrip float64) (earliest, latest float64) {
+func (l *limits) offsets() (earliest, latest float64) {
 	earliest, latest = -l.tightest[down].y, l.tightest[up].y
 	slack := (l.local.step() + l.hosts.step()).Seconds()
 	if earliest > latest {
-		slack = max(slack, earliest-latest+leastTrip)
+		slack = max(slack, earliest-latest+l.leastTrip)
 	}
 	return earliest - slack, latest + slack
 }

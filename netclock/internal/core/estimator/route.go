@@ -1,33 +1,33 @@
 package estimator
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
-	// routeSamples are enough to place both floors of a new route.
-	routeSamples = 12
+	// routeBlocks are enough to place both floors of a new route. One that has been the best for routeAge stays so.
+	routeBlocks, routeAge = 2, 48
 	// Two routes agree if their middles are within sameMiddle.
 	sameMiddle = 3e-3
 )
 
-// outvoter looks for three routes in a row. When one floor alone falls, it is taken for a queue that has drained. If a
-// third route then has the first one's middle, the second was lopsided, and the belief from the first is returned.
-func (w *window) outvoter() (first belief, found bool) {
-	if w.count < 2*routeSamples {
-		return first, false
-	}
-	now, second := w.now(), &w.entries[w.count-2].belief
-	third := corridorOf(w.all()[w.count-routeSamples:], now, second.drift)
-	shift := math.Abs(third.middle - second.at(now))
-	if shift < 2*sameMiddle+second.noise {
-		return first, false
-	}
-	for i := w.count - routeSamples; i >= routeSamples; i-- {
-		b := &w.entries[i].belief
-		agrees := math.Abs(third.middle-b.offset-second.drift*(now-b.t)) < min(sameMiddle, shift/4)
-		oneFloorFell := math.Abs(b.width-second.width-2*shift) < shift/2
-		if agrees && oneFloorFell && third.width > b.width+shift {
-			return *b, true
+// outvote looks for three routes in a row. When one floor alone falls, it is taken for a queue that has drained. If a
+// third route then has the first one's middle, the second was lopsided, and its blocks are dropped.
+func (h *history) outvote() {
+	second, newest := h.steady, max(h.count-routeBlocks, 0)
+	third := merged(second.drift, h.blocks()[newest:]...)
+	center, width := third.corridor(second.drift)
+	for i := newest - 1; i >= 0 && second.t-h.space[i].end < routeAge; i-- {
+		first := h.space[i].belief
+		expected, shift := first.offsetAt(second.t), (first.width-second.width)/2
+		oneFloorFell := shift > 2*sameMiddle+first.noise && math.Abs(second.y-expected) > 0.75*shift
+		agrees := math.Abs(center-expected) < min(sameMiddle, shift/4)
+		if oneFloorFell && agrees && width > first.width+shift {
+			h.count = len(slices.Delete(h.blocks(), i+1, newest))
+			h.steady = first
+			h.fit()
+			return
 		}
 	}
-	return first, false
 }

@@ -2,7 +2,6 @@ package estimator
 
 import (
 	"math"
-	"slices"
 	"time"
 )
 
@@ -17,13 +16,20 @@ const (
 	maxWidening, maxHeld = 100e-3, 32
 	// The held samples are dropped once forgetAfter passes with no new one.
 	forgetAfter = 4 * time.Second
-	// leastStep is the smallest that is looked for. A smaller one is followed within a window.
-	leastStep = 2e-3
+	// A step within the limits is looked for in the newest stepBlocks.
+	stepBlocks = 6
+)
+
+var (
+	// leastStep is the smallest that is looked for.
+	leastStep = 0.6e-3
+	stepNoise = 1.5
+	stepWidth = 0.2
 )
 
 // heldSamples are outside the limits, which no route can explain. Later ones say whether a clock has stepped, or the stamps were wild.
 type heldSamples struct {
-	entries  []entry
+	block
 	lastSent time.Duration
 }
 
@@ -31,40 +37,46 @@ func (e *Estimator) breaksLimits(s Sample) bool {
 	return max(e.estimate.Earliest.At(s.Sent)-s.Host, s.Host-e.estimate.Latest.At(s.Received)).Seconds() > clockResolution
 }
 
+// widthWith returns that of the corridor with one more sample. It is below 0 if they cannot all be of one clock.
+func (h *heldSamples) widthWith(sample *block, drift float64) float64 {
+	all := merged(drift, h.block, *sample)
+	_, width := all.corridor(drift)
+	return width
+}
+
 // hold reports whether the held samples now prove a step.
-func (h *heldSamples) hold(s Sample, points [2]point, known *belief) bool {
-	if s.Sent-h.lastSent > forgetAfter {
-		h.entries = h.entries[:0]
+func (h *heldSamples) hold(s Sample, sample *block, known *belief) bool {
+	if s.Sent-h.lastSent > forgetAfter || h.widthWith(sample, known.drift) < -clockResolution {
+		h.block = block{}
 	}
-	h.entries, h.lastSent = append(h.entries, entry{points: points}), s.Sent
-	width := func() float64 { return corridorOf(h.entries, points[down].t, known.drift).width }
-	for width() < -clockResolution {
-		h.entries = slices.Delete(h.entries, 0, 1)
-	}
-	return len(h.entries) >= maxHeld || (len(h.entries) >= minStepSamples && width() < known.width+maxWidening)
+	h.merge(known.drift, *sample)
+	h.lastSent = s.Sent
+	_, width := h.corridor(known.drift)
+	return h.count >= maxHeld || (h.count >= minStepSamples && width < known.width+maxWidening)
 }
 
 // refute drops the held samples if a later one, which is within the limits, cannot be of the same clock.
-func (h *heldSamples) refute(s Sample, points [2]point, drift float64) {
-	if n := len(h.entries); n > 0 && s.Sent > h.lastSent {
-		if both := [...]entry{h.entries[n-1], {points: points}}; corridorOf(both[:], points[down].t, drift).width < 0 {
-			h.entries = h.entries[:0]
-		}
+func (h *heldSamples) refute(s Sample, sample *block, drift float64) {
+	if h.count > 0 && s.Sent > h.lastSent && h.widthWith(sample, drift) < 0 {
+		h.block = block{}
 	}
 }
 
-// sinceSmallStep returns how many of the newest samples show a step within the limits, or 0.
+// followSmallStep starts again from the newest blocks if they show a step within the limits, and reports that.
 // Such a step moves the corridor and keeps its width and the round trip, which a queue or a new route hardly ever does.
-func (w *window) sinceSmallStep(leastTrip float64) int {
-	now := w.now()
-	for count := 8; count <= 32 && count+leastSamples <= w.count; count *= 2 {
-		known := &w.entries[w.count-count-1].belief
-		recent := corridorOf(w.all()[w.count-count:], now, known.drift)
-		shift := math.Abs(recent.middle - known.at(now))
-		hasMoved := shift > leastStep+known.noise+3*known.spread*(now-known.t)
-		if hasMoved && math.Abs(recent.width-known.width) < shift/8 && recent.leastTrip-leastTrip < shift/2 {
-			return count
+func (h *history) followSmallStep() bool {
+	// The block before the recent ones is left out, since the step may be within it.
+	for first := h.count - 1; first >= max(h.count-stepBlocks, 4); first-- {
+		known := h.space[first-2].belief
+		recent := merged(known.drift, h.blocks()[first:]...)
+		center, width := recent.corridor(known.drift)
+		shift := math.Abs(center - known.offsetAt(recent.end))
+		hasMoved := shift > leastStep+stepNoise*known.noise+3*known.spread*(recent.end-known.t)
+		if hasMoved && math.Abs(width-known.width) < stepWidth*shift && recent.leastTrip()-h.closed.leastTrip() < shift/2 {
+			h.steady.drift, h.steady.spread = known.drift, turnSpread
+			h.forget(first)
+			return true
 		}
 	}
-	return 0
+	return false
 }

@@ -1,0 +1,128 @@
+package estimator
+
+import "math"
+
+var (
+	// Choosing the scale of least variance flatters it by about varianceGain.
+	varianceGain = 1.43
+	// A queue or a new route that lifts the round trip between two stretches moves a series, with moveOdds, by about moveShare of that.
+	moveOdds  = 0.33
+	moveShare = 0.72
+	// The three series share their packets, so each counts only in part.
+	wayPower    = 0.6
+	middlePower = 0.315
+	// A link is half as calm once its round trip typically moves by calmRise times its variance.
+	calmRise   = 6.7
+	calmUnrest = 0.64
+	share1     = 0.095
+	share2     = 0.244
+	odds1      = 1.24
+	odds2      = 0.49
+)
+
+// unrests are how a series may behave while the round trip is lifted above its least: it holds
+// still, as the clear direction beside a queue does, or it wavers by a share of that lift.
+func unrests() [3]struct{ share, odds float64 } {
+	return [...]struct{ share, odds float64 }{{0, 1}, {share1, odds1}, {share2, odds2}}
+}
+
+// A bell is Student's density with three degrees of freedom, up to a constant. Its heavy tails forgive a wild value.
+type bell struct{ height, narrowness float64 }
+
+func bellOf(variance float64) bell { return bell{1 / math.Sqrt(variance), 1 / (3 * variance)} }
+
+func (b bell) at(x float64) float64 { return b.height / square(1+x*x*b.narrowness) }
+
+// A pair is the levels of two neighbouring stretches in one series. Only the drift should set them apart.
+type pair struct {
+	earlier, later point
+	variance       float64
+	inLine         [3]bell
+	moved          bell
+	gap, lever     float64 // they line up if gap is the drift times lever
+}
+
+// pairOf compares two summaries under the scale that makes them surest.
+func pairOf(earlier, later *summary) pair {
+	p := pair{variance: math.Inf(1)}
+	for k := range scaleCount {
+		a, b := &earlier.levels[k], &later.levels[k]
+		if variance := a.variance() + b.variance(); variance < p.variance {
+			p = pair{earlier: a.point, later: b.point, variance: variance}
+		}
+	}
+	return p
+}
+
+// evidence is what the blocks say of the drift. It compares the two halves of the history, the two halves of each half, and so on.
+// A queue or a new route spoils only the few pairs that it divides.
+type evidence struct {
+	pairs  [mostBlocks][seriesCount]pair
+	count  int
+	unrest float64
+}
+
+// gather adds the pairs within some blocks, and returns the blocks as one.
+func (e *evidence) gather(blocks []block, drift, leastWidth float64) block {
+	if len(blocks) == 1 {
+		return blocks[0]
+	}
+	half := len(blocks) / 2
+	earlier, later := e.gather(blocks[:half], drift, leastWidth), e.gather(blocks[half:], drift, leastWidth)
+	pairs := &e.pairs[e.count]
+	e.count++
+	for i := range pairs {
+		pairs[i] = pairOf(&earlier.series[i], &later.series[i])
+	}
+	u, d := &pairs[up], &pairs[down]
+	rise := u.later.at(u.earlier.t, drift) - u.earlier.y + d.later.at(d.earlier.t, -drift) - d.earlier.y
+	e.unrest += math.Log1p(square(rise) / (calmRise * (u.variance + d.variance)))
+	_, earlierWidth := earlier.corridor(drift)
+	_, laterWidth := later.corridor(drift)
+	lift := max(earlierWidth, laterWidth) - leastWidth
+	for i := range pairs {
+		p := &pairs[i]
+		p.moved = bellOf(varianceGain*p.variance + square(moveShare*rise))
+		for k, unrest := range unrests() {
+			p.inLine[k] = bellOf(varianceGain*p.variance + square(unrest.share*lift))
+		}
+	}
+	return merged(drift, earlier, later)
+}
+
+// calm is near 1 while the round trip holds still. Otherwise the floors tilt by chance, and little should be made of that.
+func (e *evidence) calm() float64 {
+	return 1 / (1 + square(square(e.unrest/float64(e.count)/calmUnrest)))
+}
+
+// assume takes one drift for known until a time. logLikelihood is then that of the drift since.
+func (e *evidence) assume(drift, until float64) {
+	for j := range e.count {
+		for i, sign := range valueSign {
+			p := &e.pairs[j][i]
+			p.gap = p.later.y - p.earlier.y - sign*drift*(min(p.later.t, until)-min(p.earlier.t, until))
+			p.lever = sign * (max(p.later.t, until) - max(p.earlier.t, until))
+		}
+	}
+}
+
+// logLikelihood says how well a drift lines the pairs up.
+func (e *evidence) logLikelihood(drift float64) (sum float64) {
+	for i, power := range [seriesCount]float64{up: wayPower, down: wayPower, middle: middlePower} {
+		products := [...]float64{1, 1, 1}
+		for j := range e.count {
+			p := &e.pairs[j][i]
+			mismatch := p.gap - drift*p.lever
+			moved := moveOdds * p.moved.at(mismatch)
+			for k := range products {
+				products[k] *= p.inLine[k].at(mismatch) + moved
+			}
+		}
+		likelihood := 1e-300 // wild delays take the products below a float's range
+		for k, unrest := range unrests() {
+			likelihood += unrest.odds * products[k]
+		}
+		sum += power * math.Log(likelihood)
+	}
+	return sum
+}

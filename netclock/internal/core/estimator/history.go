@@ -1,0 +1,105 @@
+package estimator
+
+import "slices"
+
+// mostBlocks bounds the memory, and the cost of a fit.
+const mostBlocks = 24
+
+var (
+	// A block lasts blockShare of the history so far, from shortestBlock to longestBlock, and has at least three samples.
+	blockShare    = 0.08
+	shortestBlock = 1.23
+	longestBlock  = 2.9
+	// Blocks are merged so that their lengths go by their age plus evenAge. Those older than historyLength become one.
+	evenAge       = 53.0
+	historyLength = 250.0
+	// That one's packets get slower by ageing each second, so that a route that stays a little longer becomes the best.
+	ageing     = 1e-6
+	turnSpread = 72e-6
+)
+
+// A history is all the samples since a clock last stepped, in ever longer blocks.
+type history struct {
+	space  [mostBlocks + 1]block
+	count  int
+	closed block // all of them, as one
+	open   block // the samples since
+
+	evidence       evidence
+	steady, turned belief // if the drift has not changed lately, and if it has
+	turnChance     float64
+}
+
+func (h *history) blocks() []block { return h.space[:h.count] }
+
+// restart keeps what was known of the drift, which a step does not change.
+func (h *history) restart(first *block, known belief) {
+	*h = history{open: *first, steady: first.believe(known.drift, known.spread)}
+}
+
+// add reports whether the sample closed a block.
+func (h *history) add(sample *block) (closed bool) {
+	drift := h.steady.drift
+	h.open.merge(drift, *sample)
+	all := merged(drift, h.closed, h.open)
+	h.steady = all.believe(drift, h.steady.spread)
+	length := min(max(blockShare*(all.end-all.start), shortestBlock), longestBlock)
+	if h.open.end-h.open.start < length || h.open.count < 3 {
+		return false
+	}
+	h.open.belief = h.steady
+	h.space[h.count], h.open = h.open, block{}
+	h.count++
+	if h.count > mostBlocks {
+		h.compact()
+	}
+	h.fit()
+	return true
+}
+
+func (h *history) fit() {
+	if h.count > 1 {
+		h.findDrift()
+	}
+	h.closed = merged(h.steady.drift, h.blocks()...)
+	h.steady = h.closed.believe(h.steady.drift, h.steady.spread)
+	h.space[h.count-1].belief, h.turnChance = h.steady, 0
+	if h.count > 1 {
+		h.weighTurn()
+	}
+}
+
+// belief weighs the steady drift against a change of it.
+func (h *history) belief() belief {
+	b := h.steady
+	b.y += h.turnChance * (h.turned.offsetAt(b.t) - b.y)
+	b.drift += h.turnChance * (h.turned.drift - b.drift)
+	return b
+}
+
+// forget drops the oldest blocks, and keeps the drift only as a rough guess.
+func (h *history) forget(count int) {
+	h.count = len(slices.Delete(h.blocks(), 0, count))
+	for i := range h.count {
+		h.space[i].belief.drift, h.space[i].belief.spread = h.steady.drift, turnSpread
+	}
+	h.fit()
+}
+
+// compact merges two blocks: the oldest if they are too old, and otherwise the shortest for their age.
+func (h *history) compact() {
+	blocks, now := h.blocks(), h.steady.t
+	length := func(i int) float64 { return (blocks[i+1].end - blocks[i].start) / (now - blocks[i+1].end + evenAge) }
+	first := 0
+	for i := range len(blocks) - 1 {
+		if length(i) < length(first) {
+			first = i
+		}
+	}
+	if now-blocks[1].end > historyLength {
+		first = 0
+		blocks[0].bringForward(ageing * (blocks[1].end - blocks[0].end))
+	}
+	blocks[first].merge(h.steady.drift, blocks[first+1])
+	h.count = len(slices.Delete(blocks, first+1, first+2))
+}
