@@ -21,6 +21,7 @@ type block struct {
 	count      int
 	start, end float64
 	belief     belief // at its end
+	turn       guess
 }
 
 func blockOf(ping, pong point) block {
@@ -44,7 +45,7 @@ func (b *block) merge(drift float64, later ...block) {
 			b.series[s].merge(&next.series[s], delaySign[s]*drift, valueSign[s]*drift)
 		}
 		b.count += next.count
-		b.end, b.belief = next.end, next.belief
+		b.end, b.belief, b.turn = next.end, next.belief, next.turn
 	}
 }
 

@@ -2,21 +2,15 @@ package estimator
 
 import "math"
 
-// No drift is followed beyond maxDrift. Those that are tried are at most mostSteps on each side of a center.
-const maxDrift, mostSteps = 2000e-6, 16
-
-var (
+const (
+	// No drift is followed beyond maxDrift. Those that are tried are at most mostSteps on each side of a center.
+	maxDrift, mostSteps = 2000e-6, 16
 	// Most crystals are within usualDrift of each other. With poorOdds, they are only within poorDrift.
-	usualDrift = 66e-6
-	poorDrift  = 500e-6
-	poorOdds   = 0.1
+	usualDrift, poorDrift, poorOdds = 85e-6, 500e-6, 0.15
 	// An earlier drift is trusted once its spread is below sureSpread. It may since have wandered by usualWander.
-	sureSpread  = 26e-6
-	usualWander = 0.3e-6
-	priorWidth  = 1.2
-	// A wrong drift narrows the corridor. On a calm link its odds fall as that narrowing, to the power of narrowPower.
-	narrowPower = 5.0
-	wallWidth   = 1.0
+	sureSpread, usualWander = 25e-6, 0.3e-6
+	// A wrong drift narrows the corridor. Its odds fall by narrowPower of that narrowing, in units of narrowNoise times the offset's noise.
+	narrowPower, narrowNoise = 5, 6.5
 	// A vague drift takes over from a sure one only slowly, as that one's spread grows by spreadGrowth with each block.
 	spreadGrowth = 1.4
 )
@@ -50,7 +44,7 @@ func average(center, scale, reach float64, steps int, logOdds func(drift float64
 // prior returns the chance of a drift. What the pairs within the oldest block once said is kept in its belief.
 func prior(drift float64, oldest *belief, calm float64) float64 {
 	fresh := math.Exp(-square(drift/usualDrift)/2)/usualDrift + calm*poorOdds*bellOf(square(poorDrift)).at(drift)
-	kept := bellOf(square(priorWidth*oldest.spread) + square(usualWander)).at(drift - oldest.drift)
+	kept := bellOf(square(oldest.spread) + square(usualWander)).at(drift - oldest.drift)
 	return fresh + math.Pow(sureSpread/oldest.spread, 6)*kept
 }
 
@@ -68,19 +62,15 @@ func widthOf(blocks []block, drift float64) float64 {
 func (h *history) findDrift() {
 	b, e, blocks := &h.steady, &h.evidence, h.blocks()
 	e.count, e.unrest = 0, 0
-	all := e.gather(blocks, b.drift, widthOf(blocks, b.drift))
+	width := widthOf(blocks, b.drift)
+	all := e.gather(blocks, b.drift, width)
 	e.assume(0, all.start-historyLength)
-	calm, widest := e.calm(), math.Inf(-1)
-	average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
-		widest = max(widest, widthOf(blocks, drift))
-		return 0
-	})
-	widthNoise := wallWidth*b.noise/math.Sqrt(float64(all.count)) + leastNoise
+	calm, widthNoise := e.calm(), narrowNoise*b.noise/math.Sqrt(float64(all.count))+leastNoise
 	g := average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
-		narrowing := math.Log1p((widest - widthOf(blocks, drift)) / (narrowPower * widthNoise))
+		narrowing := math.Asinh((width - widthOf(blocks, drift)) / widthNoise)
 		return math.Log(prior(drift, &blocks[0].belief, calm)) + e.logLikelihood(drift) - calm*narrowPower*narrowing
 	})
 	known := spreadGrowth * b.spread
-	b.drift += (g.drift - b.drift) / (1 + square(g.spread/known))
+	b.drift += (g.drift - b.drift) / (2 - calm + square(g.spread/known))
 	b.spread = min(g.spread, known)
 }

@@ -30,7 +30,7 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 	sample, h := blockOf(ping, pong), &e.history
 	switch {
 	case !e.started:
-		h.restart(&sample, belief{spread: 2 * usualDrift})
+		h.restart(&sample, belief{spread: usualDrift})
 	case e.breaksLimits(s):
 		if stepped = e.held.hold(s, &sample, &h.steady); !stepped {
 			return false

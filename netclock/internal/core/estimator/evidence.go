@@ -2,29 +2,16 @@ package estimator
 
 import "math"
 
-var (
-	// Choosing the scale of least variance flatters it by about varianceGain.
-	varianceGain = 1.43
+const (
 	// A queue or a new route that lifts the round trip between two stretches moves a series, with moveOdds, by about moveShare of that.
-	moveOdds  = 0.33
-	moveShare = 0.72
+	moveOdds, moveShare = 0.4, 0.45
+	// While the round trip is lifted, a series holds still, as the clear direction beside a queue does, or wavers by waverShare of the lift.
+	waverOdds, waverShare = 0.4, 0.25
 	// The three series share their packets, so each counts only in part.
-	wayPower    = 0.6
-	middlePower = 0.315
-	// A link is half as calm once its round trip typically moves by calmRise times its variance.
-	calmRise   = 6.7
-	calmUnrest = 0.64
-	share1     = 0.095
-	share2     = 0.244
-	odds1      = 1.24
-	odds2      = 0.49
+	seriesPower = 0.4
+	// A rise of the round trip is unrest from about calmRise times its variance. A link with calmUnrest is half calm.
+	calmRise, calmUnrest = 5, 0.6
 )
-
-// unrests are how a series may behave while the round trip is lifted above its least: it holds
-// still, as the clear direction beside a queue does, or it wavers by a share of that lift.
-func unrests() [3]struct{ share, odds float64 } {
-	return [...]struct{ share, odds float64 }{{0, 1}, {share1, odds1}, {share2, odds2}}
-}
 
 // A bell is Student's density with three degrees of freedom, up to a constant. Its heavy tails forgive a wild value.
 type bell struct{ height, narrowness float64 }
@@ -35,11 +22,10 @@ func (b bell) at(x float64) float64 { return b.height / square(1+x*x*b.narrownes
 
 // A pair is the levels of two neighbouring stretches in one series. Only the drift should set them apart.
 type pair struct {
-	earlier, later point
-	variance       float64
-	inLine         [3]bell
-	moved          bell
-	gap, lever     float64 // they line up if gap is the drift times lever
+	earlier, later         point
+	variance               float64
+	still, wavering, moved bell
+	gap, lever             float64 // they line up if gap is the drift times lever
 }
 
 // pairOf compares two summaries under the scale that makes them surest.
@@ -82,10 +68,8 @@ func (e *evidence) gather(blocks []block, drift, leastWidth float64) block {
 	lift := max(earlierWidth, laterWidth) - leastWidth
 	for i := range pairs {
 		p := &pairs[i]
-		p.moved = bellOf(varianceGain*p.variance + square(moveShare*rise))
-		for k, unrest := range unrests() {
-			p.inLine[k] = bellOf(varianceGain*p.variance + square(unrest.share*lift))
-		}
+		p.still, p.wavering = bellOf(p.variance), bellOf(p.variance+square(waverShare*lift))
+		p.moved = bellOf(p.variance + square(moveShare*rise))
 	}
 	return merged(drift, earlier, later)
 }
@@ -108,21 +92,16 @@ func (e *evidence) assume(drift, until float64) {
 
 // logLikelihood says how well a drift lines the pairs up.
 func (e *evidence) logLikelihood(drift float64) (sum float64) {
-	for i, power := range [seriesCount]float64{up: wayPower, down: wayPower, middle: middlePower} {
-		products := [...]float64{1, 1, 1}
+	for i := range seriesCount {
+		still, wavering := 1.0, waverOdds
 		for j := range e.count {
 			p := &e.pairs[j][i]
 			mismatch := p.gap - drift*p.lever
 			moved := moveOdds * p.moved.at(mismatch)
-			for k := range products {
-				products[k] *= p.inLine[k].at(mismatch) + moved
-			}
+			still *= p.still.at(mismatch) + moved
+			wavering *= p.wavering.at(mismatch) + moved
 		}
-		likelihood := 1e-300 // wild delays take the products below a float's range
-		for k, unrest := range unrests() {
-			likelihood += unrest.odds * products[k]
-		}
-		sum += power * math.Log(likelihood)
+		sum += seriesPower * math.Log(max(still+wavering, 1e-300)) // wild delays take the products below a float's range
 	}
 	return sum
 }

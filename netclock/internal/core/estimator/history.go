@@ -2,20 +2,13 @@ package estimator
 
 import "slices"
 
-// mostBlocks bounds the memory, and the cost of a fit.
-const mostBlocks = 24
-
-var (
+const (
 	// A block lasts blockShare of the history so far, from shortestBlock to longestBlock, and has at least three samples.
-	blockShare    = 0.08
-	shortestBlock = 1.23
-	longestBlock  = 2.9
-	// Blocks are merged so that their lengths go by their age plus evenAge. Those older than historyLength become one.
-	evenAge       = 53.0
-	historyLength = 250.0
-	// That one's packets get slower by ageing each second, so that a route that stays a little longer becomes the best.
-	ageing     = 1e-6
-	turnSpread = 72e-6
+	blockShare, shortestBlock, longestBlock = 0.08, 1.23, 2.9
+	// Beyond mostBlocks, blocks are merged so that their lengths go by their age plus evenAge.
+	mostBlocks, evenAge = 24, 53
+	// Those older than historyLength become one, whose packets get slower by ageing each second, so that a newer route can win.
+	historyLength, ageing = 250, 1e-6
 )
 
 // A history is all the samples since a clock last stepped, in ever longer blocks.
@@ -47,13 +40,15 @@ func (h *history) add(sample *block) (closed bool) {
 	if h.open.end-h.open.start < length || h.open.count < 3 {
 		return false
 	}
-	h.open.belief = h.steady
+	h.open.belief, h.open.turn = h.steady, guess{drift: drift, spread: usualTurn / 3}
 	h.space[h.count], h.open = h.open, block{}
 	h.count++
 	if h.count > mostBlocks {
 		h.compact()
 	}
-	h.fit()
+	if h.fit(); h.count > 1 {
+		h.weighTurn()
+	}
 	return true
 }
 
@@ -64,9 +59,6 @@ func (h *history) fit() {
 	h.closed = merged(h.steady.drift, h.blocks()...)
 	h.steady = h.closed.believe(h.steady.drift, h.steady.spread)
 	h.space[h.count-1].belief, h.turnChance = h.steady, 0
-	if h.count > 1 {
-		h.weighTurn()
-	}
 }
 
 // belief weighs the steady drift against a change of it.
@@ -77,11 +69,12 @@ func (h *history) belief() belief {
 	return b
 }
 
-// forget drops the oldest blocks, and keeps the drift only as a rough guess.
-func (h *history) forget(count int) {
+// forget drops the oldest blocks, and goes on from a rough guess at the drift.
+func (h *history) forget(count int, drift, spread float64) {
+	h.steady.drift, h.steady.spread = drift, spread
 	h.count = len(slices.Delete(h.blocks(), 0, count))
 	for i := range h.count {
-		h.space[i].belief.drift, h.space[i].belief.spread = h.steady.drift, turnSpread
+		h.space[i].belief.drift, h.space[i].belief.spread = drift, usualDrift
 	}
 	h.fit()
 }

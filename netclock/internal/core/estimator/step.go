@@ -16,15 +16,8 @@ const (
 	maxWidening, maxHeld = 100e-3, 32
 	// The held samples are dropped once forgetAfter passes with no new one.
 	forgetAfter = 4 * time.Second
-	// A step within the limits is looked for in the newest stepBlocks.
-	stepBlocks = 6
-)
-
-var (
-	// leastStep is the smallest that is looked for.
-	leastStep = 0.6e-3
-	stepNoise = 1.5
-	stepWidth = 0.2
+	// A step within the limits is looked for in the newest stepBlocks. It must be leastStep more than stepNoise times the noise.
+	stepBlocks, leastStep, stepNoise = 6, 0.6e-3, 1.5
 )
 
 // heldSamples are outside the limits, which no route can explain. Later ones say whether a clock has stepped, or the stamps were wild.
@@ -72,9 +65,8 @@ func (h *history) followSmallStep() bool {
 		center, width := recent.corridor(known.drift)
 		shift := math.Abs(center - known.offsetAt(recent.end))
 		hasMoved := shift > leastStep+stepNoise*known.noise+3*known.spread*(recent.end-known.t)
-		if hasMoved && math.Abs(width-known.width) < stepWidth*shift && recent.leastTrip()-h.closed.leastTrip() < shift/2 {
-			h.steady.drift, h.steady.spread = known.drift, turnSpread
-			h.forget(first)
+		if hasMoved && math.Abs(width-known.width) < shift/5 && recent.leastTrip()-h.closed.leastTrip() < shift/2 {
+			h.forget(first, known.drift, usualDrift)
 			return true
 		}
 	}

@@ -2,57 +2,48 @@ package estimator
 
 import "math"
 
-var (
-	// A turn is a change of the drift, by about usualTurn. One is looked for up to turnAge ago, at ages that are turnGap of themselves apart.
-	usualTurn = 80e-6
-	turnAge   = 130.0
-	turnGap   = 0.15
-	// Its odds go by turnRate times its age: the evidence can hardly rule out a recent one, and little is lost by waiting.
-	turnRate = 1e-4
-	// At sureOdds it is taken for certain.
-	sureOdds  = 100.0
-	turnDoubt = 1.1
+const (
+	// A turn is a change of the drift, by about usualTurn. It is looked for up to turnAge ago, at ages turnGap of themselves apart.
+	usualTurn, turnAge, turnGap = 80e-6, 130, 0.15
+	// Its odds go by turnRate times its age, since little is lost by waiting with a recent one. At sureOdds it is certain.
+	turnRate, sureOdds = 3.5e-4, 1e4
 )
 
-// turnSteps are the new drifts that are tried on each side of the old one.
-const turnSteps = 6
-
-// findTurn returns the odds that the drift has changed, and the block at whose end it most likely did, with the new drift.
-func (h *history) findTurn() (odds float64, last int, likeliest guess) {
+// findTurn returns the odds that the drift has changed, and the block at whose end it most likely did.
+func (h *history) findTurn() (odds float64, last int) {
 	e, now := &h.evidence, h.steady.t
-	noTurn, later := e.logLikelihood(h.steady.drift), now
+	noTurn, later, best := e.logLikelihood(h.steady.drift), now, 0.0
 	for i := h.count - 2; i >= 0 && now-h.space[i].end < turnAge; i-- {
-		known := &h.space[i].belief
+		known, turn := &h.space[i].belief, &h.space[i].turn
 		if later-known.t <= turnGap*(now-known.t) {
 			continue
 		}
 		e.assume(known.drift, known.t)
-		g := average(known.drift, 0.75*usualTurn, 5*usualTurn, turnSteps, func(drift float64) float64 {
+		// A few steps do, since each search starts where the last one ended.
+		*turn = average(turn.drift, 2*turn.spread, 8*turn.spread, 3, func(drift float64) float64 {
 			return math.Log(bellOf(square(usualTurn)).at(drift-known.drift)) + e.logLikelihood(drift)
 		})
-		g.logOdds += math.Log(turnRate*(now-known.t)*(later-known.t)*square(e.calm())) - noTurn
-		if odds == 0 || g.logOdds > likeliest.logOdds {
-			last, likeliest = i, g
+		here := turnRate * (now - known.t) * (later - known.t) * square(e.calm()) * math.Exp(turn.logOdds-noTurn)
+		if here > best {
+			last, best = i, here
 		}
-		odds += math.Exp(g.logOdds)
-		later = known.t
+		odds, later = odds+here, known.t
 	}
-	return odds, last, likeliest
+	return odds, last
 }
 
 // weighTurn finds the belief that a turn would lead to. If one is certain, the history starts from it.
 func (h *history) weighTurn() {
-	odds, last, g := h.findTurn()
-	h.turnChance = 1 / (1 + 1/square(odds))
-	known := &h.space[last].belief
+	odds, last := h.findTurn()
+	known, turn := h.space[last].belief, h.space[last].turn
 	past := merged(known.drift, h.space[:last+1]...)
-	past.bringForward(turnDoubt * math.Abs(g.drift-known.drift) * (h.space[last+1].end - h.space[last].start))
+	past.bringForward(math.Abs(turn.drift-known.drift) * (h.steady.t - known.t))
 	if odds > sureOdds {
+		last += (h.count - 1 - last) / 3 // the turn may be later than it seems
 		h.space[last] = past
-		h.steady.drift, h.steady.spread = g.drift, g.spread
-		h.forget(last)
+		h.forget(last, turn.drift, turn.spread)
 		return
 	}
-	past.merge(g.drift, h.blocks()[last+1:]...)
-	h.turned = past.believe(g.drift, g.spread)
+	past.merge(turn.drift, h.blocks()[last+1:]...)
+	h.turned, h.turnChance = past.believe(turn.drift, turn.spread), 1/(1+1/square(odds))
 }
