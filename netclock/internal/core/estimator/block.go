@@ -21,7 +21,7 @@ type block struct {
 	count      int
 	start, end float64
 	belief     belief // at its end
-	turn       guess
+	turn       guess  // at the drift since its end, should that have changed
 }
 
 func blockOf(ping, pong point) block {
@@ -33,24 +33,20 @@ func blockOf(ping, pong point) block {
 	}}
 }
 
-// merge adds later blocks.
-func (b *block) merge(drift float64, later ...block) {
-	for i := range later {
-		next := &later[i]
-		if b.count == 0 {
-			*b = *next
+// merged returns blocks, the oldest first, as one.
+func merged(drift float64, blocks ...block) (all block) {
+	for i := range blocks {
+		next := &blocks[i]
+		if all.count == 0 {
+			all = *next
 			continue
 		}
-		for s := range b.series {
-			b.series[s].merge(&next.series[s], delaySign[s]*drift, valueSign[s]*drift)
+		for s := range all.series {
+			all.series[s].merge(&next.series[s], delaySign[s]*drift, valueSign[s]*drift)
 		}
-		b.count += next.count
-		b.end, b.belief, b.turn = next.end, next.belief, next.turn
+		all.count += next.count
+		all.end, all.belief, all.turn = next.end, next.belief, next.turn
 	}
-}
-
-func merged(drift float64, blocks ...block) (all block) {
-	all.merge(drift, blocks...)
 	return all
 }
 

@@ -60,8 +60,8 @@ func widthOf(blocks []block, drift float64) float64 {
 
 // findDrift moves the steady drift toward the one that the evidence shows.
 func (h *history) findDrift() {
-	b, e, blocks := &h.steady, &h.evidence, h.blocks()
-	e.count, e.unrest = 0, 0
+	b, e, blocks := &h.steady, &h.evidence, h.blocks
+	*e = evidence{pairs: e.pairs[:0]}
 	width := widthOf(blocks, b.drift)
 	all := e.gather(blocks, b.drift, width)
 	e.assume(0, all.start-historyLength)

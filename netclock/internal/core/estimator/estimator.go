@@ -46,17 +46,20 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 		}
 	}
 	if stepped || !e.started {
-		e.limits.restart(ping, pong)
+		e.limits.tightest = [2]point{up: ping, down: pong}
 	}
 	e.started = true
 	e.update(s, ping, pong)
 	return stepped
 }
 
+// update weighs the steady drift against a change of it, and sets the limits around the result.
 func (e *Estimator) update(s Sample, ping, pong point) {
-	b := e.history.belief()
+	b, h := e.history.steady, &e.history
+	b.y += h.turnChance * (h.turned.offsetAt(b.t) - b.y)
+	b.drift += h.turnChance * (h.turned.drift - b.drift)
 	e.limits.add(s, [2]point{up: ping, down: pong}, &b)
-	earliest, latest := e.limits.offsets()
+	earliest, latest := e.limits.offsets(b.leastTrip)
 	line := func(offset, drift float64) Line {
 		return Line{s.Received, e.origin.At(s.Received) + time.Duration(offset*1e9), drift}
 	}

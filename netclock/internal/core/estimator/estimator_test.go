@@ -178,14 +178,12 @@ func TestASampleAllocatesNothing(t *testing.T) {
 func BenchmarkAdd(b *testing.B) {
 	w := newWorld(6)
 	w.run(100)
-	var seconds, counts [2]float64 // of the samples that are only stored, and of those that lead to a fit
+	var seconds, counts [3]float64 // of the samples that lead to a fit, to a search for a turn, and to neither
 	for b.Loop() {
 		w.now += 0.25
 		s, start := w.ping(), time.Now()
-		kind := 0
-		if w.Add(s); w.history.open.count == 0 {
-			kind = 1
-		}
+		w.Add(s)
+		kind := min(w.history.open.count, 2)
 		seconds[kind] += time.Since(start).Seconds()
 		counts[kind]++
 	}

@@ -8,7 +8,7 @@ const (
 	// While the round trip is lifted, a series holds still, as the clear direction beside a queue does, or wavers by waverShare of the lift.
 	waverOdds, waverShare = 0.4, 0.25
 	// The three series share their packets, so each counts only in part.
-	seriesPower = 0.4
+	seriesPower = 0.5
 	// A rise of the round trip is unrest from about calmRise times its variance. A link with calmUnrest is half calm.
 	calmRise, calmUnrest = 5, 0.6
 )
@@ -43,8 +43,7 @@ func pairOf(earlier, later *summary) pair {
 // evidence is what the blocks say of the drift. It compares the two halves of the history, the two halves of each half, and so on.
 // A queue or a new route spoils only the few pairs that it divides.
 type evidence struct {
-	pairs  [mostBlocks][seriesCount]pair
-	count  int
+	pairs  [][seriesCount]pair
 	unrest float64
 }
 
@@ -55,8 +54,7 @@ func (e *evidence) gather(blocks []block, drift, leastWidth float64) block {
 	}
 	half := len(blocks) / 2
 	earlier, later := e.gather(blocks[:half], drift, leastWidth), e.gather(blocks[half:], drift, leastWidth)
-	pairs := &e.pairs[e.count]
-	e.count++
+	var pairs [seriesCount]pair
 	for i := range pairs {
 		pairs[i] = pairOf(&earlier.series[i], &later.series[i])
 	}
@@ -71,17 +69,18 @@ func (e *evidence) gather(blocks []block, drift, leastWidth float64) block {
 		p.still, p.wavering = bellOf(p.variance), bellOf(p.variance+square(waverShare*lift))
 		p.moved = bellOf(p.variance + square(moveShare*rise))
 	}
+	e.pairs = append(e.pairs, pairs)
 	return merged(drift, earlier, later)
 }
 
 // calm is near 1 while the round trip holds still. Otherwise the floors tilt by chance, and little should be made of that.
 func (e *evidence) calm() float64 {
-	return 1 / (1 + square(square(e.unrest/float64(e.count)/calmUnrest)))
+	return 1 / (1 + square(square(e.unrest/float64(len(e.pairs))/calmUnrest)))
 }
 
 // assume takes one drift for known until a time. logLikelihood is then that of the drift since.
 func (e *evidence) assume(drift, until float64) {
-	for j := range e.count {
+	for j := range e.pairs {
 		for i, sign := range valueSign {
 			p := &e.pairs[j][i]
 			p.gap = p.later.y - p.earlier.y - sign*drift*(min(p.later.t, until)-min(p.earlier.t, until))
@@ -94,7 +93,7 @@ func (e *evidence) assume(drift, until float64) {
 func (e *evidence) logLikelihood(drift float64) (sum float64) {
 	for i := range seriesCount {
 		still, wavering := 1.0, waverOdds
-		for j := range e.count {
+		for j := range e.pairs {
 			p := &e.pairs[j][i]
 			mismatch := p.gap - drift*p.lever
 			moved := moveOdds * p.moved.at(mismatch)

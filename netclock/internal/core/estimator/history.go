@@ -13,8 +13,7 @@ const (
 
 // A history is all the samples since a clock last stepped, in ever longer blocks.
 type history struct {
-	space  [mostBlocks + 1]block
-	count  int
+	blocks []block
 	closed block // all of them, as one
 	open   block // the samples since
 
@@ -23,8 +22,6 @@ type history struct {
 	turnChance     float64
 }
 
-func (h *history) blocks() []block { return h.space[:h.count] }
-
 // restart keeps what was known of the drift, which a step does not change.
 func (h *history) restart(first *block, known belief) {
 	*h = history{open: *first, steady: first.believe(known.drift, known.spread)}
@@ -32,8 +29,11 @@ func (h *history) restart(first *block, known belief) {
 
 // add reports whether the sample closed a block.
 func (h *history) add(sample *block) (closed bool) {
+	if h.open.count == 0 && len(h.blocks) > 1 { // not with the fit, so that no sample is dear
+		h.weighTurn()
+	}
 	drift := h.steady.drift
-	h.open.merge(drift, *sample)
+	h.open = merged(drift, h.open, *sample)
 	all := merged(drift, h.closed, h.open)
 	h.steady = all.believe(drift, h.steady.spread)
 	length := min(max(blockShare*(all.end-all.start), shortestBlock), longestBlock)
@@ -41,47 +41,36 @@ func (h *history) add(sample *block) (closed bool) {
 		return false
 	}
 	h.open.belief, h.open.turn = h.steady, guess{drift: drift, spread: usualTurn / 3}
-	h.space[h.count], h.open = h.open, block{}
-	h.count++
-	if h.count > mostBlocks {
+	h.blocks, h.open = append(h.blocks, h.open), block{}
+	if len(h.blocks) > mostBlocks {
 		h.compact()
 	}
-	if h.fit(); h.count > 1 {
-		h.weighTurn()
-	}
+	h.fit()
 	return true
 }
 
 func (h *history) fit() {
-	if h.count > 1 {
+	if len(h.blocks) > 1 {
 		h.findDrift()
 	}
-	h.closed = merged(h.steady.drift, h.blocks()...)
+	h.closed = merged(h.steady.drift, h.blocks...)
 	h.steady = h.closed.believe(h.steady.drift, h.steady.spread)
-	h.space[h.count-1].belief, h.turnChance = h.steady, 0
-}
-
-// belief weighs the steady drift against a change of it.
-func (h *history) belief() belief {
-	b := h.steady
-	b.y += h.turnChance * (h.turned.offsetAt(b.t) - b.y)
-	b.drift += h.turnChance * (h.turned.drift - b.drift)
-	return b
+	h.blocks[len(h.blocks)-1].belief = h.steady
 }
 
 // forget drops the oldest blocks, and goes on from a rough guess at the drift.
 func (h *history) forget(count int, drift, spread float64) {
-	h.steady.drift, h.steady.spread = drift, spread
-	h.count = len(slices.Delete(h.blocks(), 0, count))
-	for i := range h.count {
-		h.space[i].belief.drift, h.space[i].belief.spread = drift, usualDrift
+	h.steady.drift, h.steady.spread, h.turnChance = drift, spread, 0
+	h.blocks = slices.Delete(h.blocks, 0, count)
+	for i := range h.blocks {
+		h.blocks[i].belief.drift, h.blocks[i].belief.spread = drift, usualDrift
 	}
 	h.fit()
 }
 
 // compact merges two blocks: the oldest if they are too old, and otherwise the shortest for their age.
 func (h *history) compact() {
-	blocks, now := h.blocks(), h.steady.t
+	blocks, now := h.blocks, h.steady.t
 	length := func(i int) float64 { return (blocks[i+1].end - blocks[i].start) / (now - blocks[i+1].end + evenAge) }
 	first := 0
 	for i := range len(blocks) - 1 {
@@ -93,6 +82,6 @@ func (h *history) compact() {
 		first = 0
 		blocks[0].bringForward(ageing * (blocks[1].end - blocks[0].end))
 	}
-	blocks[first].merge(h.steady.drift, blocks[first+1])
-	h.count = len(slices.Delete(blocks, first+1, first+2))
+	blocks[first] = merged(h.steady.drift, blocks[first:first+2]...)
+	h.blocks = slices.Delete(blocks, first+1, first+2)
 }

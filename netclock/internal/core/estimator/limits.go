@@ -16,13 +16,7 @@ const (
 type limits struct {
 	tightest     [2]point // loosened as they age
 	margin       float64
-	leastTrip    float64
 	local, hosts grain
-}
-
-func (l *limits) restart(ping, pong point) {
-	l.tightest = [2]point{up: ping, down: pong}
-	l.leastTrip = ping.y + pong.y
 }
 
 func (l *limits) add(s Sample, points [2]point, b *belief) {
@@ -30,7 +24,6 @@ func (l *limits) add(s Sample, points [2]point, b *belief) {
 	l.local.add(s.Received)
 	l.local.last = s.Sent // in a burst, the next ping may have left before this pong came
 	l.hosts.add(s.Host)
-	l.leastTrip = min(l.leastTrip, points[up].y+points[down].y)
 	now := points[down].t
 	l.margin = 4*b.spread + min(max(marginCost/b.noise, minMargin), maxMargin)
 	l.margin += (l.local.step() + l.hosts.step()).Seconds() / beatLength
@@ -42,11 +35,11 @@ func (l *limits) add(s Sample, points [2]point, b *belief) {
 
 // offsets allows for clocks that move in steps, whose stamps are early by up to one. A step
 // that is too short to repeat a reading still shows, if the limits cross.
-func (l *limits) offsets() (earliest, latest float64) {
+func (l *limits) offsets(leastTrip float64) (earliest, latest float64) {
 	earliest, latest = -l.tightest[down].y, l.tightest[up].y
 	slack := (l.local.step() + l.hosts.step()).Seconds()
 	if earliest > latest {
-		slack = max(slack, earliest-latest+l.leastTrip)
+		slack = max(slack, earliest-latest+leastTrip)
 	}
 	return earliest - slack, latest + slack
 }

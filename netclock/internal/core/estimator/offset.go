@@ -13,8 +13,8 @@ const (
 // A belief is the offset and the drift at some time.
 type belief struct {
 	point
-	drift, spread float64 // spread is the drift's deviation
-	width, noise  float64 // of the corridor and the packets that the offset is from
+	drift, spread           float64 // spread is the drift's deviation
+	width, noise, leastTrip float64 // of the packets that the offset is from
 }
 
 func (b *belief) offsetAt(t float64) float64 { return b.at(t, b.drift) }
@@ -41,5 +41,5 @@ func (b *block) believe(drift, spread float64) belief {
 		add((u.at(b.end, drift)-d.at(b.end, -drift))/2, (upVariance+downVariance)/4)
 		add(m.at(b.end, drift), m.variance())
 	}
-	return belief{point{b.end, offset / total}, drift, spread, width, 2 * math.Sqrt(noise/total*float64(b.count))}
+	return belief{point{b.end, offset / total}, drift, spread, width, 2 * math.Sqrt(noise/total*float64(b.count)), b.leastTrip()}
 }

@@ -42,8 +42,7 @@ func (h *heldSamples) hold(s Sample, sample *block, known *belief) bool {
 	if s.Sent-h.lastSent > forgetAfter || h.widthWith(sample, known.drift) < -clockResolution {
 		h.block = block{}
 	}
-	h.merge(known.drift, *sample)
-	h.lastSent = s.Sent
+	h.block, h.lastSent = merged(known.drift, h.block, *sample), s.Sent
 	_, width := h.corridor(known.drift)
 	return h.count >= maxHeld || (h.count >= minStepSamples && width < known.width+maxWidening)
 }
@@ -59,9 +58,9 @@ func (h *heldSamples) refute(s Sample, sample *block, drift float64) {
 // Such a step moves the corridor and keeps its width and the round trip, which a queue or a new route hardly ever does.
 func (h *history) followSmallStep() bool {
 	// The block before the recent ones is left out, since the step may be within it.
-	for first := h.count - 1; first >= max(h.count-stepBlocks, 4); first-- {
-		known := h.space[first-2].belief
-		recent := merged(known.drift, h.blocks()[first:]...)
+	for first := len(h.blocks) - 1; first >= max(len(h.blocks)-stepBlocks, 4); first-- {
+		known := h.blocks[first-2].belief
+		recent := merged(known.drift, h.blocks[first:]...)
 		center, width := recent.corridor(known.drift)
 		shift := math.Abs(center - known.offsetAt(recent.end))
 		hasMoved := shift > leastStep+stepNoise*known.noise+3*known.spread*(recent.end-known.t)

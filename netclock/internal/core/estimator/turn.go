@@ -13,8 +13,8 @@ const (
 func (h *history) findTurn() (odds float64, last int) {
 	e, now := &h.evidence, h.steady.t
 	noTurn, later, best := e.logLikelihood(h.steady.drift), now, 0.0
-	for i := h.count - 2; i >= 0 && now-h.space[i].end < turnAge; i-- {
-		known, turn := &h.space[i].belief, &h.space[i].turn
+	for i := len(h.blocks) - 2; i >= 0 && now-h.blocks[i].end < turnAge; i-- {
+		known, turn := &h.blocks[i].belief, &h.blocks[i].turn
 		if later-known.t <= turnGap*(now-known.t) {
 			continue
 		}
@@ -35,15 +35,15 @@ func (h *history) findTurn() (odds float64, last int) {
 // weighTurn finds the belief that a turn would lead to. If one is certain, the history starts from it.
 func (h *history) weighTurn() {
 	odds, last := h.findTurn()
-	known, turn := h.space[last].belief, h.space[last].turn
-	past := merged(known.drift, h.space[:last+1]...)
+	known, turn := h.blocks[last].belief, h.blocks[last].turn
+	past := merged(known.drift, h.blocks[:last+1]...)
 	past.bringForward(math.Abs(turn.drift-known.drift) * (h.steady.t - known.t))
 	if odds > sureOdds {
-		last += (h.count - 1 - last) / 3 // the turn may be later than it seems
-		h.space[last] = past
+		last += (len(h.blocks) - 1 - last) / 3 // the turn may be later than it seems
+		h.blocks[last] = past
 		h.forget(last, turn.drift, turn.spread)
 		return
 	}
-	past.merge(turn.drift, h.blocks()[last+1:]...)
-	h.turned, h.turnChance = past.believe(turn.drift, turn.spread), 1/(1+1/square(odds))
+	all := merged(turn.drift, past, merged(turn.drift, h.blocks[last+1:]...))
+	h.turned, h.turnChance = all.believe(turn.drift, turn.spread), 1/(1+1/square(odds))
 }
