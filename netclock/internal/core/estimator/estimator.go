@@ -53,11 +53,10 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 	return stepped
 }
 
-// update weighs the steady drift against a change of it, and sets the limits around the result.
+// update leans the offset toward a likely turn, but not the drift, which a silence would carry far.
 func (e *Estimator) update(s Sample, ping, pong point) {
 	b, h := e.history.steady, &e.history
 	b.y += h.turnChance * (h.turned.offsetAt(b.t) - b.y)
-	b.drift += h.turnChance * (h.turned.drift - b.drift)
 	e.limits.add(s, [2]point{up: ping, down: pong}, &b)
 	earliest, latest := e.limits.offsets(b.leastTrip)
 	line := func(offset, drift float64) Line {

@@ -18,7 +18,6 @@ func TestAQueueThatOutlastsTheHistoryIsCoastedThrough(t *testing.T) {
 	}
 }
 
-// The sizes are odd ones, since a search on a fixed grid finds only those that it happens to try.
 func TestAChangeOfDriftOfAnySizeSettlesWithinAMinute(t *testing.T) {
 	for _, change := range []float64{23e-6, -42e-6, 78e-6, -131e-6, 210e-6} {
 		for seed := range uint64(4) {
@@ -32,6 +31,17 @@ func TestAChangeOfDriftOfAnySizeSettlesWithinAMinute(t *testing.T) {
 			if _, settled := w.run(60); worst > 3 || settled > 0.25 {
 				t.Errorf("a change of %v, seed %d: %.2f ms off, and %.2f after a minute", change, seed, worst, settled)
 			}
+		}
+	}
+}
+
+func TestASilenceIsNotTakenForAChangeOfDrift(t *testing.T) {
+	for seed := range uint64(30) {
+		w := newWorld(seed)
+		w.run(60 + float64(seed))
+		w.now += 60
+		if _, worst := w.run(20); worst > 1 {
+			t.Errorf("seed %d: %.2f ms off", seed, worst)
 		}
 	}
 }

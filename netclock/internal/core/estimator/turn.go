@@ -6,7 +6,7 @@ const (
 	// A turn is a change of the drift, by about usualTurn. It is looked for up to turnAge ago, at ages turnGap of themselves apart.
 	usualTurn, turnAge, turnGap = 80e-6, 130, 0.15
 	// Its odds go by turnRate times its age, since little is lost by waiting with a recent one. At sureOdds it is certain.
-	turnRate, sureOdds = 3.5e-4, 1e4
+	turnRate, sureOdds = 4e-4, 1e4
 )
 
 // findTurn returns the odds that the drift has changed, and the block at whose end it most likely did.
@@ -23,7 +23,8 @@ func (h *history) findTurn() (odds float64, last int) {
 		*turn = average(turn.drift, 2*turn.spread, 8*turn.spread, 3, func(drift float64) float64 {
 			return math.Log(bellOf(square(usualTurn)).at(drift-known.drift)) + e.logLikelihood(drift)
 		})
-		here := turnRate * (now - known.t) * (later - known.t) * square(e.calm()) * math.Exp(turn.logOdds-noTurn)
+		stretch := min(later-known.t, 2*longestBlock) // a silence is no sign of a turn
+		here := turnRate * (now - known.t) * stretch * square(e.calm()) * math.Exp(turn.logOdds-noTurn)
 		if here > best {
 			last, best = i, here
 		}
