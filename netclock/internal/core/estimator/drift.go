@@ -9,8 +9,8 @@ const (
 	usualDrift, poorDrift, poorOdds = 85e-6, 500e-6, 0.15
 	// An earlier drift is trusted once its spread is below sureSpread. It may since have wandered by usualWander.
 	sureSpread, usualWander = 25e-6, 0.3e-6
-	// A wrong drift narrows the corridor. Its odds fall by narrowPower of that narrowing, in units of narrowNoise times the offset's noise.
-	narrowPower, narrowNoise = 5, 6.5
+	// A wrong drift narrows the corridor, and loses odds by narrowPower. That tells less as the noise grows past sharpNoise.
+	narrowPower, sharpNoise = 5, 24e-6
 	// A vague drift takes over from a sure one only slowly, as that one's spread grows by spreadGrowth with each block.
 	spreadGrowth = 1.4
 )
@@ -65,7 +65,7 @@ func (h *history) findDrift() {
 	width := widthOf(blocks, b.drift)
 	all := e.gather(blocks, b.drift, width)
 	e.assume(0, all.start-historyLength)
-	calm, widthNoise := e.calm(), narrowNoise*b.noise/math.Sqrt(float64(all.count))+leastNoise
+	calm, widthNoise := e.calm(), b.noise*math.Sqrt(b.noise/sharpNoise/float64(all.count))+leastNoise
 	g := average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
 		narrowing := math.Asinh((width - widthOf(blocks, drift)) / widthNoise)
 		return math.Log(prior(drift, &blocks[0].belief, calm)) + e.logLikelihood(drift) - calm*narrowPower*narrowing

@@ -33,7 +33,7 @@ func pairOf(earlier, later *summary) pair {
 	p := pair{variance: math.Inf(1)}
 	for k := range scaleCount {
 		a, b := &earlier.levels[k], &later.levels[k]
-		if variance := a.variance() + b.variance(); variance < p.variance {
+		if variance := a.variance(1) + b.variance(1); variance < p.variance {
 			p = pair{earlier: a.point, later: b.point, variance: variance}
 		}
 	}

@@ -62,13 +62,15 @@ func TestRarePingsAndLongSilencesKeepTheClock(t *testing.T) {
 func TestAnySamplesLeaveAFiniteEstimateAndBoundedMemory(t *testing.T) {
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 11))
-		upTo := func(most time.Duration) time.Duration { return time.Duration(math.Pow(float64(most), random.Float64())) }
+		upTo := func(most time.Duration) time.Duration {
+			return time.Duration(math.Pow(float64(most), random.Float64()))
+		}
 		var e Estimator
 		var now, step time.Duration
 		longestGap, longestDelay, stepChance := upTo(time.Hour)+time.Second, upTo(time.Minute), random.Float64()/20
 		for range 400 {
 			if random.Float64() < stepChance {
-				step = upTo(1e5*time.Hour) - upTo(1e5*time.Hour)
+				step = upTo(1e5*time.Hour) * time.Duration(2*random.IntN(2)-1)
 			}
 			sent := now + time.Duration(random.Int64N(int64(longestGap)))
 			arrived := sent + upTo(longestDelay)

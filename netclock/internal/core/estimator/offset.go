@@ -30,16 +30,16 @@ func (b *block) believe(drift, spread float64) belief {
 		offset += weight * guess
 		noise += weight * variance
 	}
-	upVariance, downVariance := 1.0, 1.0 // the least so far: a scale at which too few count cannot tell
+	upVariance, downVariance := 1.0, 1.0 // a direction in which too few count keeps its last
 	for k := range scaleCount {
 		u, d, m := &b.series[up].levels[k], &b.series[down].levels[k], &b.series[middle].levels[k]
 		if k > 0 && max(u.counted(), d.counted()) < min(leastCounted, float64(b.count)/4) {
 			break
 		}
-		upVariance, downVariance = min(upVariance, u.variance()), min(downVariance, d.variance())
+		upVariance, downVariance = u.variance(upVariance), d.variance(downVariance)
 		allowed = strayDeviations * min(u.deviation(), d.deviation())
 		add((u.at(b.end, drift)-d.at(b.end, -drift))/2, (upVariance+downVariance)/4)
-		add(m.at(b.end, drift), m.variance())
+		add(m.at(b.end, drift), m.variance(1))
 	}
 	return belief{point{b.end, offset / total}, drift, spread, width, 2 * math.Sqrt(noise/total*float64(b.count)), b.leastTrip()}
 }

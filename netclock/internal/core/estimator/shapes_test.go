@@ -12,7 +12,7 @@ import (
 func TestDelaysWithNoSharpFloorAndQueuesBothWays(t *testing.T) {
 	for name, limit := range map[string]float64{"bell": 2, "skewed": 3.3, "swell": 2} {
 		var errs []float64
-		for seed := range uint64(50) { // the worst hundredth of ten seeds is mostly one seed's
+		for seed := range uint64(100) { // the worst hundredth of ten seeds is mostly one seed's
 			w, link := newWorld(seed), shapes.Named[name](100+seed)
 			w.extra = func(d int) float64 {
 				delay := link(w.now)[d]
@@ -28,6 +28,9 @@ func TestDelaysWithNoSharpFloorAndQueuesBothWays(t *testing.T) {
 		slices.Sort(errs)
 		if p99 := errs[len(errs)*99/100]; p99 > limit {
 			t.Errorf("%s: p99 %.2f ms, target %v", name, p99, limit)
+		}
+		if rare := errs[len(errs)*999/1000]; rare > 1.5*limit {
+			t.Errorf("%s: p99.9 %.2f ms, so some tens of seeds would miss the target of %v", name, rare, limit)
 		}
 	}
 }

@@ -27,11 +27,11 @@ func (l *level) counted() float64 { return square(l.weight) / l.ww }
 // deviation returns how far the points that count lie from the level.
 func (l *level) deviation() float64 { return math.Sqrt(max(l.wwyy, 0) / l.ww) }
 
-// variance returns that of the level itself. A lone point cannot tell it, and gets a square second.
-func (l *level) variance() float64 {
+// variance returns that of the level itself. Fewer than two points cannot tell it, and get the other.
+func (l *level) variance(other float64) float64 {
 	spare := l.counted() - 1.5
 	if spare < 0.5 {
-		return 1
+		return other
 	}
 	return max(l.wwyy, 0)/(l.ww*spare) + square(leastNoise)
 }
