@@ -40,7 +40,7 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 	default:
 		e.held.refute(s, &sample, h.steady.drift)
 		if h.add(&sample) {
-			if stepped = h.followSmallStep(); !stepped {
+			if stepped = h.followSmallStep(e.limits.coarseness()); !stepped {
 				h.outvote()
 			}
 		}

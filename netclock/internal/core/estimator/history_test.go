@@ -86,3 +86,18 @@ func TestAnySamplesLeaveAFiniteEstimateAndBoundedMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepIsFollowedThoughTheRouteChangesWithIt(t *testing.T) {
+	for _, step := range []float64{58e-3, -58e-3, 70e-3} {
+		for _, age := range []float64{2, 5, 70} {
+			w := newWorld(12)
+			w.run(age)
+			w.stepped = step
+			w.extra = func(int) float64 { return w.jitter(2e-3) + 15e-3 }
+			w.run(15)
+			if _, worst := w.run(60); worst > 1 {
+				t.Errorf("a step of %v s at %v s: %.2f ms off", step, age, worst)
+			}
+		}
+	}
+}

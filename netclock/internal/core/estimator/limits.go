@@ -25,19 +25,20 @@ func (l *limits) add(s Sample, points [2]point, b *belief) {
 	l.local.last = s.Sent // in a burst, the next ping may have left before this pong came
 	l.hosts.add(s.Host)
 	now := points[down].t
-	l.margin = 4*b.spread + min(max(marginCost/b.noise, minMargin), maxMargin)
-	l.margin += (l.local.step() + l.hosts.step()).Seconds() / beatLength
+	l.margin = 4*b.spread + min(max(marginCost/b.noise, minMargin), maxMargin) + l.coarseness()/beatLength
 	for d, p := range points {
 		slope := delaySign[d]*b.drift + l.margin
 		l.tightest[d] = point{now, min(l.tightest[d].at(now, slope), p.at(now, slope))}
 	}
 }
 
+func (l *limits) coarseness() float64 { return (l.local.step() + l.hosts.step()).Seconds() }
+
 // offsets allows for clocks that move in steps, whose stamps are early by up to one. A step
 // that is too short to repeat a reading still shows, if the limits cross.
 func (l *limits) offsets(leastTrip float64) (earliest, latest float64) {
 	earliest, latest = -l.tightest[down].y, l.tightest[up].y
-	slack := (l.local.step() + l.hosts.step()).Seconds()
+	slack := l.coarseness()
 	if earliest > latest {
 		slack = max(slack, earliest-latest+leastTrip)
 	}

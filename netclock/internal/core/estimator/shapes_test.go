@@ -44,7 +44,9 @@ func TestTheBoundHoldsWhicheverClockIsCoarse(t *testing.T) {
 			sent := w.now
 			arrived := sent + 1e-3 + w.jitter(0.1e-3)
 			received := arrived + 1e-3 + w.jitter(0.1e-3)
-			e.Add(Sample{duration(sent).Truncate(steps[0]), duration(received).Truncate(steps[0]), w.host(arrived).Truncate(steps[1])})
+			if e.Add(Sample{duration(sent).Truncate(steps[0]), duration(received).Truncate(steps[0]), w.host(arrived).Truncate(steps[1])}) {
+				t.Errorf("%s: ping %d is taken for a step", name, ping)
+			}
 			if w.now += 6e-3; ping < 15 { // the burst of a join
 				continue
 			}

@@ -16,8 +16,9 @@ const (
 	maxWidening, maxHeld = 100e-3, 32
 	// The held samples are dropped once forgetAfter passes with no new one.
 	forgetAfter = 4 * time.Second
-	// A step within the limits is looked for in the newest stepBlocks. It must be leastStep more than stepNoise times the noise.
-	stepBlocks, leastStep, stepNoise = 6, 0.6e-3, 1.5
+	// A step within the limits is looked for in the newest stepBlocks. It must be leastStep more than stepNoise times the noise,
+	// or cross the corridor by more than leastCrossing.
+	stepBlocks, leastStep, stepNoise, leastCrossing = 6, 0.6e-3, 1.5, 3e-3
 )
 
 // heldSamples are outside the limits, which no route can explain. Later ones say whether a clock has stepped, or the stamps were wild.
@@ -54,17 +55,18 @@ func (h *heldSamples) refute(s Sample, sample *block, drift float64) {
 	}
 }
 
-// followSmallStep starts again from the newest blocks if they show a step within the limits, and reports that.
-// Such a step moves the corridor and keeps its width and the round trip, which a queue or a new route hardly ever does.
-func (h *history) followSmallStep() bool {
-	// The block before the recent ones is left out, since the step may be within it.
+// followSmallStep starts again from the newest blocks if they show a step within the limits, and reports that. Such a step moves
+// the corridor and keeps its width and the round trip, which a queue or a new route hardly does; or it leaves no corridor at all.
+func (h *history) followSmallStep(coarseness float64) bool {
 	for first := len(h.blocks) - 1; first >= max(len(h.blocks)-stepBlocks, 4); first-- {
-		known := h.blocks[first-2].belief
+		known := h.blocks[first-2].belief // the step may be within the block between
 		recent := merged(known.drift, h.blocks[first:]...)
 		center, width := recent.corridor(known.drift)
 		shift := math.Abs(center - known.offsetAt(recent.end))
-		hasMoved := shift > leastStep+stepNoise*known.noise+3*known.spread*(recent.end-known.t)
-		if hasMoved && math.Abs(width-known.width) < shift/5 && recent.leastTrip()-h.closed.leastTrip() < shift/2 {
+		hasMoved := shift > leastStep+coarseness+stepNoise*known.noise+3*known.spread*(recent.end-known.t)
+		sameRoute := math.Abs(width-known.width) < shift/5 && recent.leastTrip()-h.steady.leastTrip < shift/2
+		crosses := h.steady.width < min(width, 0)-leastCrossing-coarseness
+		if hasMoved && sameRoute || crosses {
 			h.forget(first, known.drift, usualDrift)
 			return true
 		}
