@@ -30,8 +30,7 @@ func (t *Ticker) Jump() (jump Jump, jumped bool) {
 	justJoined := c.started && !t.view.IsHost // it has chosen its first tick
 	if renumbered {
 		jump.Cause = Recalibration
-		t.newest = rate.Ticks(c.lastRate.Duration(t.newest))
-		if jump.To == t.newest { // its time has been run already
+		if jump.To == rate.Ticks(t.newest) { // its time has been run already
 			jump.To++
 		}
 	} else if jump.To != t.next && !t.config.NeverSkip && !justJoined {

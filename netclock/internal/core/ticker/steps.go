@@ -74,7 +74,8 @@ func (t *Ticker) NextStep() Step {
 	t.next += batch
 	t.localTick += batch
 	t.tick = t.next - 1
-	step := Step{Tick: t.tick, Batch: int(batch), FirstTime: t.tick > t.newest, CatchUp: batch > 1 || t.HasStep()}
-	t.newest = max(t.newest, t.tick)
+	at := t.view.Rate.Duration(t.tick)
+	step := Step{Tick: t.tick, Batch: int(batch), FirstTime: at > t.newest, CatchUp: batch > 1 || t.HasStep()}
+	t.newest = max(t.newest, at)
 	return step
 }

@@ -44,8 +44,8 @@ type Ticker struct {
 	inMatch   bool
 	tick      int64 // the last that ran
 	next      int64 // the next to run
-	newest    int64 // the highest that has run in this match
 	localTick int64
+	newest    time.Duration // of the highest tick that has run in this match; a time, since the rate can change
 
 	early           time.Duration // how far ahead of its time this frame may run a tick
 	lastPlanned     int64         // the last tick that this frame should run

@@ -292,6 +292,14 @@ func TestAnotherRateRenumbersTheTicks(t *testing.T) {
 	g.frame(0, "recalibration 3>7")
 }
 
+func TestATickIsNotRunAgainAfterACoarserRate(t *testing.T) {
+	g := playing(newClient(t))
+	g.sees.Rate = 4
+	g.frame(0, "recalibration 3>2")
+	g.sees.Rate = 10
+	g.frame(0, "recalibration 3>4")
+}
+
 func TestAnEngineMayRunTwoTicksEarlyButNotPastAPause(t *testing.T) {
 	for _, c := range []struct {
 		count   int
