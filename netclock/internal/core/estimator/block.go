@@ -52,7 +52,7 @@ func merged(drift float64, blocks ...block) (all block) {
 
 func (b *block) leastTrip() float64 { return 2 * b.series[middle].fastest.y }
 
-// corridor returns the range of offsets that the fastest packet each way leaves, at the block's end.
+// corridor returns the range of offsets that the fastest packet each way leaves, at the block's end. A step can make its width negative.
 func (b *block) corridor(drift float64) (center, width float64) {
 	ping, pong := b.series[up].fastest.at(b.end, drift), b.series[down].fastest.at(b.end, -drift)
 	return (ping - pong) / 2, ping + pong

@@ -64,7 +64,7 @@ func (h *history) findDrift() {
 	*e = evidence{pairs: e.pairs[:0]}
 	width := widthOf(blocks, b.drift)
 	all := e.gather(blocks, b.drift, width)
-	e.assume(0, all.start-historyLength)
+	e.assume(0, all.start-historyLength) // no drift is known
 	calm, widthNoise := e.calm(), b.noise*math.Sqrt(b.noise/sharpNoise/float64(all.count))+leastNoise
 	g := average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
 		narrowing := math.Asinh((width - widthOf(blocks, drift)) / widthNoise)

@@ -40,9 +40,8 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 	default:
 		e.held.refute(s, &sample, h.steady.drift)
 		if h.add(&sample) {
-			if stepped = h.followSmallStep(e.limits.coarseness()); !stepped {
-				h.outvote()
-			}
+			stepped = h.followSmallStep(e.limits.coarseness())
+			h.outvote()
 		}
 	}
 	if stepped || !e.started {

@@ -16,8 +16,7 @@ const (
 	maxWidening, maxHeld = 100e-3, 32
 	// The held samples are dropped once forgetAfter passes with no new one.
 	forgetAfter = 4 * time.Second
-	// A step within the limits is looked for in the newest stepBlocks. It must be leastStep more than stepNoise times the noise,
-	// or cross the corridor by more than leastCrossing.
+	// A step within the limits must show in the newest stepBlocks: by leastStep over stepNoise times the noise, or by leastCrossing.
 	stepBlocks, leastStep, stepNoise, leastCrossing = 6, 0.6e-3, 1.5, 3e-3
 )
 
