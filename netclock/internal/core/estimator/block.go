@@ -21,7 +21,7 @@ type block struct {
 	count      int
 	start, end float64
 	belief     belief // at its end
-	turn       guess  // at the drift since its end, should that have changed
+	turn       guess  // the drift since its end, if it changed there
 }
 
 func blockOf(ping, pong point) block {

@@ -18,8 +18,9 @@ const (
 // A guess at the drift has the odds exp(logOdds).
 type guess struct{ drift, spread, logOdds float64 }
 
-// average returns the mean of the drifts by their odds. Those tried are scale apart at the center, and ever further up to reach.
-func average(center, scale, reach float64, steps int, logOdds func(drift float64) float64) guess {
+// meanDrift returns the mean of the drifts by their odds. It tries steps of them on each side of center, out to reach:
+// close together within scale of the center, and ever further apart beyond.
+func meanDrift(center, scale, reach float64, steps int, logOdds func(drift float64) float64) guess {
 	pitch := math.Asinh(reach/scale) / float64(steps)
 	var changes, logs [2*mostSteps + 1]float64
 	best := math.Inf(-1)
@@ -43,12 +44,12 @@ func average(center, scale, reach float64, steps int, logOdds func(drift float64
 
 // prior returns the chance of a drift. What the pairs within the oldest block once said is kept in its belief.
 func prior(drift float64, oldest *belief, calm float64) float64 {
-	fresh := math.Exp(-square(drift/usualDrift)/2)/usualDrift + calm*poorOdds*bellOf(square(poorDrift)).at(drift)
-	kept := bellOf(square(oldest.spread) + square(usualWander)).at(drift - oldest.drift)
+	fresh := math.Exp(-square(drift/usualDrift)/2)/usualDrift + calm*poorOdds*densityOf(square(poorDrift)).at(drift)
+	kept := densityOf(square(oldest.spread) + square(usualWander)).at(drift - oldest.drift)
 	return fresh + math.Pow(sureSpread/oldest.spread, 6)*kept
 }
 
-// widthOf returns that of the corridor which all blocks leave under a drift.
+// widthOf returns the width of the corridor that all blocks leave under a drift.
 func widthOf(blocks []block, drift float64) float64 {
 	ping, pong := math.Inf(1), math.Inf(1)
 	for i := range blocks {
@@ -60,17 +61,18 @@ func widthOf(blocks []block, drift float64) float64 {
 
 // findDrift moves the steady drift toward the one that the evidence shows.
 func (h *history) findDrift() {
-	b, e, blocks := &h.steady, &h.evidence, h.blocks
+	b, e := &h.steady, &h.evidence
 	*e = evidence{pairs: e.pairs[:0]}
-	width := widthOf(blocks, b.drift)
-	all := e.gather(blocks, b.drift, width)
-	e.assume(0, all.start-historyLength) // no drift is known
-	calm, widthNoise := e.calm(), b.noise*math.Sqrt(b.noise/sharpNoise/float64(all.count))+leastNoise
-	g := average(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
-		narrowing := math.Asinh((width - widthOf(blocks, drift)) / widthNoise)
-		return math.Log(prior(drift, &blocks[0].belief, calm)) + e.logLikelihood(drift) - calm*narrowPower*narrowing
+	width := widthOf(h.blocks, b.drift)
+	all := e.gather(h.blocks, b.drift, width)
+	e.assume(0, all.start-historyLength) // before any sample, so the drift to find covers them all
+	calm := e.calm()
+	widthNoise := b.noise*math.Sqrt(b.noise/sharpNoise/float64(all.count)) + leastNoise
+	g := meanDrift(b.drift, b.spread, maxDrift, mostSteps, func(drift float64) float64 {
+		narrowing := math.Asinh((width - widthOf(h.blocks, drift)) / widthNoise)
+		return math.Log(prior(drift, &h.blocks[0].belief, calm)) + e.logLikelihood(drift) - calm*narrowPower*narrowing
 	})
-	known := spreadGrowth * b.spread
-	b.drift += (g.drift - b.drift) / (2 - calm + square(g.spread/known))
-	b.spread = min(g.spread, known)
+	grownSpread := spreadGrowth * b.spread
+	b.drift += (g.drift - b.drift) / (2 - calm + square(g.spread/grownSpread))
+	b.spread = min(g.spread, grownSpread)
 }

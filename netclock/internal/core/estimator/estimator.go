@@ -27,12 +27,15 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 	}
 	ping := point{(s.Sent - e.origin.Local).Seconds(), (s.Host - e.origin.At(s.Sent)).Seconds()}
 	pong := point{(s.Received - e.origin.Local).Seconds(), (e.origin.At(s.Received) - s.Host).Seconds()}
-	sample, h := blockOf(ping, pong), &e.history
+	packets := [2]point{up: ping, down: pong}
+	sample := blockOf(ping, pong)
+	h := &e.history
 	switch {
 	case !e.started:
 		h.restart(&sample, belief{spread: usualDrift})
 	case e.breaksLimits(s):
-		if stepped = e.held.hold(s, &sample, &h.steady); !stepped {
+		stepped = e.held.hold(s, &sample, &h.steady)
+		if !stepped {
 			return false
 		}
 		h.restart(&e.held.block, h.steady)
@@ -45,21 +48,21 @@ func (e *Estimator) Add(s Sample) (stepped bool) {
 		}
 	}
 	if stepped || !e.started {
-		e.limits.tightest = [2]point{up: ping, down: pong}
+		e.limits.tightest = packets
 	}
 	e.started = true
-	e.update(s, ping, pong)
+	e.update(s, packets)
 	return stepped
 }
 
 // update leans the offset toward a likely turn, but not the drift, which a silence would carry far.
-func (e *Estimator) update(s Sample, ping, pong point) {
+func (e *Estimator) update(s Sample, packets [2]point) {
 	b, h := e.history.steady, &e.history
 	b.y += h.turnChance * (h.turned.offsetAt(b.t) - b.y)
-	e.limits.add(s, [2]point{up: ping, down: pong}, &b)
+	e.limits.add(s, packets, &b)
 	earliest, latest := e.limits.offsets(b.leastTrip)
 	line := func(offset, drift float64) Line {
 		return Line{s.Received, e.origin.At(s.Received) + time.Duration(offset*1e9), drift}
 	}
-	e.estimate = Estimate{line(b.offsetAt(pong.t), b.drift), line(earliest, b.drift-e.limits.margin), line(latest, b.drift+e.limits.margin)}
+	e.estimate = Estimate{line(b.offsetAt(packets[down].t), b.drift), line(earliest, b.drift-e.limits.margin), line(latest, b.drift+e.limits.margin)}
 }

@@ -13,19 +13,19 @@ const (
 	calmRise, calmUnrest = 5, 0.6
 )
 
-// A bell is Student's density with three degrees of freedom, up to a constant. Its heavy tails forgive a wild value.
-type bell struct{ height, narrowness float64 }
+// A density is Student's, with three degrees of freedom, up to a constant. Its heavy tails forgive a wild value.
+type density struct{ height, narrowness float64 }
 
-func bellOf(variance float64) bell { return bell{1 / math.Sqrt(variance), 1 / (3 * variance)} }
+func densityOf(variance float64) density { return density{1 / math.Sqrt(variance), 1 / (3 * variance)} }
 
-func (b bell) at(x float64) float64 { return b.height / square(1+x*x*b.narrowness) }
+func (d density) at(x float64) float64 { return d.height / square(1+x*x*d.narrowness) }
 
 // A pair is the levels of two neighbouring stretches in one series. Only the drift should set them apart.
 type pair struct {
 	earlier, later         point
 	variance               float64
-	still, wavering, moved bell
-	gap, lever             float64 // they line up if gap is the drift times lever
+	still, wavering, moved density
+	gap, span              float64 // they line up if gap is the drift times span
 }
 
 // pairOf compares two summaries under the scale that makes them surest.
@@ -33,7 +33,7 @@ func pairOf(earlier, later *summary) pair {
 	p := pair{variance: math.Inf(1)}
 	for k := range scaleCount {
 		a, b := &earlier.levels[k], &later.levels[k]
-		if variance := a.variance(1) + b.variance(1); variance < p.variance {
+		if variance := a.variance(unknownVariance) + b.variance(unknownVariance); variance < p.variance {
 			p = pair{earlier: a.point, later: b.point, variance: variance}
 		}
 	}
@@ -66,8 +66,8 @@ func (e *evidence) gather(blocks []block, drift, leastWidth float64) block {
 	lift := max(earlierWidth, laterWidth) - leastWidth
 	for i := range pairs {
 		p := &pairs[i]
-		p.still, p.wavering = bellOf(p.variance), bellOf(p.variance+square(waverShare*lift))
-		p.moved = bellOf(p.variance + square(moveShare*rise))
+		p.still, p.wavering = densityOf(p.variance), densityOf(p.variance+square(waverShare*lift))
+		p.moved = densityOf(p.variance + square(moveShare*rise))
 	}
 	e.pairs = append(e.pairs, pairs)
 	return merged(drift, earlier, later)
@@ -84,7 +84,7 @@ func (e *evidence) assume(drift, until float64) {
 		for i, sign := range valueSign {
 			p := &e.pairs[j][i]
 			p.gap = p.later.y - p.earlier.y - sign*drift*(min(p.later.t, until)-min(p.earlier.t, until))
-			p.lever = sign * (max(p.later.t, until) - max(p.earlier.t, until))
+			p.span = sign * (max(p.later.t, until) - max(p.earlier.t, until))
 		}
 	}
 }
@@ -95,7 +95,7 @@ func (e *evidence) logLikelihood(drift float64) (sum float64) {
 		still, wavering := 1.0, waverOdds
 		for j := range e.pairs {
 			p := &e.pairs[j][i]
-			mismatch := p.gap - drift*p.lever
+			mismatch := p.gap - drift*p.span
 			moved := moveOdds * p.moved.at(mismatch)
 			still *= p.still.at(mismatch) + moved
 			wavering *= p.wavering.at(mismatch) + moved

@@ -29,7 +29,7 @@ func (h *history) restart(first *block, known belief) {
 
 // add reports whether the sample closed a block.
 func (h *history) add(sample *block) (closed bool) {
-	if h.open.count == 0 && len(h.blocks) > 1 { // not with the fit, so that no sample is dear
+	if h.open.count == 0 && len(h.blocks) > 1 { // one sample after the fit, to spread the cost
 		h.weighTurn()
 	}
 	drift := h.steady.drift
@@ -40,8 +40,10 @@ func (h *history) add(sample *block) (closed bool) {
 	if h.open.end-h.open.start < length || h.open.count < 3 {
 		return false
 	}
-	h.open.belief, h.open.turn = h.steady, guess{drift: drift, spread: usualTurn / 3}
-	h.blocks, h.open = append(h.blocks, h.open), block{}
+	h.open.belief = h.steady
+	h.open.turn = guess{drift: drift, spread: usualTurn / 3}
+	h.blocks = append(h.blocks, h.open)
+	h.open = block{}
 	if len(h.blocks) > mostBlocks {
 		h.compact()
 	}
@@ -60,7 +62,8 @@ func (h *history) fit() {
 
 // forget drops the oldest blocks, and goes on from a rough guess at the drift.
 func (h *history) forget(count int, drift, spread float64) {
-	h.steady.drift, h.steady.spread, h.turnChance = drift, spread, 0
+	h.steady.drift, h.steady.spread = drift, spread
+	h.turnChance = 0
 	h.blocks = slices.Delete(h.blocks, 0, count)
 	for i := range h.blocks {
 		h.blocks[i].belief.drift, h.blocks[i].belief.spread = drift, usualDrift

@@ -30,7 +30,7 @@ func (e *Estimator) breaksLimits(s Sample) bool {
 	return max(e.estimate.Earliest.At(s.Sent)-s.Host, s.Host-e.estimate.Latest.At(s.Received)).Seconds() > clockResolution
 }
 
-// widthWith returns that of the corridor with one more sample. It is below 0 if they cannot all be of one clock.
+// widthWith returns the width of the corridor with one more sample. It is below 0 if they cannot all be of one clock.
 func (h *heldSamples) widthWith(sample *block, drift float64) float64 {
 	all := merged(drift, h.block, *sample)
 	_, width := all.corridor(drift)
@@ -42,7 +42,8 @@ func (h *heldSamples) hold(s Sample, sample *block, known *belief) bool {
 	if s.Sent-h.lastSent > forgetAfter || h.widthWith(sample, known.drift) < -clockResolution {
 		h.block = block{}
 	}
-	h.block, h.lastSent = merged(known.drift, h.block, *sample), s.Sent
+	h.block = merged(known.drift, h.block, *sample)
+	h.lastSent = s.Sent
 	_, width := h.corridor(known.drift)
 	return h.count >= maxHeld || (h.count >= minStepSamples && width < known.width+maxWidening)
 }

@@ -5,8 +5,8 @@ import "math"
 // Each scale of the weights is half the one before: from 64 ms down to 8 µs.
 const scaleCount, topScale = 14, 64e-3
 
-// leastNoise keeps a link with no jitter from dividing by zero.
-const leastNoise = 1e-6
+// leastNoise keeps a link with no jitter from dividing by zero. A mean with unknownVariance counts for next to nothing.
+const leastNoise, unknownVariance = 1e-6, 1.0
 
 // A point is a local time, and a delay or an offset as two unsynced clocks see it.
 type point struct{ t, y float64 }
@@ -27,11 +27,11 @@ func (l *level) counted() float64 { return square(l.weight) / l.ww }
 // deviation returns how far the points that count lie from the level.
 func (l *level) deviation() float64 { return math.Sqrt(max(l.wwyy, 0) / l.ww) }
 
-// variance returns that of the level itself. Fewer than two points cannot tell it, and get the other.
-func (l *level) variance(other float64) float64 {
+// variance returns the variance of the mean, or fallback if fewer than two points count.
+func (l *level) variance(fallback float64) float64 {
 	spare := l.counted() - 1.5
 	if spare < 0.5 {
-		return other
+		return fallback
 	}
 	return max(l.wwyy, 0)/(l.ww*spare) + square(leastNoise)
 }

@@ -12,23 +12,25 @@ const (
 // findTurn returns the odds that the drift has changed, and the block at whose end it most likely did.
 func (h *history) findTurn() (odds float64, last int) {
 	e, now := &h.evidence, h.steady.t
-	noTurn, later, best := e.logLikelihood(h.steady.drift), now, 0.0
+	noTurn := e.logLikelihood(h.steady.drift) // as findDrift left the pairs, with no drift assumed
+	lastTried, best := now, 0.0
 	for i := len(h.blocks) - 2; i >= 0 && now-h.blocks[i].end < turnAge; i-- {
 		known, turn := &h.blocks[i].belief, &h.blocks[i].turn
-		if later-known.t <= turnGap*(now-known.t) {
+		if lastTried-known.t <= turnGap*(now-known.t) {
 			continue
 		}
 		e.assume(known.drift, known.t)
 		// A few steps do, since each search starts where the last one ended.
-		*turn = average(turn.drift, 2*turn.spread, 8*turn.spread, 3, func(drift float64) float64 {
-			return math.Log(bellOf(square(usualTurn)).at(drift-known.drift)) + e.logLikelihood(drift)
+		*turn = meanDrift(turn.drift, 2*turn.spread, 8*turn.spread, 3, func(drift float64) float64 {
+			return math.Log(densityOf(square(usualTurn)).at(drift-known.drift)) + e.logLikelihood(drift)
 		})
-		stretch := min(later-known.t, 2*longestBlock) // a silence is no sign of a turn
+		stretch := min(lastTried-known.t, 2*longestBlock) // a silence is no sign of a turn
 		here := turnRate * (now - known.t) * stretch * square(e.calm()) * math.Exp(turn.logOdds-noTurn)
 		if here > best {
 			last, best = i, here
 		}
-		odds, later = odds+here, known.t
+		odds += here
+		lastTried = known.t
 	}
 	return odds, last
 }
@@ -46,5 +48,6 @@ func (h *history) weighTurn() {
 		return
 	}
 	all := merged(turn.drift, past, merged(turn.drift, h.blocks[last+1:]...))
-	h.turned, h.turnChance = all.believe(turn.drift, turn.spread), 1/(1+1/square(odds))
+	h.turned = all.believe(turn.drift, turn.spread)
+	h.turnChance = 1 / (1 + 1/square(odds))
 }
