@@ -49,6 +49,16 @@ func TestAnIdentityFileKeepsTheFingerprint(t *testing.T) {
 	}
 }
 
+func TestTheIdentityFileThatAReleaseWroteKeepsItsFingerprint(t *testing.T) {
+	text, err := os.ReadFile("testdata/b7fa7bd.pem")
+	linktest.Must(t, err)
+	path := filepath.Join(t.TempDir(), "host.pem")
+	linktest.Must(t, os.WriteFile(path, text, 0o600))
+	if got, err := fingerprintIn(path); got != "cgngmmebpkbzt2km3vty375onqadam6s32ii2pmbvsowqbc6gt7q" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestABadIdentityFileIsNamedAndLeftAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "host.pem")
 	for _, text := range []string{"", "my notes", goldenIdentity[:100], strings.Replace(goldenIdentity, "MIG", "AAA", 1)} {
