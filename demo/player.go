@@ -63,10 +63,6 @@ func (p *player) rejoin() (err error) {
 	if err := p.connection.open(); err != nil {
 		return err
 	}
-	// Only the host of the first release sends messages of its own.
-	p.clock.OnMessage(func(netclock.Message) {
-		p.connection.conn.Disconnect(netclock.HostID, fmt.Errorf("%w: the host runs an older demo", netclock.ErrVersion))
-	})
 	return p.game.Start(p.connection.conn)
 }
 

@@ -84,17 +84,6 @@ func TestAJoinerTakesTheHostsModeAndCanWatchWhatItRecorded(t *testing.T) {
 	display.Run(program, "-replay", file, "-verbose").Expect(`^ship "Star"`)
 }
 
-func TestTheReleasedDemoAndTodaysTellEachOtherThatTheVersionsDiffer(t *testing.T) {
-	long.Only(t)
-	display, today, released := stage.NewDisplay(t), stage.Build(t, "."), stage.BuildRelease(t, "0d44f00", "./demo")
-	for _, pair := range [][2]string{{today, released}, {released, today}} {
-		host := display.Run(pair[0], "-host", "127.0.0.1:0")
-		client := display.Run(pair[1], "-verbose", "-join", host.Expect(`-join (\S+)`)[0])
-		client.Expect(`^disconnected: .*versions differ.* demo`)
-		_, _ = host.Process.Kill(), client.Process.Kill()
-	}
-}
-
 func TestTheNetplayExampleIsAlmostAllRulesAndDrawing(t *testing.T) {
 	source, err := os.ReadFile("examples/netplay/main.go")
 	if err != nil {

@@ -60,6 +60,9 @@ type Config struct {
 	StartInLobby bool
 	// SuppressOfflineWarning silences the warning that Start logs for [Offline].
 	SuppressOfflineWarning bool
+	// Seed, if not 0, takes the place of chance in a host's MatchIDs, and so in netplay's random numbers.
+	// It is for tests: whoever guesses it knows the numbers that netplay keeps secret.
+	Seed uint64
 	// Logger takes the warnings. Default: slog.Default().
 	Logger *slog.Logger
 	// Now replaces time.Now for every reading and stamp. Any goroutine may call it.

@@ -27,8 +27,7 @@ const MaxTransferSize = 64 << 20
 // datagrams leave of the link. Every Conn of this module is one. Any goroutine may use it.
 type Transferrer interface {
 	// Transfer sends a copy of data to one peer, after the transfers before it. It arrives whole, as a Message
-	// with Transfer set, in no order with other messages. It fails with ErrNoPeer, ErrClosed, ErrTooLarge,
-	// ErrQueueFull, or ErrVersion if the peer's release has no transfers.
+	// with Transfer set, in no order with other messages. It fails with ErrNoPeer, ErrClosed, ErrTooLarge or ErrQueueFull.
 	Transfer(to PeerID, data []byte) (Transfer, error)
 	// Incoming returns the transfer that is arriving from a peer, if any.
 	Incoming(from PeerID) (Transfer, bool)

@@ -24,6 +24,9 @@ func (c *Clock) IsHost() bool {
 
 func (h HostControls) use(do func(a *authority.Authority) error) (err error) {
 	if !h.clock.IsHost() {
+		if owned, ok := h.clock.Link().(ownedLink); ok {
+			return owned.ControlError()
+		}
 		return ErrNotHost
 	}
 	h.clock.driver().withAuthority(func(a *authority.Authority) { err = do(a) })

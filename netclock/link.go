@@ -80,6 +80,12 @@ type Conn interface {
 	Close() error
 }
 
+// An ownedLink is one that netplay has started the clock on. It says what to call in place of what cannot work there.
+type ownedLink interface {
+	ControlError() error
+	HandoverError() error
+}
+
 // A LinkEvent is something that happened on a Link. A peer's messages come
 // after its PeerJoined and before its PeerLeft. A client that fails to connect
 // reports one PeerLeft for the host, and nothing else; if it keeps trying, a PeerJoined or a second PeerLeft follows.
@@ -90,6 +96,7 @@ type LinkEvent struct {
 	Reliable bool   // of a PeerMessage
 	Transfer bool   // of a PeerMessage: it came through a Transferrer
 	Err      error  // of a PeerLeft: why
+	Final    bool   // of a client's PeerLeft: the link will not try again
 }
 
 // A LinkEventKind says what a LinkEvent reports.

@@ -78,7 +78,11 @@ func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authorit
 		ID: rand.Uint32(), Clock: estimator.Line{Local: c.now()},
 		Timeout: c.config.Timeout, RefuseOtherRates: c.config.MismatchAction == MismatchDisconnect,
 	}
-	first := timeline.Timeline{Match: 1 + rand.Uint64()>>1, Running: true, Segments: []timeline.Segment{{Scale: 1}}}
+	chance := rand.Uint64()
+	if c.config.Seed != 0 {
+		chance = rand.NewPCG(c.config.Seed, 0).Uint64()
+	}
+	first := timeline.Timeline{Match: 1 + chance>>1, Running: true, Segments: []timeline.Segment{{Scale: 1}}}
 	if inherited != nil {
 		config.Clock.Host, first = s.ticker.BecomeHost(config.Clock.Local, *inherited)
 		s.syncedIsDue = true
@@ -97,7 +101,11 @@ func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authorit
 // up to the game; peers get new IDs.
 //
 // It fails with ErrNotStarted unless the clock is a client that has been synced, and otherwise as Start does.
+// On the clock of a netplay game it fails with ErrConfig.
 func (c *Clock) Handover(link Link) error {
+	if owned, ok := c.Link().(ownedLink); ok {
+		return owned.HandoverError()
+	}
 	s := c.session.Load()
 	if s == nil || c.IsHost() || s.ticker.Timeline() == nil {
 		return ErrNotStarted

@@ -275,8 +275,8 @@ func TestAMalformedDatagramIsCountedAndHarmless(t *testing.T) {
 	inWorld(t, netclock.Config{}, func(w *world) {
 		client := w.join(netclock.Config{}, rtt(80*ms))
 		w.play(time.Second)
-		unknownKind := []byte{1, 200, 0}
-		for _, data := range [][]byte{{}, {1}, {9, 1}, {1, 1, 0}, {1, 3, 0, 0}, {1, 4, 255}, unknownKind} {
+		unknownKind := []byte{2, 200, 0}
+		for _, data := range [][]byte{{}, {2}, {9, 1}, {2, 1, 0}, {2, 3, 0, 0}, {2, 4, 255}, unknownKind} {
 			must(w, client.conn.SendDatagram(netclock.HostID, netclock.ClockChannel, data))
 			must(w, w.link.SendDatagram(netclock.Everyone, netclock.ClockChannel, data))
 		}

@@ -121,7 +121,7 @@ func TestOnlyAHostSetsTheTempoAndOnlyWithinRange(t *testing.T) {
 			want(w, "on a client", errors.Is(err, netclock.ErrNotHost), true)
 		}
 		// A timeline with a pause in it, as a host would send it.
-		forged := "\x01\x04\x00\x00\x00\x00\x00\x00\x00\x09" + strings.Repeat("\x00", 8) + "\x00\x1e" + strings.Repeat("\x00", 8) + "\x01\x01" + strings.Repeat("\x00", 24)
+		forged := "\x02\x04\x00\x00\x00\x00\x00\x00\x00\x09" + strings.Repeat("\x00", 8) + "\x00\x1e" + strings.Repeat("\x00", 8) + "\x01\x01" + strings.Repeat("\x00", 24)
 		must(w, client.conn.SendDatagram(netclock.HostID, netclock.ClockChannel, []byte(forged)))
 		for _, scale := range []float64{0, -1, 0.009, 11, math.NaN(), math.Inf(1)} {
 			want(w, fmt.Sprint("scale ", scale), errors.Is(host.SetScale(scale), netclock.ErrConfig), true)

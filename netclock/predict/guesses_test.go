@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -60,7 +61,7 @@ func TestAHiddenTabsKeyAgesAndIsLetGo(t *testing.T) {
 					heard = tick
 				}
 				age := d.host.Rate().DurationBetween(heard, tick)
-				held := c.after == 0 || age <= c.after
+				held := age <= cmp.Or(c.after, 500*ms)
 				if (in.Age-age).Abs() > ms || in.Value.Held != held {
 					d.Fatalf("%+v, %v after the last input", in, age)
 				}

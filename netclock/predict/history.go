@@ -7,8 +7,8 @@ import (
 )
 
 // A History keeps a state for each recent tick: on a client to replay from, on a host to rewind to.
-// It reaches back by Options.MaxRollback. A new match starts from its newest state, unless
-// Options.CleanMatches is set, and Stop returns it to the initial one. It needs no release.
+// It reaches back by Options.MaxRollback. A new match, unless Options.CarryOver
+// is set, and Stop return it to the initial state. It needs no release.
 //
 // States are copied by assignment, so one that holds slices or maps needs cloning first.
 // It belongs to the game's goroutine.

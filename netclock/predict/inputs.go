@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/late"
 )
 
 // An Input is what one player did in one tick.
@@ -191,7 +192,7 @@ func (in *Inputs[T]) arrived(tick netclock.Tick, k known[T]) Input[T] {
 // guess returns what stands in for a missing input.
 func (in *Inputs[T]) guess(tick netclock.Tick, last known[T]) Input[T] {
 	guess := Input[T]{Missing: true, Age: max(in.clock.Rate().DurationBetween(last.tick, tick), 0), View: whole(tick)}
-	if limit := in.options.LetGoAfter; limit == 0 || float64(guess.Age) <= float64(limit)*max(in.clock.Scale(), 1) {
+	if guess.Age <= late.Scaled(in.options.LetGoAfter, in.clock.Scale()) {
 		guess.Value = in.codec.repeat(last.value)
 	}
 	return guess
@@ -225,6 +226,9 @@ func (in *Inputs[T]) readAndQueue(tick netclock.Tick) {
 	}
 	if err != nil || len(e.data) > MaxInputSize {
 		panic(fmt.Sprintf("predict: an input must encode to at most %d bytes and decode again; got %d bytes, error %v", MaxInputSize, len(e.data), err))
+	}
+	if in.codec.hasTap(value) {
+		in.sender.insist()
 	}
 	in.last = known[T]{tick, value, e.back}
 	in.store(in.last)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/late"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 )
 
@@ -27,8 +28,8 @@ type Options struct {
 	Redundancy int
 	// MaxLateness is how late a tap may reach the host and still count; see [NewInputs]. 1 ms to 1 s, default 250 ms.
 	MaxLateness time.Duration
-	// LetGoAfter, if set, ends a guess after this long: the input is then the zero T. Without
-	// it, a player who hides the window with a key down holds that key for good. Up to 1 h.
+	// LetGoAfter ends a guess after this long: the input is then the zero T, so that a player
+	// who hides the window with a key down does not hold that key. 1 ms to 1 h, default 500 ms.
 	LetGoAfter time.Duration
 
 	// PeekInPartialTicks reads each input as its tick ends, and has the partial steps before that peek at the keys,
@@ -39,8 +40,10 @@ type Options struct {
 	NoPartialTicks bool
 	// MaxBatch lets one step replay up to this many ticks whose inputs are alike. 1 to 1000, default 1.
 	MaxBatch int
-	// CleanMatches starts each match with every History in its initial state and every Snapshots
-	// empty, rather than with the last state of the match before.
+	// CarryOver starts each match with the last state of the match before, rather than with
+	// every History in its initial state and every Snapshots empty.
+	CarryOver bool
+	// CleanMatches asks for the default, whatever CarryOver says.
 	CleanMatches bool
 	// MaxRollback is how far back a snapshot may restore; see [Loop.Restore]. The lead and
 	// the delay are each at most half of it. 100 ms to 10 s, default 2 s.
@@ -54,13 +57,14 @@ func (o *Options) filled() (f Options, err error) {
 	if o != nil {
 		f = *o
 	}
+	f.CarryOver = f.CarryOver && !f.CleanMatches
 	err = errors.Join(
 		setting.Fill("LateShare", &f.LateShare, 0.01, 0.001, 0.5),
 		setting.Fill("Slack", &f.Slack, 0, 0, 100),
 		setting.Fill("InputDelay", &f.InputDelay, 0, 0, maxInputDelay),
 		setting.Fill("Redundancy", &f.Redundancy, 4, 1, 16),
-		setting.Fill("MaxLateness", &f.MaxLateness, 250*time.Millisecond, time.Millisecond, time.Second),
-		setting.Fill("LetGoAfter", &f.LetGoAfter, 0, 0, time.Hour),
+		setting.Fill("MaxLateness", &f.MaxLateness, late.TapLimit, time.Millisecond, time.Second),
+		setting.Fill("LetGoAfter", &f.LetGoAfter, late.GuessLimit, time.Millisecond, time.Hour),
 		setting.Fill("MaxBatch", &f.MaxBatch, 1, 1, 1000),
 		setting.Fill("MaxRollback", &f.MaxRollback, 2*time.Second, 100*time.Millisecond, 10*time.Second),
 	)
@@ -68,6 +72,11 @@ func (o *Options) filled() (f Options, err error) {
 		err = setting.Fill("MaxRewind", &f.MaxRewind, f.MaxRollback/2, time.Millisecond, f.MaxRollback)
 	}
 	return f, err
+}
+
+// lateness returns MaxLateness in ticks.
+func (o *Options) lateness(clock *netclock.Clock) netclock.Tick {
+	return clock.Rate().Ticks(late.Scaled(o.MaxLateness, clock.Scale()))
 }
 
 // readAhead returns how long before the predicted timeline reaches a tick its input is read, InputDelay aside.

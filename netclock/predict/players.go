@@ -1,21 +1,18 @@
 package predict
 
 import (
-	"slices"
-	"time"
-
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/late"
 )
-
-// maxLateTaps is how many of a player's late taps wait for a tick; one more is dropped.
-const maxLateTaps = 8
 
 // A player is the host's side of one client's inputs.
 type player[T any] struct {
 	tick     netclock.Tick // the newest that the game has asked for
 	input    Input[T]      // the answer
 	newest   known[T]
-	lateTaps []known[T] // oldest first
+	lateTaps late.Taps[netclock.Tick, known[T]]
+	// firstTick is the first that the game asked for on this connection. An earlier tap may have run on the last.
+	firstTick netclock.Tick
 }
 
 // From returns a player's input for a tick, on the host: in OnTick, for s.Tick. A batched
@@ -42,7 +39,7 @@ func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
 	}
 	first := p == nil
 	if first {
-		p = &player[T]{newest: known[T]{tick: tick - 1}}
+		p = &player[T]{newest: known[T]{tick: tick - 1}, firstTick: tick}
 		in.players[peer] = p
 	}
 	for _, a := range arrivals {
@@ -54,8 +51,8 @@ func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
 		if first || a.tick > p.newest.tick {
 			p.newest = k
 		}
-		if !first && a.tick < tick && len(p.lateTaps) < maxLateTaps && in.codec.hasTap(value) {
-			p.lateTaps = append(p.lateTaps, k)
+		if p.firstTick <= a.tick && a.tick < tick && in.codec.hasTap(value) {
+			p.lateTaps.Add(a.tick, k)
 		}
 	}
 	p.tick, p.input = tick, in.choose(p, tick)
@@ -64,16 +61,12 @@ func (in *Inputs[T]) From(peer netclock.PeerID, tick netclock.Tick) Input[T] {
 
 func (in *Inputs[T]) choose(p *player[T], tick netclock.Tick) Input[T] {
 	inTime := p.newest.tick == tick
-	if len(p.lateTaps) > 0 {
-		oldest := tick - in.clock.Rate().Ticks(time.Duration(float64(in.options.MaxLateness)*max(in.clock.Scale(), 1)))
-		p.lateTaps = slices.DeleteFunc(p.lateTaps, func(k known[T]) bool { return k.tick < oldest })
+	if !p.lateTaps.IsEmpty() {
+		if tap, ok := p.lateTaps.Take(tick, in.options.lateness(in.clock), inTime && in.codec.hasTap(p.newest.value)); ok {
+			return in.arrived(tick, tap.Input)
+		}
 	}
-	switch {
-	case len(p.lateTaps) > 0 && (!inTime || !in.codec.hasTap(p.newest.value)):
-		tap := p.lateTaps[0]
-		p.lateTaps = slices.Delete(p.lateTaps, 0, 1)
-		return in.arrived(tick, tap)
-	case inTime:
+	if inTime {
 		return in.arrived(tick, p.newest)
 	}
 	return in.guess(tick, p.newest)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -212,8 +213,9 @@ func TestNoStepRunsAfterStop(t *testing.T) {
 	})
 }
 
-func inputDatagram(tick int64, items ...byte) []byte {
-	return append(binary.BigEndian.AppendUint64([]byte{1, 1}, uint64(tick)), items...)
+func inputDatagram(match netclock.MatchID, tick int64, items ...byte) []byte {
+	head := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte{2, 1}, uint64(tick)), uint64(match))
+	return append(append(head, 0, 0, 0, 1), items...)
 }
 
 func heap() uint64 {
@@ -232,11 +234,11 @@ func TestAbsurdInputsAreRefusedInConstantMemory(t *testing.T) {
 			time.Sleep(ms / 2) // within the link's rate
 		}
 		next := int64(m.host.Tick()) + 1
-		send(inputDatagram(next, 0, 0, 1, 2, 0, 0, 1, 100)) // a move, and one that is too fast
+		send(inputDatagram(m.host.Match(), next, 0, 0, 1, 2, 0, 0, 1, 100)) // a move, and one that is too fast
 		before := heap()
 		for n := range int64(20_000) {
-			send(inputDatagram(n*1000+1e6, 0, 0, 1, 1))
-			send(inputDatagram(math.MaxInt64-n, 0, 0, 1, 1, 0, 0, 1, 1))
+			send(inputDatagram(m.host.Match(), n*1000+1e6, 0, 0, 1, 1))
+			send(inputDatagram(m.host.Match(), math.MaxInt64-n, 0, 0, 1, 1, 0, 0, 1, 1))
 		}
 		if grown := int64(heap() - before); grown > 200<<10 {
 			m.Errorf("the heap grew by %d bytes", grown)
@@ -253,14 +255,18 @@ func TestAbsurdInputsAreRefusedInConstantMemory(t *testing.T) {
 }
 
 func FuzzDatagrams(f *testing.F) {
-	f.Add(inputDatagram(20, 0, 9, 1, 1, 255, 255, 0))
-	f.Add([]byte{1, 2, 0, 0, 0, 0, 0, 0, 0, 12, 0x80, 0, 0x7f, 0xff, 0x80, 1, 0, 0})
-	f.Add(inputDatagram(20, 0, 0, 255, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1))
-	f.Add(append([]byte{1, 2}, make([]byte, 92)...))
-	f.Add(append([]byte{1, 3}, make([]byte, 88)...))
+	f.Add(inputDatagram(0, 20, 0, 9, 1, 1, 255, 255, 0))
+	f.Add([]byte{2, 2, 0, 0, 0, 0, 0, 0, 0, 12, 0x80, 0, 0x7f, 0xff, 0x80, 1, 0, 0})
+	f.Add(inputDatagram(0, 20, 0, 0, 255, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1))
+	f.Add(append([]byte{2, 2}, make([]byte, 92)...))
+	f.Add(append([]byte{2, 3}, make([]byte, 88)...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		inMatch(t, rtt(0), predict.Options{}, func(m *match) {
 			m.play(300*ms, nil)
+			if len(data) >= 18 && data[1] == 1 { // inputs of another match get nowhere
+				data = slices.Clone(data)
+				binary.BigEndian.PutUint64(data[10:], uint64(m.host.Match()))
+			}
 			_ = m.conn.SendDatagram(netclock.Everyone, netclock.PredictChannel, data) // it may be too large
 			_ = m.link.SendDatagram(netclock.Everyone, netclock.PredictChannel, data)
 			m.play(100*ms, nil)

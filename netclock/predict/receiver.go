@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"sync"
@@ -78,11 +77,8 @@ func (r *receiver) client(peer netclock.PeerID) *client {
 func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire.Reader) {
 	now, ok := r.clock.Synchronizer().ReferenceTime()
 	rate, match, reach := r.clock.Rate(), r.clock.Match(), netclock.Tick(r.reach.Load())
-	tag, tagged := readTag(items)
-	if !tagged {
-		tag.match = match
-	}
-	if !ok || match == 0 || tag.match != match {
+	tag := readTag(&items)
+	if !ok || items.Short() || match == 0 || tag.match != match {
 		return
 	}
 	r.mu.Lock()
@@ -93,13 +89,19 @@ func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire
 		return
 	}
 	for tick := first; ; tick++ {
-		e, ok := readInput(&items)
+		it, ok := readItem(&items)
 		if !ok {
 			break
 		}
-		if current-reach <= tick && tick <= current+reach {
-			c.add(tick, e, earliness(rate.Duration(tick)-now), tagged)
+		tick += it.skipped
+		if tick < current-reach || tick > current+reach {
+			continue
 		}
+		early := earliness(rate.Duration(tick) - now)
+		if it.isExtra { // its transit says nothing of the link's delay
+			early = rescued
+		}
+		c.add(tick, it.encoded, early)
 	}
 	if !c.due && c.newest-c.reported >= min(max(netclock.Tick(rate)/reportsPerSecond, 1), reportTicks/4) {
 		c.due, r.due = true, append(r.due, from)
@@ -131,11 +133,9 @@ func (c *client) slot(tick netclock.Tick) *incoming {
 	return in
 }
 
-func (c *client) add(tick netclock.Tick, e encoded, early int16, tagged bool) {
+func (c *client) add(tick netclock.Tick, e encoded, early int16) {
 	in := c.slot(tick)
-	// A client that sends no tags shows a restart only by another input for the same tick.
-	replaces := !tagged && !in.taken && (in.back != e.back || !bytes.Equal(in.data, e.data))
-	if in.arrived && !replaces {
+	if in.arrived {
 		return
 	}
 	if in.guessed && !in.arrived {

@@ -3,6 +3,7 @@ package predict
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,7 +29,8 @@ type sender struct {
 
 	tag            tag
 	sent           ring[outgoing]
-	oldest, newest netclock.Tick // of those that are still to be sent; none if oldest is 0
+	oldest, newest netclock.Tick   // of those that are still to be sent; none if oldest is 0
+	taps           []netclock.Tick // of the inputs that may be owed, oldest first
 	hasNew         bool
 	withdrawals    int // datagrams still to say that the inputs before the restart are void
 	flushed        time.Duration
@@ -43,9 +45,11 @@ type sender struct {
 
 type outgoing struct {
 	encoded
-	at      time.Duration // simulation time of its first sending
-	scale   float64       // 0 if its transit says nothing
-	copies  int
+	at     time.Duration // simulation time of its first sending
+	scale  float64       // 0 if its transit says nothing
+	copies int
+	// isOwed says that it holds a tap, and that the host has not said that it has arrived.
+	isOwed  bool
 	settled bool // the host has said whether it arrived
 	guessed bool // the host has said that it ran the tick without it
 }
@@ -59,7 +63,7 @@ func (s *sender) restart(match netclock.MatchID, sameMatch bool) {
 	s.sent.clear()
 	s.tally.restart()
 	s.tag = tag{match, s.tag.epoch + 1}
-	s.oldest, s.newest, s.hasNew, s.withdrawals = 0, 0, false, 0
+	s.oldest, s.newest, s.hasNew, s.withdrawals, s.taps = 0, 0, false, 0, s.taps[:0]
 	if sameMatch {
 		s.withdrawals = s.options.Redundancy
 	}
@@ -79,6 +83,20 @@ func (s *sender) queue(tick netclock.Tick) *encoded {
 	}
 	s.newest, s.hasNew = tick, true
 	return &o.encoded
+}
+
+// insist has the newest input sent until it has arrived, or is too late to count.
+func (s *sender) insist() {
+	s.sent.get(s.newest).isOwed = true
+	s.taps = append(s.taps, s.newest)
+}
+
+func (s *sender) forgetTaps() {
+	oldest := s.clock.Tick() - s.options.lateness(s.clock)
+	s.taps = slices.DeleteFunc(s.taps, func(tick netclock.Tick) bool {
+		o := s.sent.get(tick)
+		return o == nil || !o.isOwed || tick < oldest
+	})
 }
 
 func (s *sender) resend() {
@@ -107,37 +125,41 @@ func (s *sender) flush(now time.Duration) {
 	s.checkForReports()
 	s.flushed, s.hasNew = now, false
 	s.withdrawals = max(s.withdrawals-1, 0)
-	if s.oldest == 0 {
-		s.send(s.tag.append(appendHeader(s.buffer[:0], kindInputs, 0)))
-		return
+	s.forgetTaps()
+	first := s.newest + 1
+	if s.oldest != 0 {
+		first = max(s.oldest, s.newest-s.sent.size()+1)
 	}
-	next := max(s.oldest, s.newest-s.sent.size()+1)
+	if len(s.taps) > 0 {
+		first = min(first, s.taps[0])
+	}
 	s.oldest = 0
-	for next <= s.newest {
+	for next := s.sendFrom(first); next <= s.newest; {
 		next = s.sendFrom(next)
 	}
 }
 
-// sendFrom sends the inputs from a tick up to the first gap, or as many as fit. It returns the tick to go on from.
+// sendFrom sends as many of the inputs from a tick on as fit. It returns the tick to go on from.
 func (s *sender) sendFrom(first netclock.Tick) (next netclock.Tick) {
-	const room = netclock.MaxDatagramSize - inputHeaderSize - MaxInputSize - tagSize
-	b := appendHeader(s.buffer[:0], kindInputs, first)
-	for next = first; next <= s.newest && len(b) <= room; next++ {
+	const room = netclock.MaxDatagramSize - 2*inputHeaderSize - MaxInputSize
+	b := s.tag.append(appendHeader(s.buffer[:0], kindInputs, first))
+	var skipped netclock.Tick
+	for next = first; next <= s.newest && len(b) <= room && skipped < math.MaxUint16; next++ {
 		o := s.sent.get(next)
-		if o == nil || o.copies >= s.options.Redundancy {
-			break
+		if o == nil || (o.copies >= s.options.Redundancy && !o.isOwed) {
+			skipped++
+			continue
 		}
-		b = o.append(b)
+		if skipped > 0 {
+			b, skipped = appendSkip(b, skipped), 0
+		}
+		b = o.append(b, o.copies >= s.options.Redundancy)
 		o.copies++
 		if s.oldest == 0 && o.copies < s.options.Redundancy {
 			s.oldest = next
 		}
 	}
-	if next == first {
-		s.buffer = b
-		return first + 1
-	}
-	s.send(s.tag.append(b))
+	s.send(b)
 	return next
 }
 
@@ -180,54 +202,35 @@ func (s *sender) readReport(now time.Duration, report []byte) {
 	s.unreported = -1
 	s.pacer.noteHeard(now)
 	_, first, items := readHeader(report)
-	outcome, hasOutcome := readOutcome(report)
-	if hasOutcome && outcome.epoch != s.tag.epoch {
+	outcome, ok := readOutcome(report)
+	if !ok || outcome.epoch != s.tag.epoch {
 		return
 	}
-	if hasOutcome {
-		s.tally.Inputs, s.tally.LateInputs, s.tally.LostInputs = int64(outcome.inputs), int64(outcome.late), int64(outcome.lost)
-	}
-	for i := 0; i < reportTicks && len(items.Rest()) >= 2; i++ {
+	s.tally.Inputs, s.tally.LateInputs, s.tally.LostInputs = int64(outcome.inputs), int64(outcome.late), int64(outcome.lost)
+	for i := range reportTicks {
 		tick, early := first+netclock.Tick(i), int16(items.Uint16())
 		o := s.sent.get(tick)
-		guessed := outcome.guessed&(1<<i) != 0
-		// One that is still absent when it is about to leave the reports is lost.
-		if o != nil && !o.settled && (early != notArrived || i < reportTicks/4) {
-			s.settle(now, tick, o, early)
-			if !hasOutcome {
-				guessed = s.countAlone(early)
-			}
+		if o == nil {
+			continue
 		}
-		if guessed {
-			s.noteGuess(tick, o)
+		o.isOwed = o.isOwed && early == notArrived
+		// One that is still absent when it is about to leave the reports is lost.
+		if !o.settled && (early != notArrived || i < reportTicks/4) {
+			s.settle(now, tick, o, early)
+		}
+		if outcome.guessed&(1<<i) != 0 && !o.guessed {
+			o.guessed = true
+			s.tally.noteGuess(tick)
 		}
 	}
 }
 
 func (s *sender) settle(now time.Duration, tick netclock.Tick, o *outgoing, early int16) {
 	o.settled = true
-	s.pacer.noteFate(early == notArrived)
-	if early != notArrived && o.scale != 0 {
+	isLost := early == notArrived || early == rescued
+	s.pacer.noteFate(isLost)
+	if !isLost && o.scale != 0 {
 		arrived := s.clock.Rate().Duration(tick) - time.Duration(early)*reportUnit
 		s.pacer.noteArrival(now, time.Duration(float64(arrived-o.at)/o.scale))
-	}
-}
-
-// countAlone is for a host that reports no outcome. It returns whether that has probably had to guess.
-func (s *sender) countAlone(early int16) (guessed bool) {
-	s.tally.Inputs++
-	if early == notArrived {
-		s.tally.LostInputs++
-	} else if early < 0 {
-		s.tally.LateInputs++
-	}
-	return early < 0
-}
-
-// noteGuess passes each guess on once. For a tick that was never sent, the prediction made the same guess.
-func (s *sender) noteGuess(tick netclock.Tick, o *outgoing) {
-	if o != nil && !o.guessed {
-		o.guessed = true
-		s.tally.noteGuess(tick)
 	}
 }

@@ -80,7 +80,7 @@ func (e *entry[T]) fits(r restart) bool {
 
 // startMatch keeps only the states that came for the new match before this end had heard of it.
 func (s *states[T]) startMatch(r restart) {
-	if s.window.options.CleanMatches {
+	if !s.window.options.CarryOver {
 		s.before = s.initial
 	} else if len(s.entries) > 0 {
 		s.before = s.entries[len(s.entries)-1].state

@@ -91,7 +91,7 @@ func TestAWorldSentOnceInALobbyIsUsed(t *testing.T) {
 
 func TestAWorldSentOnceAtTheStartOfEachMatchIsUsed(t *testing.T) {
 	for _, clean := range []bool{false, true} {
-		onEveryLink(t, fmt.Sprint("clean ", clean), terms{lobby: true, options: predict.Options{CleanMatches: clean}}, func(d *duel) {
+		onEveryLink(t, fmt.Sprint("clean ", clean), terms{lobby: true, options: predict.Options{CarryOver: !clean}}, func(d *duel) {
 			var world int64
 			d.host.OnMatchStarted(func(start netclock.MatchStart) { d.sendOnce(start.Tick-1, world) })
 			d.play(4 * time.Second)
@@ -156,10 +156,10 @@ func TestStopForgetsTheOldHostsWorld(t *testing.T) {
 	}
 }
 
-func TestASecondMatchStartsCleanOnlyIfAsked(t *testing.T) {
+func TestASecondMatchStartsCleanUnlessAsked(t *testing.T) {
 	for clean, want := range map[bool]int64{false: 500, true: 0} {
 		for _, from := range []netclock.Tick{0, 900} {
-			options := predict.Options{CleanMatches: clean}
+			options := predict.Options{CarryOver: !clean}
 			inDuel(t, fmt.Sprintf("clean %t from %d", clean, from), terms{trip: 60 * ms, options: options}, func(d *duel) {
 				d.ship = 500
 				d.play(5 * time.Second)
@@ -178,7 +178,6 @@ func TestASecondMatchStartsCleanOnlyIfAsked(t *testing.T) {
 
 func TestTheOldMatchsLastSnapshotsStayOutOfACleanOne(t *testing.T) {
 	for _, c := range []terms{{trip: 60 * ms}, {trip: 300 * ms, rate: 60, seed: 1}, {link: "lan", seed: 2}} {
-		c.options.CleanMatches = true
 		inDuel(t, "", c, func(d *duel) {
 			d.ship = 500
 			d.play(10 * time.Second)

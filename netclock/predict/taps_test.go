@@ -191,3 +191,19 @@ func TestAnInputDelayOutOfRangeIsRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestATapInACutCountsIfTheLinkIsBackInTime(t *testing.T) {
+	for _, rate := range []int{30, 60, 120} {
+		for cut, shots := range map[time.Duration]int{160 * ms: 10, 200 * ms: 10, 400 * ms: 0} {
+			inDuel(t, fmt.Sprint("cut for ", cut), terms{trip: 40 * ms, rate: rate}, func(d *duel) {
+				d.play(3 * time.Second)
+				for range 10 {
+					d.path.Cut(cut)
+					d.client.presses++
+					d.play(2007 * ms)
+				}
+				d.wantOneShotEach("on the host", d.fired, shots)
+			})
+		}
+	}
+}

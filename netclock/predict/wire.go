@@ -12,7 +12,7 @@ import (
 // MaxInputSize is the most bytes that one input may encode to.
 const MaxInputSize = 64
 
-// Inputs and reports are a header, an item for each tick from first on, and an ending that the first release ignores.
+// docs/protocol.md has the layouts.
 const (
 	kindInputs = 1
 	kindReport = 2
@@ -22,15 +22,15 @@ const (
 	// viewUnit is the step, in ticks, of the time at which an input's player saw the world.
 	viewUnit = 1.0 / 64
 
-	// tagMark is an input's length that no input has, and so ends the items.
-	tagMark = 255
-	tagSize = inputHeaderSize + 12
+	// An item's length has extraFlag added for an extra copy. An item of skipLength skips ticks.
+	extraFlag, skipLength = 128, 255
 
 	reportTicks = 32
 	outcomeAt   = headerSize + 2*reportTicks
 	reportSize  = outcomeAt + 20
 	reportUnit  = 200 * time.Microsecond
-	notArrived  = math.MinInt16
+	// In place of its earliness, a report says that an input has not arrived, or only as an extra copy.
+	notArrived, rescued = math.MinInt16, math.MinInt16 + 1
 )
 
 func appendHeader(b []byte, kind byte, first netclock.Tick) []byte {
@@ -53,49 +53,52 @@ type encoded struct {
 	data []byte
 }
 
-func (e *encoded) append(b []byte) []byte {
-	return append(append(binary.BigEndian.AppendUint16(b, e.back), byte(len(e.data))), e.data...)
+func (e *encoded) append(b []byte, isExtra bool) []byte {
+	length := byte(len(e.data))
+	if isExtra {
+		length += extraFlag
+	}
+	return append(append(binary.BigEndian.AppendUint16(b, e.back), length), e.data...)
 }
 
-// readInput returns false at the end of the items, and at a malformed one.
-func readInput(items *wire.Reader) (encoded, bool) {
-	e := encoded{back: items.Uint16(), data: items.Bytes(int(items.Uint8()))}
-	return e, !items.Short() && len(e.data) <= MaxInputSize
+func appendSkip(b []byte, ticks netclock.Tick) []byte {
+	return append(binary.BigEndian.AppendUint16(b, uint16(ticks)), skipLength)
+}
+
+// An item is an input as it has arrived.
+type item struct {
+	encoded
+	skipped netclock.Tick // before it
+	isExtra bool
+}
+
+// readItem returns false at the end of the items, and at a malformed one.
+func readItem(items *wire.Reader) (it item, ok bool) {
+	back, length := items.Uint16(), items.Uint8()
+	if length == skipLength {
+		it.skipped = netclock.Tick(back)
+		back, length = items.Uint16(), items.Uint8()
+	}
+	it.encoded, it.isExtra = encoded{back, items.Bytes(int(length % extraFlag))}, length >= extraFlag
+	return it, !items.Short() && len(it.data) <= MaxInputSize
 }
 
 // earliness is one item of a host's report: how long before its tick an input first arrived.
 func earliness(d time.Duration) int16 {
-	return int16(min(max(d/reportUnit, notArrived+1), math.MaxInt16))
+	return int16(min(max(d/reportUnit, rescued+1), math.MaxInt16))
 }
 
-// A tag ends a client's inputs, and says which prediction they belong to.
+// A tag opens a client's inputs, and says which prediction they belong to.
 type tag struct {
 	match netclock.MatchID
 	epoch uint32 // rises with each restart
 }
 
 func (t tag) append(b []byte) []byte {
-	b = append(b, 0, 0, tagMark)
-	b = binary.BigEndian.AppendUint64(b, uint64(t.match))
-	return binary.BigEndian.AppendUint32(b, t.epoch)
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(b, uint64(t.match)), t.epoch)
 }
 
-// readTag passes over the items to find it.
-func readTag(items wire.Reader) (t tag, ok bool) {
-	for !items.Short() {
-		items.Uint16()
-		size := items.Uint8()
-		if size == tagMark {
-			t = tag{netclock.MatchID(items.Uint64()), items.Uint32()}
-			break
-		}
-		items.Bytes(int(size))
-	}
-	if items.Short() {
-		return tag{}, false
-	}
-	return t, true
-}
+func readTag(r *wire.Reader) tag { return tag{netclock.MatchID(r.Uint64()), r.Uint32()} }
 
 // An outcome ends a report, and says what the host's game was given.
 type outcome struct {

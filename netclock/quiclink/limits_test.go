@@ -107,9 +107,9 @@ func TestUnfinishedJoinsAreFewShortAndAskedForTheirAddress(t *testing.T) {
 }
 
 func TestAStrangerIsToldWhatIsWrong(t *testing.T) {
-	const hello = "\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"
+	const hello = "\x01\x00\x00\x00\x0c\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 	for want, says := range map[string]string{
-		"1 on the host, 7 on the client": "\x01\x00\x00\x00\x01\x07",
+		"2 on the host, 7 on the client": "\x01\x00\x00\x00\x01\x07",
 		"malformed greeting":             "\x03\x00\x00\x00\x01x",
 		"limit 2048":                     "GET / HTTP/1.1\r\n",
 		"limit 1048576":                  hello + "\x03\x7f\x00\x00\x00",
@@ -137,7 +137,7 @@ func TestAForgedTokenGetsANewID(t *testing.T) {
 		conn, err := w.stranger()
 		linktest.Must(w, err)
 		stream, _ := conn.OpenStream()
-		_, _ = stream.Write([]byte("\x01\x00\x00\x00\x18\x01\x00\x00\x00\x02\x10sixteen bytes...\x00\x00"))
+		_, _ = stream.Write([]byte("\x01\x00\x00\x00\x1c\x02\x00\x00\x00\x02\x10sixteen bytes...\x00\x00\x00\x00\x00\x00"))
 		if e := linktest.Next(w, w.host, netclock.PeerJoined); e.Peer == victim.ID() || len(w.host.Counters().Peers) != 2 {
 			w.Errorf("%+v", e)
 		}
@@ -230,4 +230,19 @@ func TestReconnectingOutlastsABusyHost(t *testing.T) {
 			w.Errorf("the player was never turned away: %+v", w.host.Counters())
 		}
 	})
+}
+
+func TestAPanicInAdmitRefusesThatClientAlone(t *testing.T) {
+	host, err := quiclink.Listen("127.0.0.1:0", &quiclink.Options{Admit: func(r netclock.JoinRequest) error {
+		_ = r.Data[3]
+		return nil
+	}})
+	linktest.Must(t, err)
+	linktest.CloseLater(t, host)
+	if _, err := quiclink.Dial(t.Context(), host.JoinString(), nil); !errors.Is(err, netclock.ErrRefused) {
+		t.Errorf("got %v", err)
+	}
+	client, err := quiclink.Dial(t.Context(), host.JoinString(), &quiclink.Options{JoinData: []byte("long")})
+	linktest.Must(t, err)
+	linktest.Must(t, client.Close())
 }

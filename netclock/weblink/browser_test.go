@@ -23,7 +23,7 @@ const page = `<script src="wasm_exec.js"></script><script type="module">
 let job, latest;
 class Transport extends WebTransport {
 	constructor(url, options) {
-		super(job.Quirk == "an older host" ? url.split("?")[0] : url, options); // which ignores the query
+		super(url, options);
 		latest = this;
 	}
 }
@@ -33,8 +33,7 @@ Object.defineProperty(datagrams, "maxDatagramSize", {get() { return job.Quirk ? 
 const realWrite = WritableStreamDefaultWriter.prototype.write;
 WritableStreamDefaultWriter.prototype.write = function(data) {
 	const isFullDatagram = data.length == 1101 && data[0] == 2;
-	const isHalf = data.length > 500 && data[0] == 254;
-	const isLost = job.Quirk == "small datagrams" && isFullDatagram || job.Quirk == "an older host" && isHalf;
+	const isLost = job.Quirk == "small datagrams" && isFullDatagram;
 	return isLost ? Promise.resolve() : realWrite.call(this, data);
 };
 const go = new Go();

@@ -70,20 +70,11 @@ func (g *guest) Serve(conn *quic.Conn, serve func(peers.Session)) {
 			return
 		}
 		deadline.Stop()
-		stream := sync.OnceValues(func() (io.ReadWriter, error) { return acceptStream(opened, r.URL.Query().Has(halvesQuery)) })
+		stream := sync.OnceValues(func() (io.ReadWriter, error) { return opened.AcceptStream(context.Background()) })
 		serve(&session{Session: opened, Window: quicnet.WindowOf(conn), conn: conn, stream: stream, hangUp: hangUp})
 	})
 	if server.ServeQUICConn(conn) != nil {
 		hangUp()
 	}
 	_ = server.Close() // the connection has ended
-}
-
-// acceptStream waits for the session's stream, and answers a browser that has asked whether we join halves.
-func acceptStream(opened *webtransport.Session, asked bool) (io.ReadWriter, error) {
-	stream, err := opened.AcceptStream(context.Background())
-	if err == nil && asked {
-		_, err = stream.Write([]byte{halfMark})
-	}
-	return stream, err
 }

@@ -27,7 +27,7 @@ func TestABrokenStreamIsAProtocolViolation(t *testing.T) {
 	defer func() { _ = response.Body.Close() }()
 	stream, err := session.OpenStream()
 	linktest.Must(t, err)
-	_, err = stream.Write([]byte("\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"))
+	_, err = stream.Write([]byte("\x01\x00\x00\x00\x0c\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"))
 	linktest.Must(t, err)
 	linktest.Next(t, host, netclock.PeerJoined)
 	stream.CancelWrite(7)

@@ -10,8 +10,6 @@ import (
 const (
 	halfMark   = 0xfe
 	halfHeader = 4
-	// A browser asks by halvesQuery in its URL whether the host joins halves. One that does opens its stream with halfMark.
-	halvesQuery = "halves"
 )
 
 func split(data []byte, number uint16) (first, second []byte) {

@@ -135,7 +135,7 @@ func (h *Host) JoinString() string {
 	return h.firstChoice()
 }
 
-// firstChoice returns the join string without its fallback, which clients older than WebSocket cannot read.
+// firstChoice returns the join string without its fallback.
 func (h *Host) firstChoice() string {
 	if h.listener == nil {
 		return string(h.sockets.url)

@@ -18,7 +18,7 @@ import (
 
 // Messages on a pipe: a kind, a mark and the payload.
 const (
-	helloMessage    = "\x01\x00\x00\x00\x00" + "\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"
+	helloMessage    = "\x01\x00\x00\x00\x00" + "\x01\x00\x00\x00\x0c\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 	datagramMessage = "\x02\x00\x00\x00\x00" + "\x02"
 )
 
@@ -77,12 +77,15 @@ func TestAClientThatBreaksALimitIsDroppedQuickly(t *testing.T) {
 			}
 		}, netclock.ErrLimit},
 		"a slow reader": {func(t *testing.T, host *Host, _ rawClient) {
-			var err error
+			// Three fit the queue. A fourth does once the writer has taken a few bytes, which may be at any time.
+			refused := 0
 			for range 8 {
-				err = host.SendReliable(netclock.Everyone, make([]byte, netclock.MaxReliableSize))
+				if errors.Is(host.SendReliable(netclock.Everyone, make([]byte, netclock.MaxReliableSize)), netclock.ErrQueueFull) {
+					refused++
+				}
 			}
-			if !errors.Is(err, netclock.ErrQueueFull) {
-				t.Errorf("after 8 MiB: %v", err)
+			if refused != 4 && refused != 5 {
+				t.Errorf("of 8 MiB, %d were refused", refused)
 			}
 		}, netclock.ErrTimeout},
 	} {

@@ -20,8 +20,6 @@ type session struct {
 	reader, writer                 js.Value
 	datagramReader, datagramWriter js.Value
 	unread                         []byte
-	heardHost                      bool // the stream's first byte has been read
-	hostJoinsHalves                atomic.Bool
 	splits                         atomic.Uint32
 
 	over context.Context // done once the session has ended, with the reason as its cause
@@ -39,7 +37,7 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 		}
 		options.Set("serverCertificateHashes", hashes)
 	}
-	transport, err := construct("WebTransport", "https://"+target.HostPort()+"/ebitempo?"+halvesQuery, options)
+	transport, err := construct("WebTransport", "https://"+target.HostPort()+"/ebitempo", options)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAddress, err)
 	}
@@ -105,21 +103,10 @@ func (s *session) next(reader js.Value) ([]byte, error) {
 func (s *session) Read(buffer []byte) (n int, err error) {
 	for len(s.unread) == 0 && err == nil {
 		s.unread, err = s.next(s.reader)
-		if !s.heardHost && len(s.unread) > 0 {
-			s.heardHost = true
-			s.takeHalfMark()
-		}
 	}
 	n = copy(buffer, s.unread)
 	s.unread = s.unread[n:]
 	return n, err
-}
-
-func (s *session) takeHalfMark() {
-	if s.unread[0] == halfMark {
-		s.unread = s.unread[1:]
-		s.hostJoinsHalves.Store(true)
-	}
 }
 
 func (s *session) Write(data []byte) (int, error) {
@@ -130,8 +117,7 @@ func (s *session) Write(data []byte) (int, error) {
 }
 
 func (s *session) SendDatagram(data []byte) error {
-	// An older host gets it whole, since some browsers pass more than they say.
-	if s.fits(data) || !s.hostJoinsHalves.Load() {
+	if s.fits(data) {
 		return s.writeDatagram(data)
 	}
 	first, second := split(data, uint16(s.splits.Add(1)))

@@ -91,7 +91,6 @@ func TestInChromium(t *testing.T) {
 
 	b.join("by a wrapped string", host.JoinString()[:20]+"\n "+host.JoinString()[20:], "", echoed)
 	b.joinWithQuirk("small datagrams", host.JoinString(), echoed+"; max age 100")
-	b.joinWithQuirk("an older host", host.JoinString(), echoed)
 
 	guarded := allowed
 	guarded.Link.Admit = func(r netclock.JoinRequest) error { return errors.New("not with " + string(r.Data)) }

@@ -3,7 +3,6 @@ package hosting
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 
 	"golang.org/x/time/rate"
@@ -41,10 +40,6 @@ func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*Match, err
 	clock.OnAdvance(func() {
 		world, _ := game.Confirmed()
 		j.noteChanges(world)
-	})
-	// Only the demo of the first release sends messages of its own. This spares it netplay's wait for a hello.
-	clock.OnMessage(func(m netclock.Message) {
-		conn.Disconnect(m.From, fmt.Errorf("%w: the host runs a newer demo, so update yours", netclock.ErrVersion))
 	})
 	if err := game.Start(conn); err != nil {
 		return nil, err

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/ebitempo/ebitempo/demo/internal/release"
 )
 
 // patience bounds every wait. It is no target: a test that passes never waits this long.
@@ -34,20 +32,9 @@ func Need(t testing.TB, program string) string {
 // Build compiles a package and returns the program's path.
 func Build(t testing.TB, pkg string, env ...string) string {
 	t.Helper()
-	return buildIn(t, "", pkg, env)
-}
-
-// BuildRelease is Build for a package as it was in a commit. Its path is from the module's root.
-func BuildRelease(t testing.TB, commit, pkg string) string {
-	t.Helper()
-	return buildIn(t, release.Tree(t, commit), pkg, nil)
-}
-
-func buildIn(t testing.TB, folder, pkg string, env []string) string {
-	t.Helper()
 	program := filepath.Join(t.TempDir(), "program.exe")
 	build := exec.Command("go", "build", "-o", program, pkg)
-	build.Dir, build.Env = folder, append(os.Environ(), env...)
+	build.Env = append(os.Environ(), env...)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}

@@ -22,7 +22,7 @@ import (
 const (
 	pingInterval     = 250 * time.Millisecond
 	clientsPerSocket = 50
-	emptyHello       = "\x01\x00\x00\x00\x08\x01\x00\x00\x00\x00\x00\x00\x00"
+	emptyHello       = "\x01\x00\x00\x00\x0c\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 	// The load is steady once this many periods in a row have had as many answers as pings.
 	steadyPeriods, maxPeriods = 3, 30
 )

@@ -54,7 +54,7 @@ func (r *Reader) Uint64() uint64 { return r.uint(8) }
 // Duration reads eight bytes as signed nanoseconds.
 func (r *Reader) Duration() time.Duration { return time.Duration(r.uint(8)) }
 
-// Flag reads the lowest bit of a byte; the others are left for later releases.
+// Flag reads the lowest bit of a byte.
 func (r *Reader) Flag() bool { return r.Uint8()&1 != 0 }
 
 // AppendDuration is the inverse of [Reader.Duration].

@@ -11,7 +11,7 @@ import (
 )
 
 // Version is the protocol version, in every datagram and in a link's hello.
-const Version = 1
+const Version = 2
 
 // Kind says what a datagram holds.
 type Kind uint8

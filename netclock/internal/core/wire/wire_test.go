@@ -18,18 +18,17 @@ var (
 
 const (
 	statusBytes = "000000c1 00000002 001e 01 0050 000000a1 00000003 09"
-	pongBytes   = "01 03 000000a1 000000c1 00000002 000000003b9aca00 000003e8"
+	pongBytes   = "02 03 000000a1 000000c1 00000002 000000003b9aca00 000003e8"
 	lineBytes   = "00000003 0000000000000004 003c 0000000000000005 01 01 ffffffffffffffff 0000000000000006 3ff0000000000000"
 )
 
-// Released peers send these bytes. They may never change.
 var golden = map[string]Message{
-	"01 01" + statusBytes:        {Kind: KindPing, Status: status},
-	"01 02" + statusBytes:        {Kind: KindStatus, Status: status},
+	"02 01" + statusBytes:        {Kind: KindPing, Status: status},
+	"02 02" + statusBytes:        {Kind: KindStatus, Status: status},
 	pongBytes + "00":             {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second, time.Millisecond}},
 	pongBytes + "01" + lineBytes: {Kind: KindPong, Host: 0xa1, Pong: Pong{0xc1, 2, time.Second, time.Millisecond}, Timeline: line},
-	"01 04 000000a1" + lineBytes: {Kind: KindTimeline, Host: 0xa1, Timeline: line},
-	"01 04 000000a1 00000003 0000000000000004 003c 0000000000000000 03 01" + strings.Repeat("00", 24) + "3fd0000000000000": {
+	"02 04 000000a1" + lineBytes: {Kind: KindTimeline, Host: 0xa1, Timeline: line},
+	"02 04 000000a1 00000003 0000000000000004 003c 0000000000000000 03 01" + strings.Repeat("00", 24) + "3fd0000000000000": {
 		Kind: KindTimeline, Host: 0xa1,
 		Timeline: &timeline.Timeline{Version: 3, Match: 4, Rate: 60, Running: true, Segments: []timeline.Segment{{}}, ResumeScale: 0.25},
 	},

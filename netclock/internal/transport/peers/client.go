@@ -41,10 +41,9 @@ func (o ClientOptions) Validate() error {
 // A Client is the netclock.Conn of a client.
 type Client struct {
 	node
-	dial      Dialer
-	reconnect time.Duration
-	hello     greeting
-	cancel    context.CancelFunc
+	dial   Dialer
+	hello  greeting
+	cancel context.CancelFunc
 
 	settled chan struct{} // closed when the first attempt has ended, with its outcome in err
 	err     error
@@ -53,8 +52,8 @@ type Client struct {
 // Connect returns a client at once, and joins in the background. The options must be valid.
 func Connect(dial Dialer, options ClientOptions) *Client {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &Client{dial: dial, reconnect: options.Reconnect, cancel: cancel, settled: make(chan struct{})}
-	c.hello.data = slices.Clone(options.JoinData)
+	c := &Client{dial: dial, cancel: cancel, settled: make(chan struct{})}
+	c.reconnect, c.hello.data = options.Reconnect, slices.Clone(options.JoinData)
 	c.init()
 	c.maxTransfer, c.hello.maxTransfer = netclock.MaxTransferSize, netclock.MaxTransferSize
 	c.running.Go(func() { c.run(ctx) })
@@ -78,7 +77,7 @@ func (c *Client) run(ctx context.Context) {
 	}
 	c.err = err
 	if err != nil {
-		c.inbox.left(netclock.HostID, err)
+		c.inbox.left(netclock.HostID, err, c.givesUpAt(err))
 	}
 	close(c.settled)
 	if c.reconnect > 0 && isTemporary(err) {
@@ -112,7 +111,7 @@ func (c *Client) rejoin(open context.Context, err error) (p *peer, _ error) {
 		p, err = c.join(ctx)
 	}
 	if err != nil && open.Err() == nil {
-		c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err))
+		c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err), true)
 	}
 	return p, err
 }

@@ -18,7 +18,6 @@ const (
 	frameWelcome
 	frameMessage
 	frameBye
-	framePadding // which only the first release sends
 	frameChunk
 	frameReceipt
 
@@ -61,7 +60,7 @@ type greeting struct {
 	id    netclock.PeerID // in a hello: the one held before a reconnection, or NoPeer
 	token []byte          // proves the right to id
 	data  []byte          // in a hello: the game's join data
-	// maxTransfer is the largest transfer that the sender takes: 0 for the first release, which has none.
+	// maxTransfer is the largest transfer that the sender takes.
 	maxTransfer int
 }
 
@@ -69,13 +68,11 @@ func (g greeting) encode() []byte {
 	b := binary.BigEndian.AppendUint32([]byte{wire.Version}, uint32(g.id))
 	b = append(append(b, byte(len(g.token))), g.token...)
 	b = append(binary.BigEndian.AppendUint16(b, uint16(len(g.data))), g.data...)
-	if g.maxTransfer > 0 {
-		b = binary.BigEndian.AppendUint32(b, uint32(g.maxTransfer))
-	}
-	return b
+	return binary.BigEndian.AppendUint32(b, uint32(g.maxTransfer))
 }
 
 // readGreeting reads the frame that must open a stream. A bye in its place is a refusal.
+// Every release must find the version in a greeting's first byte, and be able to read the bye that refuses it.
 func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 	kind, payload, err := readFrame(stream, maxGreeting)
 	if err != nil {
@@ -93,13 +90,12 @@ func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 		return greeting{}, NewReason(CodeVersion, fmt.Sprintf("%d on the host, %d on the client", host, client))
 	}
 	g := greeting{id: netclock.PeerID(r.Uint32()), token: r.Bytes(int(r.Uint8())), data: r.Bytes(int(r.Uint16()))}
+	maxTransfer := r.Uint32()
 	badID := want == frameWelcome && (g.id <= netclock.HostID || g.id == netclock.Everyone)
-	if kind != want || r.Short() || badID || len(g.data) > netclock.MaxJoinDataSize {
+	if kind != want || r.Short() || badID || len(g.data) > netclock.MaxJoinDataSize || maxTransfer > netclock.MaxTransferSize {
 		return greeting{}, NewReason(CodeProtocol, "a malformed greeting")
 	}
-	if limit := r.Uint32(); !r.Short() {
-		g.maxTransfer = int(min(limit, netclock.MaxTransferSize))
-	}
+	g.maxTransfer = int(maxTransfer)
 	return g, nil
 }
 

@@ -11,17 +11,14 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// Released peers send these bytes. They may never change.
 func TestGoldenFrames(t *testing.T) {
 	for want, got := range map[string][]byte{
-		"01 0000000c 01 00000007 02aabb 00027077":  appendFrame(nil, frameHello, greeting{id: 7, token: []byte{0xaa, 0xbb}, data: []byte("pw")}.encode()),
-		"02 00000008 01 00000002 00 0000":          appendFrame(nil, frameWelcome, greeting{id: 2}.encode()),
-		"03 00000002 6869":                         appendFrame(nil, frameMessage, []byte("hi")),
-		"04 0000000b 04 0000000000000009 6e6f":     appendFrame(nil, frameBye, bye{Reason{CodeRefused, "no"}, 9}.encode()),
-		"05 00000001 00":                           appendFrame(nil, framePadding, []byte{0}),
-		"02 0000000c 01 00000002 00 0000 00400000": appendFrame(nil, frameWelcome, greeting{id: 2, maxTransfer: 4 << 20}.encode()),
-		"06 0000000a 00000001 00000009 03 ab":      appendFrame(nil, frameChunk, chunk{1, 9, true, true, []byte{0xab}}.append(nil)),
-		"07 00000009 00000001 00000009 01":         appendFrame(nil, frameReceipt, receipt{1, 9, true}.encode()),
+		"01 00000010 02 00000007 02aabb 00027077 00000001": appendFrame(nil, frameHello, greeting{7, []byte{0xaa, 0xbb}, []byte("pw"), 1}.encode()),
+		"02 0000000c 02 00000002 00 0000 00400000":         appendFrame(nil, frameWelcome, greeting{id: 2, maxTransfer: 4 << 20}.encode()),
+		"03 00000002 6869":                     appendFrame(nil, frameMessage, []byte("hi")),
+		"04 0000000b 04 0000000000000009 6e6f": appendFrame(nil, frameBye, bye{Reason{CodeRefused, "no"}, 9}.encode()),
+		"05 0000000a 00000001 00000009 03 ab":  appendFrame(nil, frameChunk, chunk{1, 9, true, true, []byte{0xab}}.append(nil)),
+		"06 00000009 00000001 00000009 01":     appendFrame(nil, frameReceipt, receipt{1, 9, true}.encode()),
 	} {
 		if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {
 			t.Errorf("got %x, want %s", got, want)
@@ -39,8 +36,8 @@ func TestGoldenFrames(t *testing.T) {
 
 func TestAnotherVersionIsNamedBesideOurs(t *testing.T) {
 	for kind, want := range map[frameKind]string{
-		frameHello:   "protocol versions differ: 1 on the host, 9 on the client",
-		frameWelcome: "protocol versions differ: 9 on the host, 1 on the client",
+		frameHello:   "protocol versions differ: 2 on the host, 9 on the client",
+		frameWelcome: "protocol versions differ: 9 on the host, 2 on the client",
 	} {
 		_, err := readGreeting(bytes.NewReader(appendFrame(nil, kind, []byte{9})), kind)
 		if !errors.Is(err, netclock.ErrVersion) || err.Error() != want {

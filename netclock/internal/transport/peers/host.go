@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -99,7 +101,7 @@ func (h *Host) token(id netclock.PeerID) []byte {
 	return mac.Sum(nil)[:tokenSize]
 }
 
-func (h *Host) askApproval(request netclock.JoinRequest) error {
+func (h *Host) askApproval(request netclock.JoinRequest) (err error) {
 	if h.approve == nil {
 		return nil
 	}
@@ -107,6 +109,12 @@ func (h *Host) askApproval(request netclock.JoinRequest) error {
 	if h.approving.Add(1) > int64(h.Limits.MaxJoining) {
 		return ErrBusy
 	}
+	defer func() { // this goroutine is ours, so nobody else could keep a stranger's data from ending the process
+		if cause := recover(); cause != nil {
+			slog.Error("netclock: Admit has panicked, so the client is refused", "cause", cause, "stack", string(debug.Stack()))
+			err = NewReason(CodeRefused, "its check of this player has failed")
+		}
+	}()
 	if err := h.approve(request); err != nil {
 		return ReasonFor(err, CodeRefused)
 	}

@@ -49,11 +49,11 @@ func (in *inbox) joined(peer netclock.PeerID) {
 	in.push(entry{event: netclock.LinkEvent{Kind: netclock.PeerJoined, Peer: peer}})
 }
 
-func (in *inbox) left(peer netclock.PeerID, reason error) {
+func (in *inbox) left(peer netclock.PeerID, reason error, isFinal bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.departed++
-	in.push(entry{event: netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: peer, Err: reason}})
+	in.push(entry{event: netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: peer, Err: reason, Final: isFinal}})
 }
 
 func (in *inbox) departures() int {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -18,7 +19,8 @@ type node struct {
 	inbox       inbox
 	running     sync.WaitGroup
 	overLimit   atomic.Uint64
-	maxTransfer int // that it takes
+	maxTransfer int           // that it takes
+	reconnect   time.Duration // on a client
 
 	mu       sync.RWMutex
 	closed   bool
@@ -28,6 +30,11 @@ type node struct {
 
 func (n *node) init() {
 	n.peers, n.greeting, n.inbox.announced = map[netclock.PeerID]*peer{}, map[*peer]bool{}, map[netclock.PeerID]bool{}
+}
+
+// givesUpAt reports whether this is a client that will not try again after a loss.
+func (n *node) givesUpAt(reason error) bool {
+	return n.ID() != netclock.HostID && (n.reconnect == 0 || !isTemporary(reason))
 }
 
 // ID implements netclock.Link.
@@ -169,7 +176,7 @@ func (n *node) release(p *peer) {
 	delete(n.greeting, p)
 	if n.peers[p.id] == p {
 		delete(n.peers, p.id)
-		n.inbox.left(p.id, p.reason)
+		n.inbox.left(p.id, p.reason, n.givesUpAt(p.reason))
 		if errors.Is(p.reason, netclock.ErrLimit) {
 			n.overLimit.Add(1)
 		}

@@ -1,7 +1,6 @@
 package peers
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -56,10 +55,7 @@ type mark struct {
 }
 
 func (o *outbox) transfer(data []byte, limit int) (netclock.Transfer, error) {
-	switch {
-	case limit == 0:
-		return nil, fmt.Errorf("%w: the peer's release has no transfers", netclock.ErrVersion)
-	case len(data) > limit:
+	if len(data) > limit {
 		return nil, tooLarge(len(data), limit)
 	}
 	data = slices.Clone(data) // outside the lock, which pings need

@@ -38,12 +38,6 @@ func TestAChunkThatNoHonestPeerSendsEndsItsConnection(t *testing.T) {
 	}
 }
 
-func TestTheFirstReleaseIsSentNoTransfer(t *testing.T) {
-	if _, err := newMutePeer().out.transfer([]byte{1}, 0); !errors.Is(err, netclock.ErrVersion) {
-		t.Error(err)
-	}
-}
-
 func FuzzChunksAndReceipts(f *testing.F) {
 	f.Add(chunk{id: 1, total: 3, data: []byte{1}}.append(nil), chunk{id: 1, total: 3, wantsReceipt: true, data: []byte{2, 3}}.append(nil))
 	f.Add(receipt{id: 1, arrived: 500}.encode(), receipt{id: 1, canceled: true}.encode())
