@@ -23,6 +23,7 @@ type Clock struct {
 	on            handlers
 	agenda        event.Agenda[MatchID, Tick]
 	advancing     bool
+	hostings      uint64 // under Config.Seed, so that no Start repeats the match of another
 	stoppedTicker ticker.Ticker
 
 	ownRate, rate atomic.Int32 // as configured, and as adjusted to the host

@@ -80,7 +80,8 @@ func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authorit
 	}
 	chance := rand.Uint64()
 	if c.config.Seed != 0 {
-		chance = rand.NewPCG(c.config.Seed, 0).Uint64()
+		c.hostings++
+		chance = rand.NewPCG(c.config.Seed, c.hostings).Uint64()
 	}
 	first := timeline.Timeline{Match: 1 + chance>>1, Running: true, Segments: []timeline.Segment{{Scale: 1}}}
 	if inherited != nil {

@@ -200,15 +200,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func control(t *testing.T, m *match, use func(netclock.HostControls) error) {
-	t.Helper()
-	must(t, m.Host.Game.Control(func(h netclock.HostControls) {
-		if err := use(h); err != nil {
-			t.Error(err)
-		}
-	}))
-}
-
 func pause(h netclock.HostControls) error {
 	_, err := h.Pause()
 	return err

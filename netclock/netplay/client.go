@@ -2,197 +2,206 @@ package netplay
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// A follower is the part of a client that follows the host's ticks.
+// errClientPanicked is all that the host is told.
+var errClientPanicked = errors.New("its game has panicked")
+
+// A follower is the part of a client that follows the host's ticks, in one mode.
 type follower[W, I any] interface {
-	// welcome follows each of the host's. resumed is false if that host has not seen this client before.
-	welcome(resumed bool)
-	receive(kind wire.Kind, r *wire.Reader) error
-	frame() error
-	stop()
-	// statistics completes those that the client keeps.
-	statistics() Stats
-	// confirmed returns the newest state that is known to be true, or nil.
-	confirmed() *state[W, I]
-	// draw and drawPlain are called only while there is one.
-	draw(predicted, interpolated netclock.Position) (ahead, behind W)
-	drawPlain(predicted, interpolated netclock.Position) (ahead, behind W)
+	// Welcome follows each of the host's.
+	Welcome(isNewHost bool)
+	Receive(kind wire.Kind, r *wire.Reader, now match.Now) error
+	StartMatch(c match.Constants, now match.Now) error
+	// Confirmed returns the newest state that is known to be true, or nil. Draw needs one.
+	Confirmed() *match.State[W, I]
+	Draw(predicted, interpolated netclock.Position, isPlain bool, now time.Time) (ahead, behind W)
+
+	endMatch()
+	frame(now match.Now) error
+	// stop is told whether the state is whole. After a fault it may not be.
+	stop(isWhole bool)
+	stats() match.Stats
+	waiting() wire.Seat
 }
 
-// A client is a player's or a spectator's side of a game. It belongs to the game's goroutine.
+// A client drives a player's or a spectator's parts by a clock and a link, from Start to Stop. It belongs to the game's goroutine.
 type client[W, I any] struct {
-	rules      *Rules[W, I]
-	options    *Options
-	clock      *netclock.Clock
-	now        func() time.Time
-	read       func() I // nil for a spectator
-	onError    func(error)
-	onEffect   event.List[dueEffect]
-	onMismatch event.List[Mismatch]
-	follower   follower[W, I]
+	setup[W, I]
+	readTime func() time.Time
+	handlers *handlers
+	lane     *link.Lane
+	match    *match.Client
+	follower follower[W, I]
 
-	session
+	isOver          bool // by Stop, or by a fault of its own
+	lost, finalLoss error
+	hostRun         uint64       // as the lane last had it
+	early           *wire.Reader // a checkpoint that has overtaken the welcome
+	hasWarned       bool         // of dropped effects
 }
 
-// A session is what a client knows from Start to Stop.
-type session struct {
-	conn     netclock.Conn // nil unless this end is a client
-	hello    hello
-	me       PlayerID  // Nobody until the host's first welcome
-	welcomed bool      // on this connection
-	syncedAt time.Time // zero unless the welcome is overdue from then
-	lost     error
-	early    *wire.Reader // a state that has overtaken the welcome
-	waiting  PlayerID     // as in View
-	commands commandSender
-	effects  effect.Ledger
-	stats    Stats
-}
-
-func (g *Game[W, I]) newClient(read func() I) *client[W, I] {
-	c := &client[W, I]{rules: &g.rules, options: &g.options, clock: g.clock, now: g.clock.Config().Now, read: read, onError: g.fail}
-	g.clock.OnSynced(func() {
-		c.lost = nil
-		if c.me == Nobody {
-			c.syncedAt = c.now()
-		}
-	})
-	g.clock.OnDisconnected(func(err error) {
-		c.lost, c.syncedAt = err, time.Time{}
-		if c.finalLoss() == nil { // so Err says nothing
-			c.clock.Config().Logger.Warn("netplay: the host is out of reach; show View.Lost. The game resumes only if its link has the option Reconnect", "error", err)
-		}
-	})
+// newClient needs a prediction only with snapshots. The caller starts the clock on its lane.
+func newClient[W, I any](s setup[W, I], conn netclock.Conn, read func() I, p *prediction[W, I], h *handlers) *client[W, I] {
+	c := &client[W, I]{setup: s, readTime: s.clock.Config().Now, handlers: h}
+	hello := seats.Hello{
+		Identity: s.rules.identity(), Mode: uint8(s.rules.Mode), Session: rand.Uint64() | 1, Watches: read == nil, PlayerName: s.options.PlayerName,
+	}
+	c.match = match.NewClient(hello, s.rules.Mode == Rollback, c.readTime())
+	readInput := func() (turn.Input[I], error) { return turn.NewInput(read()) }
+	handlers := link.Handlers{Event: c.takeEvent, Message: c.takeMessage}
+	if s.rules.Mode == Snapshots {
+		c.follower = p.follow(c.match, s.rules.forParts(s.options), readInput, c.do)
+	} else {
+		f := newInputFollower(s, c.match, readInput, c.post)
+		c.follower, handlers.Datagram = f, f.takeDatagram
+	}
+	c.lane = link.NewLane(conn, s.rules.Name, handlers)
 	return c
 }
 
-func (c *client[W, I]) start(conn netclock.Conn) {
-	h := hello{identity: c.rules.identity(), mode: c.rules.Mode, session: rand.Uint64() | 1, watches: c.read == nil, playerName: c.options.PlayerName}
-	c.session = session{conn: conn, hello: h, commands: newCommandSender()}
-}
-
-// check ends this client's game if err is not nil.
-func (c *client[W, I]) check(err error) {
-	if err != nil && c.conn != nil {
-		c.onError(err)
-		c.conn.Disconnect(netclock.HostID, err)
-	}
-}
-
-// finalLoss returns why the host is lost, unless it may come back.
-func (c *client[W, I]) finalLoss() error {
-	if errors.Is(c.lost, netclock.ErrTimeout) && !errors.Is(c.lost, netclock.ErrGaveUp) {
-		return nil
-	}
-	return c.lost
-}
-
-// readInput gives the zero input for one that cannot be sent, and ends the game.
-func (c *client[W, I]) readInput() input[I] {
-	in, err := newInput(c.read())
-	c.check(err)
-	return in
-}
-
-// take handles an event of the link, and reports whether it was netplay's alone.
-func (c *client[W, I]) take(e netclock.LinkEvent) bool {
-	switch e.Kind {
-	case netclock.PeerJoined:
-		_ = c.conn.SendReliable(netclock.HostID, c.hello.encode()) // the clock reports a lost host
-		c.commands.resend(c.conn)
-	case netclock.PeerLeft:
-		c.welcomed, c.commands.open, c.early = false, false, nil
-		c.lost = e.Err // the clock tells only of the first reason
-	case netclock.PeerMessage:
-		kind, r, ours := wire.Open(e.Data)
-		ours = ours && e.Peer == netclock.HostID
-		if ours {
-			c.check(c.receive(kind, &r))
-		}
-		return ours
-	}
-	return false
-}
-
-func (c *client[W, I]) receive(kind wire.Kind, r *wire.Reader) error {
-	switch {
-	case kind == wire.Welcome:
-		w := readWelcome(r)
-		if r.Err() != nil {
-			return r.Err()
-		}
-		c.me, c.welcomed, c.syncedAt = w.player, true, time.Time{}
-		if !w.resumed {
-			c.effects, c.hello.heard = effect.Ledger{}, wire.Moment{}
-		}
-		c.follower.welcome(w.resumed)
-		if early := c.early; early != nil {
-			c.early = nil
-			return c.follower.receive(wire.State, early)
-		}
-	case !c.welcomed && kind == wire.State:
-		c.early = r
-	case !c.welcomed: // this has overtaken the welcome, and will be repeated
-	case kind == wire.CommandsRan:
-		c.commands.dropUpTo(r.Uvarint())
-	default:
-		return c.follower.receive(kind, r)
-	}
-	return r.Err()
-}
-
-func (c *client[W, I]) frame() {
-	if c.conn == nil {
+// do runs what may call the game. An error or a panic ends this client's game.
+func (c *client[W, I]) do(call func(now match.Now) error) {
+	if c.isOver {
 		return
 	}
-	// The host gives up first, so that its words are the ones that a player sees.
-	if !c.syncedAt.IsZero() && c.now().Sub(c.syncedAt) > 2*helloWait {
-		c.syncedAt = time.Time{}
-		c.check(fmt.Errorf("%w: the game is %q on the client, and the host's is older or another", netclock.ErrVersion, c.rules.Name))
+	err := guard(func() error { return call(nowOf(c.clock, c.readTime)) })
+	if c.post(); err == nil {
+		return
 	}
-	c.check(c.follower.frame())
+	c.fail(err)
+	if errors.Is(err, ErrPanic) {
+		err = errClientPanicked
+	}
+	if !c.isOver {
+		c.isOver = true
+		c.lane.Disconnect(netclock.HostID, err)
+	}
 }
 
-// releaseEffects gives the game those whose ticks are being drawn, and those that isEarly picks.
-func (c *client[W, I]) releaseEffects(drawn wire.Moment, isEarly func(effect.Effect) bool) {
-	isDue := func(e effect.Effect) bool { return !e.After(drawn) || (e.Match == drawn.Match && isEarly(e)) }
-	c.effects.Release(isDue, func(e effect.Effect) {
-		late := c.clock.Rate().Duration(max(drawn.Tick-e.Tick, 0))
-		if e.Match != drawn.Match {
-			late = effectSlack
+func (c *client[W, I]) post() {
+	if !c.isOver {
+		c.lane.Post(&c.match.Out)
+	}
+}
+
+func (c *client[W, I]) stop() {
+	isWhole := !c.isOver
+	c.isOver = true
+	if err := guard(func() error { c.follower.stop(isWhole); return nil }); err != nil {
+		c.fail(err)
+	}
+}
+
+func (c *client[W, I]) synced() { c.lost = c.finalLoss }
+
+// disconnected follows the link's own word, unless the clock has noticed first.
+func (c *client[W, I]) disconnected(err error) {
+	if c.lost = err; c.finalLoss == nil {
+		c.handlers.log.Warn("netplay: the host is out of reach; show View.Lost. The game resumes only if its link has the option Reconnect", "error", err)
+	}
+}
+
+func (c *client[W, I]) takeEvent(e netclock.LinkEvent) {
+	if e.Kind == netclock.PeerJoined {
+		c.finalLoss = nil
+		c.match.Greet()
+		c.post()
+		return
+	}
+	c.match.Lose()
+	c.lost, c.early = e.Err, nil
+	isLasting := func(reason error) bool { return errors.Is(e.Err, reason) } // for a game's own link, which may not say Final
+	if e.Final || slices.ContainsFunc([]error{netclock.ErrGaveUp, netclock.ErrClosed, netclock.ErrRemoved, netclock.ErrVersion}, isLasting) {
+		c.finalLoss = e.Err
+	}
+}
+
+func (c *client[W, I]) takeMessage(_ netclock.PeerID, kind wire.Kind, r *wire.Reader) {
+	c.do(func(now match.Now) error {
+		switch {
+		case kind == wire.Welcome:
+			return c.welcome(r, now)
+		case !c.match.IsWelcomed && kind == wire.Checkpoint:
+			c.early = r
+		case !c.match.IsWelcomed: // this has overtaken the welcome, and will be repeated
+		case !c.match.Receive(kind, r):
+			return c.follower.Receive(kind, r, now)
 		}
-		c.onEffect.Emit(new(c.conn == nil), dueEffect{e.Record, late})
+		return r.Err()
 	})
 }
 
-// report tells the game, or else the log, of a state that is not the host's.
-func (c *client[W, I]) report(m Mismatch) {
-	if c.onMismatch.IsEmpty() {
-		c.clock.Config().Logger.Warn("netplay: the same inputs gave another state than the host's. Does Step read keys, the time, "+
-			"math/rand, a global or a map's order? Options.Check finds most of those", "tick", m.Tick, "field", m.Field)
+func (c *client[W, I]) welcome(r *wire.Reader, now match.Now) error {
+	w := seats.ReadWelcome(r)
+	if r.Err() != nil || w.Session != c.match.Hello.Session { // that is for an earlier Start on this connection
+		return r.Err()
 	}
-	c.onMismatch.Emit(new(bool), m)
+	c.follower.Welcome(c.match.Welcome(w))
+	early := c.early
+	if c.early = nil; early != nil {
+		return c.follower.Receive(wire.Checkpoint, early, now)
+	}
+	return nil
 }
 
-// progress returns how much of a large state has arrived.
-func (c *client[W, I]) progress() float64 {
-	link, ok := c.conn.(netclock.Transferrer)
-	if !ok {
-		return 0
+func (c *client[W, I]) startMatch(id netclock.MatchID) {
+	c.do(func(now match.Now) error { return c.follower.StartMatch(constantsOf(c.clock, id), now) })
+}
+
+func (c *client[W, I]) command(record wire.Record) error {
+	err := c.match.Command(record, c.readTime())
+	c.post()
+	return err
+}
+
+func (c *client[W, I]) frame() {
+	c.do(func(now match.Now) error {
+		if run := c.lane.HostRun(); run != c.hostRun && c.match.IsWelcomed {
+			if c.hostRun = run; run != c.match.Hello.HostRun { // the host has started again on the same link
+				c.match.Greet()
+			}
+		}
+		err := c.follower.frame(now)
+		c.match.Acknowledge(now.Time)
+		c.tellGame()
+		return err
+	})
+}
+
+func (c *client[W, I]) tellGame() {
+	m := c.match
+	c.handlers.report(m.Mismatches, &c.isOver, "netplay: the same inputs gave another state than the host's. Does Step read keys, the time, "+
+		"math/rand, a global or a map's order? Options.Check finds most of those")
+	for _, e := range m.Due {
+		c.handlers.onEffect.Emit(&c.isOver, e)
 	}
-	transfer, ok := link.Incoming(netclock.HostID)
-	if !ok {
-		return 0
+	clear(m.Due)
+	m.Mismatches, m.Due = nil, m.Due[:0]
+	if m.Stats.DroppedEffects > 0 && !c.hasWarned && m.Me != ownSeat { // a host that plays has said so itself
+		c.hasWarned = true
+		warnOfDroppedEffects(c.handlers.log)
 	}
-	arrived, total := transfer.Progress()
-	return float64(arrived) / float64(max(total, 1))
+}
+
+// draw fills in a view's worlds, unless there are none.
+func (c *client[W, I]) draw(v *View[W], predicted, interpolated netclock.Position, isPlain bool) (isDrawn bool) {
+	c.do(func(now match.Now) error {
+		if c.follower.Confirmed() != nil {
+			v.Predicted, v.Interpolated = c.follower.Draw(predicted, interpolated, isPlain, now.Time)
+			v.Ready, v.Progress, isDrawn = true, 1, true
+		}
+		return nil
+	})
+	return isDrawn
 }

@@ -1,83 +1,78 @@
 package netplay
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"reflect"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
-
-const (
-	// maxEffects is the most in one tick.
-	maxEffects = 200
-	// An effect is taken for a predicted one of the same type and owner that was at most effectSlack from it.
-	effectSlack = 500 * time.Millisecond
-)
-
-// An emitted effect is one of the tick that has just run.
-type emitted struct {
-	wire.Record
-	predictable bool
-	visibleTo   func(PlayerID) bool // nil for everyone
-}
-
-func (e *emitted) isFor(player PlayerID) bool { return e.visibleTo == nil || e.visibleTo(player) }
 
 // Emit has Step announce a sound, a spark or the like, as a plain value of any type. On every screen, the handlers that [OnEffect]
 // has added for that type get it once, as its tick is drawn. Its owner, who caused it, gets it as soon as it is predicted,
 // and so may get one that turns out not to happen. With Rollback, every player may.
 //
-// If the type has the method "VisibleTo(PlayerID) bool", only those get it. A tick may have 200
-// effects of 4 KiB each; more, or a type that cannot be sent, ends the game with an error.
+// If the type has the method "VisibleTo(PlayerID) bool", only those get it for whom that is true now. A tick may have 16,384 effects
+// of 64 KiB each, and 640 KiB in all. More are dropped: see Stats.DroppedEffects. A type that cannot be sent ends the game with an ErrType.
 func Emit[E, I any](t Turn[I], owner PlayerID, effect E) { emit(t, owner, effect, true) }
 
 // EmitConfirmed is Emit for what must never be shown in error, such as a knockout. Nobody gets it before the host has run its tick.
 func EmitConfirmed[E, I any](t Turn[I], effect E) { emit(t, Nobody, effect, false) }
 
-func emit[E, I any](t Turn[I], owner PlayerID, effect E, predictable bool) {
-	c := t.context
-	if !c.wants(owner, predictable) {
-		return
-	}
-	record, err := newRecord(owner, &effect)
-	if err == nil && len(c.effects) == maxEffects {
-		err = fmt.Errorf("%w: more than %d effects in tick %d", netclock.ErrLimit, maxEffects, t.Tick)
-	}
-	if err != nil {
-		c.err = err
-		return
-	}
-	e := emitted{Record: record, predictable: predictable}
-	if private, ok := any(&effect).(interface{ VisibleTo(PlayerID) bool }); ok {
-		e.visibleTo = private.VisibleTo
-	}
-	c.effects = append(c.effects, e)
+type private interface{ VisibleTo(PlayerID) bool }
+
+// An effectType is what need be found out only once about a type.
+type effectType struct {
+	hash uint32
+	err  error
 }
 
-func newRecord[T any](owner PlayerID, value *T) (wire.Record, error) {
-	if err := plain.Check[T](); err != nil {
-		return wire.Record{}, err
+func effectTypeOf[E any](known map[reflect.Type]effectType) effectType {
+	t, isKnown := known[reflect.TypeFor[E]()]
+	if !isKnown {
+		t = effectType{plain.NameHash[E](), errors.Join(plain.Check[E](), checkMethod[E, private]("VisibleTo", "take a netplay.PlayerID and return a bool"))}
+		known[reflect.TypeFor[E]()] = t
 	}
-	data, err := plain.Append(nil, value)
-	if len(data) > wire.MaxRecordSize {
-		err = fmt.Errorf("%w: a %s of %d bytes, limit %d", netclock.ErrTooLarge, reflect.TypeFor[T](), len(data), wire.MaxRecordSize)
-	}
-	return wire.Record{Type: plain.NameHash[T](), Owner: uint32(owner), Data: data}, err
+	return t
 }
 
-// A dueEffect is one as the game's handlers get it.
-type dueEffect struct {
-	wire.Record
-	late time.Duration
+func emit[E, I any](t Turn[I], owner PlayerID, value E, predictable bool) {
+	if c := t.context; c.onlyOf == wire.Nobody || (predictable && wire.Seat(owner) == c.onlyOf) {
+		addEffect(c, wire.Seat(owner), value, predictable)
+	}
+}
+
+func addEffect[E any](c *turnContext, owner wire.Seat, value E, predictable bool) {
+	kind := effectTypeOf[E](c.types)
+	if c.err = cmp.Or(c.err, kind.err); c.err != nil {
+		return
+	}
+	e := effect.Emitted{Record: wire.Record{Type: kind.hash, Owner: owner}, Predictable: predictable}
+	if e.Data, c.err = plain.Append(nil, &value); c.err != nil {
+		return
+	}
+	if predictable {
+		e.Likeness = plain.Likeness(&value)
+	}
+	if secret, isPrivate := any(&value).(private); isPrivate { // now, since the method may read what later ticks change
+		e.IsPrivate = true
+		for _, seat := range c.audience {
+			if secret.VisibleTo(PlayerID(seat)) {
+				e.To = append(e.To, seat)
+			}
+		}
+	}
+	c.result.Add(e)
 }
 
 // A Stage is where effects come: a *Game or a *Replay. It belongs to the game's goroutine.
 type Stage interface {
-	effectHandlers() *event.List[dueEffect]
+	effectHandlers() *event.List[match.DueEffect]
 }
 
 // OnEffect adds a handler for the effects of one type. It runs inside the clock's Advance, or a replay's Update.
@@ -86,10 +81,10 @@ type Stage interface {
 // outage has held up all come when it ends, so leave out a sound that is very late.
 func OnEffect[E any](stage Stage, handler func(effect E, late time.Duration)) (remove func()) {
 	wanted := plain.NameHash[E]()
-	return stage.effectHandlers().Add(func(due dueEffect) {
-		var effect E
-		if due.Type == wanted && plain.Decode(due.Data, &effect) == nil {
-			handler(effect, due.late)
+	return stage.effectHandlers().Add(func(due match.DueEffect) {
+		var value E
+		if due.Type == wanted && plain.Decode(due.Data, &value) == nil {
+			handler(value, due.Late)
 		}
 	})
 }

@@ -162,8 +162,10 @@ func TestACommandThatCannotGoIsRefusedAtOnce(t *testing.T) {
 			t.Errorf("an unexported field: %v", err)
 		}
 		sent := 0
-		for netplay.Command(p.Game, say{"again"}) == nil {
-			sent++
+		for range 1000 {
+			if netplay.Command(p.Game, say{"again"}) == nil {
+				sent++
+			}
 		}
 		m.Play(time.Second)
 		w := m.Settle()

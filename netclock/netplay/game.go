@@ -8,29 +8,29 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/local"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
 // A Game is one end of a multiplayer game. Its clock drives it: by ebitenhook.Play,
 // or on a server by Clock.Run. It belongs to the game's goroutine.
 type Game[W, I any] struct {
-	rules   Rules[W, I]
-	options Options
-	clock   *netclock.Clock
-	err     atomic.Pointer[error]
-	started bool
+	rules      Rules[W, I]
+	options    Options
+	clock      *netclock.Clock
+	read       func() I
+	prediction *prediction[W, I] // with snapshots
+	handlers   handlers
+	err        atomic.Pointer[error]
+	hostings   uint64 // as a player
 
-	loop     *predict.Loop // with snapshots
-	inputs   *predict.Inputs[input[I]]
-	relayed  func(netclock.PeerID, []byte) // with inputs alone
-	recorder *recorder[W, I]
-
-	client *client[W, I]
-	view   View[W]
-	server *authority[W, I] // on a dedicated server
-	host   *ownHost[W, I]   // on a host that plays
+	// The rest lasts from Start to Stop.
+	client    *client[W, I]
+	server    *host[W, I]    // on a dedicated server, which has no client
+	ownHost   *ownHost[W, I] // on a host that plays
+	recording *Recording
+	view      View[W]
 }
 
 // New returns a game on a clock of its own, or an ErrType or a netclock.ErrConfig that names the field.
@@ -41,21 +41,25 @@ func New[W, I any](clock *netclock.Clock, rules Rules[W, I], read func() I, opti
 	if err := errors.Join(err, rules.check(filled)); err != nil {
 		return nil, err
 	}
-	g := &Game[W, I]{rules: rules, options: filled, clock: clock}
-	g.client = g.newClient(read)
+	g := &Game[W, I]{rules: rules, options: filled, clock: clock, read: read, handlers: handlers{log: clock.Config().Logger}}
 	if rules.Mode == Snapshots {
-		predictor, err := newPredictor(g.client)
-		if err != nil {
+		if g.prediction, err = newPrediction[W, I](clock, &filled, read != nil, rules.Blend); err != nil {
 			return nil, err
 		}
-		g.client.follower, g.loop, g.inputs = predictor, predictor.loop, predictor.inputs
-	} else {
-		peer := newInputPeer(g.client)
-		g.client.follower, g.relayed = peer, peer.inbox.put
 	}
+	clock.OnSynced(func() { g.withClient((*client[W, I]).synced) })
+	clock.OnDisconnected(func(err error) { g.withClient(func(c *client[W, I]) { c.disconnected(err) }) })
+	clock.OnMatchStarted(func(s netclock.MatchStart) { g.withClient(func(c *client[W, I]) { c.startMatch(s.Match) }) })
+	clock.OnMatchEnded(func() { g.withClient(func(c *client[W, I]) { c.follower.endMatch() }) })
 	clock.OnAdvance(g.frame)
 	clock.OnStop(g.stop)
 	return g, nil
+}
+
+func (g *Game[W, I]) withClient(use func(*client[W, I])) {
+	if g.client != nil {
+		use(g.client)
+	}
 }
 
 // Start starts the clock on a link: a client's, a host's or netclock.Offline. It fails as Clock.Start does.
@@ -71,97 +75,128 @@ func (g *Game[W, I]) Start(conn netclock.Conn) error {
 		return netclock.ErrNoLink
 	}
 	g.err.Store(nil)
-	if err := g.start(conn); err != nil {
+	err := g.start(conn)
+	if err != nil {
 		g.stop()
-		return err
 	}
-	g.started = true
-	return nil
+	return err
 }
 
 func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
 	if conn.ID() != netclock.HostID {
 		return g.join(conn)
 	}
-	link, ok := conn.(wire.Link)
+	hostConn, ok := conn.(link.HostConn)
 	if !ok {
 		return fmt.Errorf("%w: a host's link must be a FlowReporter and a Transferrer, as package pipelink makes any", netclock.ErrConfig)
 	}
-	if g.client.read == nil {
-		g.server = g.newAuthority(g.clock, link)
-		return g.server.start(g.inputs)
+	if g.read == nil {
+		g.server = newHost(g.setup(), hostConn, g.prediction)
+		return g.clock.Start(g.server.lane)
 	}
-	hub := local.NewHub(link)
-	if g.host, err = g.startOwnHost(hub); err != nil {
+	hub := link.NewHub(hostConn)
+	config := g.clock.Config()
+	if g.hostings++; config.Seed != 0 { // so that no Start repeats the match of another
+		config.Seed ^= (g.hostings - 1) << 32
+	}
+	if g.ownHost, err = startOwnHost(g.setup(), config, hub); err != nil {
 		return err
 	}
 	return g.join(hub.Player())
 }
 
+// A setup is what a host or a client is handed.
+type setup[W, I any] struct {
+	rules   *Rules[W, I]
+	options *Options
+	clock   *netclock.Clock
+	fail    func(error) // for any goroutine
+}
+
+func (g *Game[W, I]) setup() setup[W, I] {
+	return setup[W, I]{&g.rules, &g.options, g.clock, g.fail}
+}
+
 func (g *Game[W, I]) join(conn netclock.Conn) error {
-	g.client.start(conn)
-	return g.clock.Start(&filter{Link: conn, take: g.client.take, relayed: g.relayed})
+	g.client = newClient(g.setup(), conn, g.read, g.prediction, &g.handlers)
+	return g.clock.Start(g.client.lane)
 }
 
 func (g *Game[W, I]) frame() {
-	if !g.started {
+	if g.client != nil {
+		g.client.frame()
+	} else if g.server == nil {
 		g.fail(fmt.Errorf("%w: call the netplay.Game's Start, not its clock's", netclock.ErrConfig))
 	}
-	g.client.frame()
 }
 
 func (g *Game[W, I]) stop() {
-	if g.host != nil {
-		g.host.stop()
+	if g.ownHost != nil {
+		g.ownHost.stop()
 	}
 	if g.server != nil {
 		g.server.stop()
 	}
-	g.client.follower.stop()
-	if g.recorder != nil {
-		g.recorder.tape.End(nil)
+	g.withClient((*client[W, I]).stop)
+	if g.recording != nil {
+		g.recording.tape.End(nil)
 	}
-	g.server, g.host, g.recorder, g.started = nil, nil, nil, false
-	g.client.session, g.view = session{}, View[W]{}
+	g.client, g.server, g.ownHost, g.recording, g.view = nil, nil, nil, nil, View[W]{}
 }
 
 // fail keeps the first error. Any goroutine may call it.
 func (g *Game[W, I]) fail(err error) {
 	if g.err.CompareAndSwap(nil, &err) {
-		g.clock.Config().Logger.Error("netplay: the game cannot go on", "error", err)
+		g.handlers.log.Error("netplay: the game cannot go on", "error", err)
 	}
 }
 
-// Err returns why the game cannot go on, or nil: a fault of its own, such as a state past its limit, or a host
-// that has refused it or has left. A server's clock stops at a fault. For a host that is only silent, see View.Lost.
+// Err returns why the game cannot go on, or nil: a fault of its own, such as an ErrPanic or a state past its limit, or a host
+// that has refused it, has left, or is lost for good. A server's clock stops at a fault. For a host that may come back, see View.Lost.
 func (g *Game[W, I]) Err() error {
 	if err := g.err.Load(); err != nil {
 		return *err
 	}
-	return g.client.finalLoss()
+	if g.client != nil {
+		return g.client.finalLoss
+	}
+	return nil
 }
 
 // Control starts or ends a match, pauses or scales. On a host that plays, use runs on the host's goroutine,
 // within a tick. It fails with netclock.ErrNotHost, or netclock.ErrTooManyChanges if 256 calls are waiting.
 func (g *Game[W, I]) Control(use func(netclock.HostControls)) error {
-	return g.onHost(func(a *authority[W, I]) { use(a.clock.Host()) })
+	return g.onHost(func(h *host[W, I]) { use(h.clock.Host()) })
 }
 
-func (g *Game[W, I]) onHost(call func(*authority[W, I])) error {
+func (g *Game[W, I]) onHost(call func(*host[W, I])) error {
 	switch {
 	case g.server != nil:
-		call(g.server)
+		g.server.run(call)
 		return nil
-	case g.host != nil:
-		return g.host.post(call)
+	case g.ownHost != nil:
+		return g.ownHost.post(call)
 	}
 	return netclock.ErrNotHost
+}
+
+// anyHost returns nil on a client.
+func (g *Game[W, I]) anyHost() *host[W, I] {
+	if g.ownHost != nil {
+		return g.ownHost.host
+	}
+	return g.server
 }
 
 // Clock returns the clock that New was given.
 func (g *Game[W, I]) Clock() *netclock.Clock { return g.clock }
 
 // Loop returns the game's prediction, for its Stats and the overlay. It is nil with Rollback and Lockstep.
-func (g *Game[W, I]) Loop() *predict.Loop { return g.loop }
+func (g *Game[W, I]) Loop() *predict.Loop {
+	if g.prediction == nil {
+		return nil
+	}
+	return g.prediction.loop
+}
 
-func (g *Game[W, I]) effectHandlers() *event.List[dueEffect] { return &g.client.onEffect }
+func (g *Game[W, I]) effectHandlers() *event.List[match.DueEffect] { return &g.handlers.onEffect }

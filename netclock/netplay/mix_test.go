@@ -1,9 +1,11 @@
 package netplay_test
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -14,82 +16,122 @@ import (
 
 var mixSeeds = flag.Int("mixes", 6, "the number of seeded mixes of features")
 
-// A mix is a match in which anything may happen at any time.
+// A mix is a game in which anything may happen at any time. Every press and command has a number of its own.
 type mix struct {
 	t      *testing.T
-	match  *match
+	match  *tallyMatch
 	random *rand.Rand
 	guests []*guest
-	said   int
-	// confirmed has the world of each tick, as the first peer to confirm it had it.
-	confirmed map[netclock.Tick]string
+	last   int // of the numbers
+	// confirmed has the world of each tick of each match, as the first peer to confirm it had it.
+	confirmed map[[2]int]string
 }
 
 type guest struct {
-	*peer
-	said       []string
-	heard      *[]knockout
-	mismatches *[]netplay.Mismatch
+	*tallyPeer
+	keys    clicker
+	ordered []int
+	heard   *[]int
+	// hearsAfter is how many numbers had run once it had surely joined, or -1 until then.
+	hearsAfter int
 	left       bool
+}
+
+// mixRules carry the numbers that have run from each match into the next, and count the matches in Nobody's place.
+func mixRules(mode netplay.Mode) tallyRules {
+	r := tallying(mode, nil)
+	var last *tally // only the host calls Start, and it steps one world in place
+	r.Start = func() tally {
+		next := tally{Places: map[netplay.PlayerID]int{netplay.Nobody: 1}}
+		if last != nil {
+			next.Ran, next.Places[netplay.Nobody] = last.Ran, last.Places[netplay.Nobody]+1
+		}
+		return next
+	}
+	r.Bot = func(w *tally, _ netplay.PlayerID) clicker {
+		last = w
+		return clicker{Move: int8(w.Ticks / 40 % 2)}
+	}
+	return r
 }
 
 func (x *mix) join() {
 	links := []string{"lan", "broadband", "wifi", "mobile", "far", "awful"}
-	input := restless(x.random.Uint64())
+	g := &guest{hearsAfter: -1}
+	input := g.keys.read
 	if x.random.IntN(5) == 0 {
 		input = nil
 	}
-	p := x.match.Join(links[x.random.IntN(len(links))], input)
-	x.compare(p)
-	x.guests = append(x.guests, &guest{peer: p, heard: gather[knockout](p.Game), mismatches: gatherMismatches(p)})
+	g.tallyPeer = x.match.Join(links[x.random.IntN(len(links))], input)
+	x.add(g)
 }
 
-// compare has each of a peer's frames check its confirmed world against the others'.
-func (x *mix) compare(p *peer) {
+func (x *mix) add(g *guest) {
+	g.heard = numbers(g.Game)
+	g.Game.OnMismatch(func(m netplay.Mismatch) { x.t.Errorf("player %d was told of %v", g.View.Me, m) })
 	var last netclock.Tick
-	p.OnUpdate = func() {
-		w, tick := p.Game.Confirmed()
-		if tick == last {
+	g.OnUpdate = func() {
+		w, tick := g.Game.Confirmed()
+		if tick == last || tick == 0 {
 			return
 		}
-		last = tick
-		ours := fmt.Sprint(w.Ticks, w.Ships, w.Fired, w.Dice, len(w.Shots), len(w.Notes))
-		if theirs, found := x.confirmed[tick]; found && theirs != ours && tick > 0 {
-			x.t.Fatalf("tick %d is %s for one peer, and %s for another", tick, ours, theirs)
+		if last = tick; g.hearsAfter < 0 {
+			g.hearsAfter = len(w.Ran)
 		}
-		x.confirmed[tick] = ours
+		key, ours := [2]int{w.Places[netplay.Nobody], int(tick)}, fmt.Sprint(w.Ticks, w.Places, len(w.Ran))
+		if theirs, found := x.confirmed[key]; found && theirs != ours {
+			x.t.Fatalf("match and tick %d are %s for one peer, and %s for another", key, ours, theirs)
+		}
+		x.confirmed[key] = ours
 	}
+	x.guests = append(x.guests, g)
 }
 
 func (x *mix) control(use func(netclock.HostControls) error) {
 	must(x.t, x.match.Host.Game.Control(func(h netclock.HostControls) { _ = use(h) })) // too many changes at once are refused
 }
 
+func pick[T any](x *mix, choices ...T) T { return choices[x.random.IntN(len(choices))] }
+
 func (x *mix) act() {
-	g := x.guests[x.random.IntN(len(x.guests))]
-	switch action := x.random.IntN(16); {
+	g := pick(x, x.guests...)
+	switch action := x.random.IntN(40); {
 	case g.left:
-	case action == 0 && len(x.guests) < 6:
+	case action == 0 && len(x.guests) < 7:
 		x.join()
-	case action == 1 && g != x.guests[0]:
+	case action == 1 && g != x.guests[1] && g.Path != nil:
 		g.left = true
 		g.Leave()
-	case action == 2:
-		g.Path.Cut([]time.Duration{200 * time.Millisecond, 2 * time.Second, 12 * time.Second}[x.random.IntN(3)])
-	case action == 3:
-		g.FrameTime = []time.Duration{time.Second / 144, time.Second / 30, time.Second / 5, 1500 * time.Millisecond}[x.random.IntN(4)]
-	case action == 4:
+	case action <= 4 && g.Path != nil:
+		g.Path.Cut(pick(x, 100*ms, 200*ms, 400*ms, 700*ms, 2*time.Second, 12*time.Second, 2*time.Minute))
+		x.press(g)
+	case action == 5:
+		g.FrameTime = pick(x, time.Second/144, time.Second/30, time.Second/5, 1500*ms)
+	case action == 6:
 		x.control(pause)
-	case action <= 7:
+	case action <= 9:
 		x.control(netclock.HostControls.Resume)
-	case action == 8:
-		scale := []float64{0.5, 1, 2}[x.random.IntN(3)]
+	case action == 10:
+		scale := pick(x, 0.5, 1, 2)
 		x.control(func(h netclock.HostControls) error { return h.SetScale(scale) })
+	case action == 11:
+		x.control(netclock.HostControls.EndMatch)
+		x.match.Play(pick(x, 0, time.Second))
+		x.control(startMatch)
+	case action <= 16:
+		g.keys.Move = int8(x.random.IntN(3) - 1)
+	case action <= 30:
+		x.press(g)
 	default:
-		x.said++
-		g.said = append(g.said, fmt.Sprint(x.said))
-		must(x.t, netplay.Command(g.Game, say{fmt.Sprint(x.said)}))
+		x.last++
+		g.ordered = append(g.ordered, x.last)
+		must(x.t, netplay.Command(g.Game, order{x.last}))
 	}
+}
+
+func (x *mix) press(g *guest) {
+	x.last++
+	g.keys.Press = x.last
 }
 
 // calm lets every link return, and every command run.
@@ -97,7 +139,7 @@ func (x *mix) calm() {
 	for _, g := range x.guests {
 		g.FrameTime = time.Second / 20
 	}
-	for range 120 {
+	for range 200 {
 		x.control(netclock.HostControls.Resume)
 		x.match.Play(time.Second)
 		w, _ := x.match.Host.Game.Confirmed()
@@ -105,70 +147,87 @@ func (x *mix) calm() {
 			return
 		}
 	}
+	x.t.Fatal("it does not calm down")
 }
 
-func (g *guest) hasCaughtUp(w world) bool {
+func only(numbers, among []int) []int {
+	return slices.DeleteFunc(slices.Clone(numbers), func(n int) bool { return !slices.Contains(among, n) })
+}
+
+func (g *guest) hasCaughtUp(w tally) bool {
 	_, tick := g.Game.Confirmed()
-	return g.View.Lost == nil && tick > 0 && g.Game.Clock().Stats().Silence < time.Second && len(commandsOf(w, g.View.Me)) >= len(g.said)
+	return g.View.Lost == nil && tick > 0 && g.Game.Clock().Stats().Silence < time.Second && len(only(w.Ran, g.ordered)) >= len(g.ordered)
 }
 
-func commandsOf(w world, player netplay.PlayerID) (texts []string) {
-	for _, n := range w.Notes {
-		if (n.Player == player || player == netplay.Nobody) && n.Text[0] <= '9' {
-			texts = append(texts, n.Text)
-		}
+func (x *mix) check(w tally) {
+	if distinct := slices.Compact(slices.Sorted(slices.Values(w.Ran))); len(distinct) != len(w.Ran) || len(distinct) < 30 {
+		x.t.Errorf("these ran: %v", w.Ran)
 	}
-	return texts
-}
-
-func (x *mix) check(w world) {
-	all := commandsOf(w, netplay.Nobody)
 	for i, g := range x.guests {
-		var heard []string
-		for _, k := range *g.heard {
-			heard = append(heard, k.Text)
-		}
-		if len(*g.mismatches) > 0 {
-			x.t.Errorf("guest %d was told of %v", i, *g.mismatches)
+		if distinct := slices.Compact(slices.Sorted(slices.Values(*g.heard))); len(distinct) != len(*g.heard) {
+			x.t.Errorf("guest %d heard something twice: %v", i, *g.heard)
 		}
 		if g.left {
 			continue
 		}
-		if ran := commandsOf(w, g.View.Me); !slices.Equal(ran, g.said) {
-			x.t.Errorf("guest %d said %v, and %v ran", i, g.said, ran)
-		}
-		since := max(len(all)-len(heard), 0) // a late joiner hears nothing of the time before
-		if !slices.Equal(heard, all[since:]) || (i == 0 && since > 0) {
-			x.t.Errorf("guest %d heard %v of %v", i, heard, all)
+		who := fmt.Sprint("guest ", i)
+		wantNumbers(x.t, who+", its commands", only(w.Ran, g.ordered), g.ordered)
+		owed := w.Ran[g.hearsAfter:]
+		wantNumbers(x.t, who+", what it heard", only(owed, *g.heard), owed)
+		for _, sender := range x.guests {
+			wantNumbers(x.t, who+", the order of its echoes", only(*g.heard, sender.ordered), only(only(w.Ran, sender.ordered), *g.heard))
 		}
 	}
 }
 
-func TestInAnyMixAllAgreeAndHearEverythingOnceAndTheReplayEndsTheSame(t *testing.T) {
+func TestInAnyMixAllAgreeAndEverythingHappensOnceAndTheReplayEndsTheSame(t *testing.T) {
 	for seed := range uint64(*mixSeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(seed, 2))
-			s := setup{Seed: seed, Options: netplay.Options{Bots: random.IntN(3), InputDelay: random.IntN(3)}}
-			s.Config.TickRate = []int{20, 30, 60}[random.IntN(3)]
+			x := &mix{random: rand.New(rand.NewPCG(seed, 2)), confirmed: map[[2]int]string{}}
+			s := tallySetup{Seed: seed, Options: netplay.Options{Bots: 1 + x.random.IntN(2), InputDelay: x.random.IntN(3)}}
+			s.Config.TickRate = pick(x, 20, 30, 60)
+			host, mode := &guest{}, modes[seed%3]
 			if seed%2 == 1 {
-				s.HostInput = restless(seed)
+				s.HostInput = host.keys.read
 			}
-			play(t, brawlIn(modes[seed%3]), s, func(t *testing.T, m *match) {
-				x := &mix{t: t, match: m, random: random, confirmed: map[netclock.Tick]string{}}
-				x.compare(m.Host)
-				finish := record(t, m.Host)
+			playTally(t, mixRules(mode), s, func(t *testing.T, m *tallyMatch) {
+				x.t, x.match, host.tallyPeer = t, m, m.Host
+				var file bytes.Buffer
+				recording, err := m.Host.Game.Record(&file)
+				must(t, err)
+				x.add(host)
+				host.left = s.HostInput == nil // a server hears nothing
 				x.join()
 				x.calm()
 				x.join()
-				for range 60 {
+				x.join()
+				for range 200 {
 					x.act()
-					m.Play(time.Duration(random.Int64N(int64(time.Second))))
+					m.Play(time.Duration(x.random.Int64N(int64(400 * ms))))
 				}
 				x.calm()
 				w := m.Settle()
 				x.check(w)
-				wantSame(t, watchAll(t, open(t, brawl(), finish())), w)
+				must(t, recording.Close())
+				wantReplay(t, tallying(mode, nil), file.Bytes(), w)
 			})
 		})
 	}
+}
+
+func wantReplay(t *testing.T, r tallyRules, file []byte, want tally) {
+	t.Helper()
+	replay, err := netplay.OpenReplay(r, bytes.NewReader(file), nil)
+	must(t, err)
+	replay.OnMismatch(func(m netplay.Mismatch) { t.Errorf("the replay differs: %v", m) })
+	heard := numbers(replay)
+	must(t, replay.SetSpeed(100))
+	for range replay.Length()/time.Second + 3 {
+		time.Sleep(10 * ms)
+		must(t, replay.Update())
+	}
+	if got := replay.View().Predicted; !reflect.DeepEqual(got, want) {
+		t.Errorf("the replay ends in %v, want %v", got, want)
+	}
+	wantNumbers(t, "the replay's effects", *heard, want.Ran)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/inputsync"
 )
 
 // A Mode says how the peers keep their worlds the same. It is a plain value, for any goroutine.
@@ -52,8 +53,8 @@ func (r *Rules[W, I]) checkMode(options Options) error {
 	case r.Mode == Snapshots:
 	case r.Hide != nil:
 		problem = "Rules.Hide cannot work, since every peer runs the whole world"
-	case max(options.MaxPlayers, options.Bots) > maxRelayedPlayers:
-		problem = fmt.Sprintf("Options.MaxPlayers and Bots are at most %d", maxRelayedPlayers)
+	case max(options.MaxPlayers, options.Bots) > inputsync.MaxPlayers:
+		problem = fmt.Sprintf("Options.MaxPlayers and Bots are at most %d", inputsync.MaxPlayers)
 	case r.Mode == Lockstep && options.FixedDelay && options.InputDelay == 0:
 		problem = "Options.FixedDelay needs an InputDelay, for the inputs to travel in"
 	}

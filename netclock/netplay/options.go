@@ -8,9 +8,12 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/inputsync"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/tape"
-	"github.com/ebitempo/ebitempo/netclock/predict"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/replay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
 // Errors of this package, for [errors.Is]. Package netclock has the others.
@@ -18,18 +21,14 @@ var (
 	// ErrType is a state, input, effect or command that cannot be sent. The text names the field.
 	ErrType = plain.ErrType
 	// ErrNotRepeatable is what Options.Check finds. The text names the tick and the field.
-	ErrNotRepeatable = errors.New("netplay: Step does not repeat")
+	ErrNotRepeatable = match.ErrNotRepeatable
+	// ErrPanic is a panic in one of the game's functions. The text has the stack.
+	ErrPanic = errors.New("netplay: the game has panicked")
 	// ErrDamaged is a file that is no replay, or has changed since it was written. The text says where.
-	ErrDamaged = tape.ErrDamaged
+	ErrDamaged = replay.ErrDamaged
 )
 
-const (
-	maxNameSize   = 64
-	maxPlayers    = 4096
-	maxInputDelay = 30
-	// guessLimit is how long what repeats of an input stands in for those that are missing.
-	guessLimit = 500 * time.Millisecond
-)
+const maxInputDelay = 30
 
 // Options are the settings of a Game. nil, and a zero field, mean the default.
 type Options struct {
@@ -69,15 +68,15 @@ func (o *Options) filled(mode Mode) (f Options, err error) {
 		f = *o
 	}
 	if mode != Snapshots && f.MaxPlayers == 0 {
-		f.MaxPlayers = maxRelayedPlayers
+		f.MaxPlayers = inputsync.MaxPlayers
 	}
 	err = errors.Join(
 		checkName("PlayerName", f.PlayerName),
 		setting.Fill("InputDelay", &f.InputDelay, 0, 0, maxInputDelay),
 		setting.Fill("PredictionLimit", &f.PredictionLimit, 0, 0, 240),
 		setting.Fill("MaxStateSize", &f.MaxStateSize, 1<<20, 1<<10, 32<<20),
-		setting.Fill("MaxPlayers", &f.MaxPlayers, maxPlayers, 1, maxPlayers),
-		setting.Fill("Bots", &f.Bots, 0, 0, maxPlayers),
+		setting.Fill("MaxPlayers", &f.MaxPlayers, turn.MaxPlayers, 1, turn.MaxPlayers),
+		setting.Fill("Bots", &f.Bots, 0, 0, turn.MaxPlayers),
 		setting.Fill("KeepPlace", &f.KeepPlace, time.Minute, time.Millisecond, 24*time.Hour),
 		setting.Fill("SnapshotRate", &f.SnapshotRate, 60, 1, 1000),
 	)
@@ -85,13 +84,8 @@ func (o *Options) filled(mode Mode) (f Options, err error) {
 }
 
 func checkName(field, name string) error {
-	if len(name) > maxNameSize || !utf8.ValidString(name) {
-		return fmt.Errorf("%w: %s is %.80q, want at most %d bytes of UTF-8", netclock.ErrConfig, field, name, maxNameSize)
+	if len(name) > wire.MaxNameSize || !utf8.ValidString(name) {
+		return fmt.Errorf("%w: %s is %.80q, want at most %d bytes of UTF-8", netclock.ErrConfig, field, name, wire.MaxNameSize)
 	}
 	return nil
-}
-
-// maxEncodedSize allows for the players beside the world.
-func (o *Options) maxEncodedSize() int {
-	return o.MaxStateSize + maxPlayers*(maxNameSize+predict.MaxInputSize+8)
 }

@@ -5,68 +5,65 @@ import (
 	"sync"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/local"
-	"github.com/ebitempo/ebitempo/netclock/predict"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 )
 
 // maxPosted is how many calls may wait for the host's goroutine.
 const maxPosted = 256
 
-// An ownHost runs the authority of a host that plays, on a clock and a goroutine of its own.
+// An ownHost runs the match of a host that plays, on a clock and a goroutine of its own.
 type ownHost[W, I any] struct {
-	posted  chan func(*authority[W, I])
+	host    *host[W, I]
+	posted  chan func(*host[W, I])
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
-func (g *Game[W, I]) startOwnHost(hub *local.Hub) (*ownHost[W, I], error) {
-	clock, err := netclock.New(g.clock.Config())
-	if err != nil {
+func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub) (_ *ownHost[W, I], err error) {
+	if s.clock, err = netclock.New(config); err != nil {
 		return nil, err
 	}
-	var inputs *predict.Inputs[input[I]]
-	if g.rules.Mode == Snapshots {
-		if _, inputs, err = newPrediction[I](clock, &g.options, nil); err != nil {
+	var p *prediction[W, I]
+	if s.rules.Mode == Snapshots {
+		if p, err = newPrediction[W, I](s.clock, s.options, false, nil); err != nil {
 			return nil, err
 		}
 	}
-	h := &ownHost[W, I]{posted: make(chan func(*authority[W, I]), maxPosted)}
-	a := g.newAuthority(clock, hub)
-	a.simulation.me = playerOf(local.Peer)
-	clock.OnMessage(func(m netclock.Message) {
+	o := &ownHost[W, I]{host: newHost(s, hub, p), posted: make(chan func(*host[W, I]), maxPosted)}
+	o.host.match.Seats.Expect(ownSeat, config.Now())
+	s.clock.OnMessage(func(m netclock.Message) {
 		if err := hub.Forward(m); err != nil { // the window has long stopped
 			hub.Disconnect(m.From, err)
 		}
 	})
-	clock.OnAdvance(func() {
-		for range len(h.posted) {
-			call := <-h.posted
-			call(a)
+	s.clock.OnAdvance(func() {
+		for range len(o.posted) {
+			o.host.run(<-o.posted)
 		}
 	})
-	if err := a.start(inputs); err != nil {
+	if err := s.clock.Start(o.host.lane); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	h.cancel = cancel
-	h.running.Go(func() {
-		_ = clock.Run(ctx) // it ends with ctx, or after an error that Game.Err has
-		clock.Stop()
-		a.stop()
+	o.cancel = cancel
+	o.running.Go(func() {
+		_ = s.clock.Run(ctx) // it ends with ctx, or after an error that Game.Err has
+		s.clock.Stop()
+		o.host.stop()
 	})
-	return h, nil
+	return o, nil
 }
 
-func (h *ownHost[W, I]) post(call func(*authority[W, I])) error {
+func (o *ownHost[W, I]) post(call func(*host[W, I])) error {
 	select {
-	case h.posted <- call:
+	case o.posted <- call:
 		return nil
 	default:
 		return netclock.ErrTooManyChanges
 	}
 }
 
-func (h *ownHost[W, I]) stop() {
-	h.cancel()
-	h.running.Wait()
+func (o *ownHost[W, I]) stop() {
+	o.cancel()
+	o.running.Wait()
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"sort"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/replay"
 )
 
 const (
@@ -21,15 +21,14 @@ const (
 
 // A Replay plays what [Game.Record] has written. It belongs to the game's goroutine.
 type Replay[W, I any] struct {
-	playback playback[W, I]
+	playback *replay.Playback[W, I]
+	length   time.Duration
 	position time.Duration
 	speed    float64
 	movedAt  time.Time // zero before the first frame
+	world    W         // that was last drawn
 	err      error
-
-	effects    []dueEffect // for the next Update
-	onEffect   event.List[dueEffect]
-	onMismatch event.List[Mismatch]
+	handlers handlers
 }
 
 // OpenReplay checks a whole file, such as an *os.File or a *bytes.Reader, and returns it at its start. The file must stay open.
@@ -41,77 +40,78 @@ func OpenReplay[W, I any](rules Rules[W, I], file io.ReaderAt, options *Options)
 	if err := errors.Join(err, rules.check(filled)); err != nil {
 		return nil, err
 	}
-	f, err := openReplayFile(file, rules.identity(), &filled)
+	f, err := replay.Open(file, rules.identity(), filled.MaxStateSize)
 	if err != nil {
 		return nil, err
 	}
-	rules.Mode = f.mode
-	r := &Replay[W, I]{speed: 1}
-	r.playback = playback[W, I]{file: f, simulation: newSimulation(&rules, &filled), onMismatch: r.report}
-	if err := r.playback.jumpTo(f.keyframes[0]); err != nil {
-		return nil, err
+	sim := match.NewSimulation(rules.forParts(&filled), Mode(f.Mode) == Snapshots)
+	r := &Replay[W, I]{playback: replay.NewPlayback(f, sim), length: f.Length, speed: 1, handlers: handlers{log: slog.Default()}}
+	if r.do(func() error { return r.playback.Seek(0, false) }); r.err != nil {
+		return nil, r.err
 	}
 	return r, nil
+}
+
+// do runs what may call the game, unless the replay has failed.
+func (r *Replay[W, I]) do(call func() error) {
+	if r.err != nil {
+		return
+	}
+	r.err = guard(func() error {
+		err := call()
+		mismatches := r.playback.Mismatches
+		r.playback.Mismatches = nil
+		r.handlers.report(mismatches, new(bool), "netplay: Step gave another state than the replay has")
+		return err
+	})
 }
 
 // Update gives the effects that have come due, and returns why the replay cannot go on, if so. Call it from the game's Update.
 func (r *Replay[W, I]) Update() error {
 	r.move()
-	due := r.effects
-	r.effects = nil
-	for _, e := range due {
-		r.onEffect.Emit(new(bool), e)
-	}
+	due := r.playback.Effects
+	r.playback.Effects = nil
+	r.do(func() error {
+		for _, record := range due {
+			r.handlers.onEffect.Emit(new(bool), match.DueEffect{Record: record})
+		}
+		return nil
+	})
 	return r.err
 }
 
 // View returns what to draw now. Me is the player who recorded it, or Nobody for a server.
 func (r *Replay[W, I]) View() View[W] {
 	r.move()
-	world := r.playback.simulation.world
-	if r.err == nil {
-		world = r.playback.worldAt(r.position)
-	}
-	return View[W]{Ready: true, Progress: 1, Me: r.playback.keyframe.me, Predicted: world, Interpolated: world}
+	r.do(func() error {
+		r.world = r.playback.WorldAt(r.position)
+		return nil
+	})
+	return View[W]{Ready: true, Progress: 1, Me: PlayerID(r.playback.Me()), Predicted: r.world, Interpolated: r.world}
 }
 
 func (r *Replay[W, I]) move() {
 	now := time.Now()
 	if !r.movedAt.IsZero() && r.err == nil {
 		elapsed := min(now.Sub(r.movedAt), longestFrame)
-		r.position = min(r.position+time.Duration(float64(elapsed)*r.speed), r.Length())
-		r.err = r.playback.runUpTo(r.position, r.keepEffects)
+		r.position = min(r.position+time.Duration(float64(elapsed)*r.speed), r.length)
+		r.do(func() error { return r.playback.RunUpTo(r.position) })
 	}
 	r.movedAt = now
 }
 
-func (r *Replay[W, I]) keepEffects() {
-	for _, e := range r.playback.simulation.runner.context.effects {
-		if e.isFor(r.playback.keyframe.me) && len(r.effects) < effect.MaxWaiting {
-			r.effects = append(r.effects, dueEffect{Record: e.Record})
-		}
-	}
-}
-
 // Length returns the time that the replay takes at speed 1. Pauses and lobbies are not in it.
-func (r *Replay[W, I]) Length() time.Duration { return r.playback.file.length }
+func (r *Replay[W, I]) Length() time.Duration { return r.length }
 
 // Position returns how much of that has been played.
 func (r *Replay[W, I]) Position() time.Duration { return r.position }
 
 // Seek moves to a position, or to the nearer end. It runs at most eight seconds' worth of Steps, and gives no effects.
 func (r *Replay[W, I]) Seek(to time.Duration) error {
-	p, keyframes := &r.playback, r.playback.file.keyframes
-	to = min(max(to, 0), r.Length())
-	earlier := sort.Search(len(keyframes), func(i int) bool { return keyframes[i].time >= to })
-	from := keyframes[max(earlier-1, 0)]
-	if to < r.position || from.time > p.time || r.err != nil {
-		r.err = p.jumpTo(from)
-	}
-	if r.err == nil {
-		r.err = p.runUpTo(to, func() {})
-	}
-	r.position, r.effects, r.movedAt = to, nil, time.Time{}
+	to = min(max(to, 0), r.length)
+	mayGoOn := to >= r.position && r.err == nil
+	r.position, r.movedAt, r.err = to, time.Time{}, nil
+	r.do(func() error { return r.playback.Seek(to, mayGoOn) })
 	return r.err
 }
 
@@ -128,14 +128,7 @@ func (r *Replay[W, I]) SetSpeed(speed float64) error {
 // OnMismatch adds a handler, in place of the warning in the log, for when Step has not given the state that was
 // recorded. The replay goes on from the recorded one. The handler must not call the replay.
 func (r *Replay[W, I]) OnMismatch(handler func(Mismatch)) (remove func()) {
-	return r.onMismatch.Add(handler)
+	return r.handlers.onMismatch.Add(handler)
 }
 
-func (r *Replay[W, I]) report(m Mismatch) {
-	if r.onMismatch.IsEmpty() {
-		slog.Warn("netplay: Step gave another state than the replay has", "tick", m.Tick, "field", m.Field)
-	}
-	r.onMismatch.Emit(new(bool), m)
-}
-
-func (r *Replay[W, I]) effectHandlers() *event.List[dueEffect] { return &r.onEffect }
+func (r *Replay[W, I]) effectHandlers() *event.List[match.DueEffect] { return &r.handlers.onEffect }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"flag"
 	"hash/crc32"
 	"os"
 	"slices"
@@ -17,7 +16,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-const replayStart = "ebitempo replay\n\x01"
+const replayStart = "ebitempo replay\n\x01" // The chunks of both versions are framed alike.
 
 // A chunk is one of a replay's, made here from docs/protocol.md alone.
 type chunk struct {
@@ -43,8 +42,6 @@ func chunksOf(file []byte) (chunks []chunk) {
 	}
 	return chunks
 }
-
-var addReplay = flag.String("add-replay", "", "record a replay to this new file, for a new version of the format")
 
 // lookingBack has every kind of chunk in its replays.
 func lookingBack() rules {
@@ -89,10 +86,7 @@ func TestANewReplayIsFramedAsTheStoredOneIs(t *testing.T) {
 		control(t, m, func(h netclock.HostControls) error { return h.StartMatch(0) })
 		m.Play(time.Second)
 		file := finish()
-		if *addReplay != "" {
-			must(t, os.WriteFile(*addReplay, file, 0o644))
-		}
-		if got, want := chunksOf(file)[0], chunksOf(goldenReplay(t))[0]; got != want || !bytes.Equal(file, replayOf(chunksOf(file)...)) {
+		if got, want := chunksOf(file)[0], chunksOf(goldenReplay(t))[0]; got != want || !bytes.Equal(file, bytes.Replace(replayOf(chunksOf(file)...), []byte{1}, []byte{2}, 1)) {
 			t.Errorf("the header is %q, want %q; or the chunks are framed in another way", got.data, want.data)
 		}
 	})
@@ -159,7 +153,7 @@ func TestAReplayThatCannotBePlayedIsRefusedWithTheCause(t *testing.T) {
 	renamed := brawl()
 	renamed.Name = "brawl 2"
 	wantError(t, refusal(renamed, whole), netclock.ErrVersion, `"brawl 2" here`, `"brawl 1" in the replay`)
-	wantError(t, refusal(brawl(), []byte("ebitempo replay\n\x02")), netclock.ErrVersion, "format 2")
+	wantError(t, refusal(brawl(), []byte("ebitempo replay\n\x03")), netclock.ErrVersion, "format 3")
 	wantError(t, refusal(brawl(), []byte("t_ms,rtt_ms\n0,40\n1000,41\n")), netplay.ErrDamaged, "does not begin")
 	header, keyframe := chunksOf(whole)[0], chunksOf(whole)[1]
 	wantError(t, refusal(brawl(), replayOf(header, chunk{2, string(make([]byte, 8<<20))})), netclock.ErrLimit, "MaxStateSize")

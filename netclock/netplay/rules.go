@@ -16,6 +16,8 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 )
 
 // Rules are all that a game must say. Their functions run on several goroutines,
@@ -28,7 +30,7 @@ type Rules[W, I any] struct {
 
 	// Mode is how the peers keep their worlds the same. A peer with another is refused. Default: Snapshots.
 	Mode Mode
-	// Start returns the world that each match begins with. It runs on the host alone. Default: the zero W.
+	// Start returns the world that each match begins with. It runs on the host alone, which plays on a copy. Default: the zero W.
 	Start func() W
 	// Blend returns the world a factor of the way from one state to another, for Draw alone. It goes on in the same
 	// line past 1, takes whatever does not move from to, and changes neither. [Pair], [Glide] and [Lerp] help to write it.
@@ -56,35 +58,20 @@ func (r *Rules[W, I]) check(options Options) error {
 
 // checkMethods finds a method that has the right name and would be ignored.
 func checkMethods[W, I any]() error {
-	return errors.Join(checkMethod[W, interface{ Clone() W }]("Clone"), checkMethod[I, repeater[I]]("Repeat"))
+	return errors.Join(
+		checkMethod[W, interface{ Clone() W }]("Clone", "take nothing and return the type itself"),
+		checkMethod[I, turn.Repeater[I]]("Repeat", "take nothing and return the type itself"),
+	)
 }
 
-func checkMethod[T, Wanted any](name string) error {
+func checkMethod[T, Wanted any](name, signature string) error {
 	pointer := reflect.TypeFor[*T]()
 	if _, has := pointer.MethodByName(name); has && !pointer.Implements(reflect.TypeFor[Wanted]()) {
-		return fmt.Errorf("%w: the method %s must take nothing and return a %s", ErrType, name, pointer.Elem())
+		return fmt.Errorf("%w: the method %s of %s must %s", ErrType, name, pointer.Elem(), signature)
 	}
 	return nil
 }
 
-// An identity is what two peers must agree on.
-type identity struct {
-	name  string
-	shape uint32
-}
-
-func (r *Rules[W, I]) identity() identity {
-	return identity{r.Name, plain.Shape(reflect.TypeFor[W](), reflect.TypeFor[I]())}
-}
-
-// match returns an ErrVersion unless two are the same. here and there say where each is from.
-func (ours identity) match(theirs identity, here, there string) error {
-	switch {
-	case theirs.name != ours.name:
-		return fmt.Errorf("%w: the game is %q %s, %q %s", netclock.ErrVersion, ours.name, here, theirs.name, there)
-	case theirs.shape != ours.shape:
-		return fmt.Errorf("%w: both games are %q, but their types have other fields (%08x %s, %08x %s)",
-			netclock.ErrVersion, ours.name, ours.shape, here, theirs.shape, there)
-	}
-	return nil
+func (r *Rules[W, I]) identity() seats.Identity {
+	return seats.Identity{Name: r.Name, Shape: plain.Shape(reflect.TypeFor[W](), reflect.TypeFor[I]())}
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/fnv"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -30,16 +30,8 @@ type Player[I any] struct {
 	Away bool
 	Bot  bool
 
-	encoded string        // Input, as in the type input
-	lateBy  netclock.Tick // since the tick that Input was meant for
-	viewAge int64         // how long before this tick the world was that they saw, in viewSteps; 0 if unknown
-}
-
-// viewSteps is the number of parts in which a tick is counted for lag compensation.
-const viewSteps = 64
-
-func findPlayer[I any](players []Player[I], id PlayerID) (int, bool) {
-	return slices.BinarySearchFunc(players, id, func(p Player[I], id PlayerID) int { return cmp.Compare(p.ID, id) })
+	lateBy  netclock.Tick // as in turn.Action
+	viewAge int64
 }
 
 // A Turn is one tick, as Step gets it. It is valid during that call, and its slices must not be changed.
@@ -55,21 +47,20 @@ type Turn[I any] struct {
 	// Rand gives the same numbers on every peer, from the match and the tick. With Rules.Hide the host's are its secret.
 	Rand *rand.Rand
 
-	commands  []wire.Record
-	isChecked bool // the peers compare their worlds after it
-	context   *turnContext
+	commands []wire.Record
+	context  *turnContext
 }
 
 // Player returns one of Players, or false.
 func (t Turn[I]) Player(id PlayerID) (Player[I], bool) {
-	i, found := findPlayer(t.Players, id)
+	i, found := slices.BinarySearchFunc(t.Players, id, func(p Player[I], id PlayerID) int { return cmp.Compare(p.ID, id) })
 	if !found {
 		return Player[I]{}, false
 	}
 	return t.Players[i], true
 }
 
-// An ID names a thing that Step has made. IDs have no order, and none is 0.
+// An ID names a thing that Step has made. IDs have no order, none is 0, and no match repeats those of another.
 type ID uint64
 
 // NewID returns an ID for a thing that a player, or Nobody, makes in this tick. A client that predicts
@@ -82,6 +73,9 @@ func (t Turn[I]) NewID(owner PlayerID) ID {
 	key = binary.BigEndian.AppendUint32(key, uint32(owner))
 	key = binary.BigEndian.AppendUint32(key, t.context.made[owner])
 	key = wire.AppendFlags(key, p.Missing) // a guess may have run in the tick that a late input was meant for
+	if c := t.context.constants; !c.RepeatsIDs {
+		key = binary.BigEndian.AppendUint64(key, uint64(c.Match))
+	}
 	hash := fnv.New128a()
 	_, _ = hash.Write(key) // never fails
 	sum := hash.Sum(buffer[:0])
@@ -95,27 +89,11 @@ func Seen[W, I any](t Turn[I], w *W, player PlayerID) *W {
 	if !ok {
 		panic("netplay: Seen needs the world that Step was given")
 	}
-	t.context.lookedBack = true
+	t.context.result.LookedBack = true
 	p, _ := t.Player(player)
-	if p.viewAge == 0 {
+	if p.viewAge == 0 || past == nil {
 		return w
 	}
-	position := netclock.Position{Tick: t.Tick - netclock.Tick(p.viewAge/viewSteps), Fraction: 1 - float64(p.viewAge%viewSteps)/viewSteps}
+	position := netclock.Position{Tick: t.Tick - netclock.Tick(p.viewAge/turn.ViewSteps), Fraction: 1 - float64(p.viewAge%turn.ViewSteps)/turn.ViewSteps}
 	return cmp.Or(past(position), w)
-}
-
-func viewAge(tick netclock.Tick, view netclock.Position) int64 {
-	return max(int64(tick-view.Tick)*viewSteps+int64(math.Round((1-view.Fraction)*viewSteps)), 0)
-}
-
-// A turnContext is what a Turn's functions work on. One is reused for every tick.
-type turnContext struct {
-	made map[PlayerID]uint32
-	// past is a func(netclock.Position) *W, since a Turn does not name W.
-	past       any
-	lookedBack bool
-	// wants says which effects are worth encoding.
-	wants   func(owner PlayerID, predictable bool) bool
-	effects []emitted
-	err     error
 }

@@ -1,6 +1,9 @@
 package netplay
 
-import "github.com/ebitempo/ebitempo/netclock"
+import (
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+)
 
 // A View is what to draw. Its worlds share memory with the game's history: read them, and keep nothing.
 type View[W any] struct {
@@ -27,12 +30,12 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 		return View[W]{Ready: tick > 0, Progress: 1, Predicted: world, Interpolated: world}
 	}
 	c, v := g.client, &g.view
-	v.Me, v.Lost, v.Waiting = c.me, c.lost, c.waiting
-	if c.follower.confirmed() != nil {
-		v.Ready, v.Progress = true, 1
-		v.Predicted, v.Interpolated = c.follower.draw(predicted, interpolated)
-	} else if !v.Ready { // between two matches, the last picture stays
-		v.Progress = c.progress()
+	if c == nil {
+		return View[W]{}
+	}
+	v.Me, v.Lost, v.Waiting = PlayerID(c.match.Me), c.lost, PlayerID(c.follower.waiting())
+	if !c.draw(v, predicted, interpolated, false) && !v.Ready { // between two matches, the last picture stays
+		v.Progress = c.lane.Progress()
 	}
 	return *v
 }
@@ -40,22 +43,24 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 // PlainView is View with no easing and no carrying on through gaps, to see what those two hide. It changes nothing.
 func (g *Game[W, I]) PlainView(predicted, interpolated netclock.Position) View[W] {
 	v := g.view
-	if g.server == nil && g.client.follower.confirmed() != nil {
-		v.Predicted, v.Interpolated = g.client.follower.drawPlain(predicted, interpolated)
+	if g.client != nil {
+		g.client.draw(&v, predicted, interpolated, true)
 	}
 	return v
 }
 
 // Confirmed returns the newest world that the host is known to have run, with its tick, or 0 if there is none. It must not be changed or kept.
-func (g *Game[W, I]) Confirmed() (W, netclock.Tick) {
-	s := g.client.follower.confirmed()
+func (g *Game[W, I]) Confirmed() (world W, tick netclock.Tick) {
+	var s *match.State[W, I]
 	if g.server != nil {
-		s = &g.server.simulation.state
+		s = &g.server.match.Sim.State
+	} else if g.client != nil {
+		s = g.client.follower.Confirmed()
 	}
 	if s == nil {
-		s = new(state[W, I])
+		return world, 0
 	}
-	return s.world, s.tick
+	return s.World, s.Tick
 }
 
 // A Mismatch is a state that differs from the host's, though no input did. Its cause is a Step that does not repeat.
@@ -67,5 +72,5 @@ type Mismatch struct {
 // OnMismatch adds a handler in place of the warning in the log. It runs inside the clock's Advance: with Snapshots
 // at most once in five seconds, and in the other modes as the host's state replaces this end's.
 func (g *Game[W, I]) OnMismatch(handler func(Mismatch)) (remove func()) {
-	return g.client.onMismatch.Add(handler)
+	return g.handlers.onMismatch.Add(handler)
 }

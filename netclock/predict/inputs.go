@@ -149,6 +149,9 @@ func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {
 	return in.guess(tick, in.last)
 }
 
+// Newest returns the last tick that has an input of this player's, or 0. Inside read, the tick being read for is the next.
+func (in *Inputs[T]) Newest() netclock.Tick { return in.ownTick }
+
 // readOnHost reads an input in each tick that the game asks for, to run after the input delay.
 func (in *Inputs[T]) readOnHost(tick netclock.Tick) {
 	last := tick + netclock.Tick(in.options.InputDelay)

@@ -98,15 +98,16 @@ func (h *host) startOnNetplay(clock *netclock.Clock) error {
 
 // netplaySnapshotTick reads the tick off one of netplay's snapshots, as docs/protocol.md lays them out.
 func netplaySnapshotTick(data []byte) (tick netclock.Tick, ok bool) {
-	data, ok = bytes.CutPrefix(data, []byte("\xe7ntp\x06"))
-	if !ok {
+	const markSize, snapshotKind = 8, 7
+	if len(data) <= markSize || !bytes.HasPrefix(data, []byte("\xe7n")) || data[markSize] != snapshotKind {
 		return 0, false
 	}
+	data = data[markSize+1:]
 	for range 2 { // its number and its base
 		_, size := binary.Uvarint(data)
 		data = data[size:]
 	}
-	const pieceCountAndMatch = 10
-	number, _ := binary.Uvarint(data[pieceCountAndMatch:])
+	const pieceAndCount = 2
+	number, _ := binary.Uvarint(data[pieceAndCount:])
 	return netclock.Tick(number), true
 }

@@ -25,7 +25,8 @@ type Setup[I any] struct {
 	Options netplay.Options
 	// HostInput, if set, makes the host a player.
 	HostInput func() I
-	// Seed decides the links' delays and losses. QUIC draws numbers of its own, so two runs still differ a little.
+	// Seed decides Turn.Rand and NewID in each tick, and the links' delays and losses.
+	// QUIC draws numbers of its own, so a player may join a tick sooner in one run than in another.
 	Seed uint64
 }
 
@@ -95,6 +96,9 @@ func (m *Match[W, I]) peers() []*Peer[W, I] {
 func (m *Match[W, I]) close() {
 	for _, p := range m.peers() {
 		p.Game.Clock().Stop()
+	}
+	for _, p := range m.peers() {
+		p.leaving.Wait() // A second Close would wait on a lock, and virtual time would stand still.
 	}
 	_ = m.network.Close() // what a cut link has not delivered is of no interest
 }

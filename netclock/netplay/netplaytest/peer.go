@@ -1,6 +1,8 @@
 package netplaytest
 
 import (
+	"cmp"
+	"sync"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -27,6 +29,7 @@ type Peer[W, I any] struct {
 
 	isServer bool
 	due      time.Time
+	leaving  sync.WaitGroup
 }
 
 func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options *netplay.Options, conn netclock.Conn) *Peer[W, I] {
@@ -37,6 +40,7 @@ func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options
 		crystal.SetDrift(50e-6)
 		config.Now = crystal.Now
 	}
+	config.Seed = cmp.Or(config.Seed, m.setup.Seed+1, 1)
 	clock, err := netclock.New(config)
 	must(m.t, err)
 	game, err := netplay.New(clock, rules, input, options)
@@ -51,7 +55,7 @@ func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options
 // Leave stops a client and closes its link, as a player who quits does.
 func (p *Peer[W, I]) Leave() {
 	p.Game.Clock().Stop()
-	go func() { _ = p.Conn.Close() }() // it waits for the host, and the others must play on
+	p.leaving.Go(func() { _ = p.Conn.Close() }) // it waits for the host, and the others must play on
 }
 
 // drawnTimes follows ebitenhook.

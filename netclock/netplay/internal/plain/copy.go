@@ -32,6 +32,14 @@ func (c Copier[T]) Copy(to, from *T) error {
 	if c.unshare == nil {
 		return CopyByEncoding(to, from)
 	}
+	return c.CopyAll(to, from)
+}
+
+// CopyAll leaves nothing shared, whatever the type's Clone would, unless only the type's own methods know its parts.
+func (c Copier[T]) CopyAll(to, from *T) error {
+	if c.unshare == nil {
+		return c.Copy(to, from)
+	}
 	*to = *from
 	c.unshare(reflect.ValueOf(to).Elem())
 	return nil

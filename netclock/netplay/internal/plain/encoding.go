@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -61,17 +62,18 @@ func appendWith[T any](encoder cbor.UserBufferEncMode, b []byte, value *T) (enco
 
 // Decode fills a zero value.
 func Decode[T any](data []byte, value *T) (err error) {
-	own, ok := any(value).(selfEncoding)
-	if !ok {
-		return decoder.Unmarshal(data, value)
+	defer refusePanic[T](&err)
+	if own, ok := any(value).(selfEncoding); ok {
+		return own.UnmarshalBinary(data)
 	}
-	// A game's decoder that trusts a length must not let one peer end the match for all.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s.UnmarshalBinary panicked: %v", reflect.TypeFor[T](), cause)
-		}
-	}()
-	return own.UnmarshalBinary(data)
+	return decoder.Unmarshal(data, value)
+}
+
+// refusePanic keeps a game's decoder that trusts a length from letting one peer end the match for all.
+func refusePanic[T any](err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("an UnmarshalBinary of %s has panicked: %v\n%s", reflect.TypeFor[T](), cause, debug.Stack())
+	}
 }
 
 // AppendSmall is Append without the names of a struct's fields, for what goes in every datagram.
@@ -89,6 +91,7 @@ func DecodeSmall[T any](data []byte, value *T) (err error) {
 	if !ok {
 		return Decode(data, value)
 	}
+	defer refusePanic[T](&err)
 	var encoded []cbor.RawMessage
 	if err := decoder.Unmarshal(data, &encoded); err != nil {
 		return err

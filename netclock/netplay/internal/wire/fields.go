@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"unicode/utf8"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -83,6 +84,16 @@ func (r *Reader) Tick() netclock.Tick { return netclock.Tick(min(r.Uvarint(), ma
 
 // Bytes reads what AppendBytes wrote, up to limit bytes.
 func (r *Reader) Bytes(limit int) []byte { return r.Take(uint64(r.Count(limit))) }
+
+// MaxNameSize is the most bytes in the name of a player or of a game.
+const MaxNameSize = 64
+
+// Name reads what AppendBytes wrote of a name.
+func (r *Reader) Name() string {
+	name := r.Bytes(MaxNameSize)
+	r.Require(utf8.Valid(name))
+	return string(name)
+}
 
 // Flags reads what AppendFlags wrote.
 func (r *Reader) Flags(flags ...*bool) {

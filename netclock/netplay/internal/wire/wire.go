@@ -2,19 +2,12 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
-
-// magic opens each message, so that the game can send its own on the same link.
-const magic = "\xe7ntp"
-
-// HeadSize is the bytes that Begin adds.
-const HeadSize = len(magic) + 1
 
 // A Kind says what a message is. An unknown one is ignored.
 type Kind byte
@@ -26,9 +19,10 @@ const (
 	Command
 	CommandsRan
 	Effects
+	Heard
 	Snapshot
 	SnapshotAck
-	State
+	Checkpoint
 	Turns
 )
 
@@ -40,16 +34,17 @@ func TooLarge(size uint64, limit int) error {
 	return fmt.Errorf("%w: a state of %d bytes, limit %d; see netplay.Options.MaxStateSize", netclock.ErrLimit, size, limit)
 }
 
-// Begin adds the head of a message.
-func Begin(b []byte, kind Kind) []byte { return append(append(b, magic...), byte(kind)) }
+// Begin starts a message.
+func Begin(kind Kind) []byte { return append(make([]byte, 0, 64), byte(kind)) }
 
-// Open returns a message's kind and the rest of it, or false for one of the game's own.
-func Open(message []byte) (kind Kind, r Reader, ours bool) {
-	rest, ours := bytes.CutPrefix(message, []byte(magic))
-	r = Reader{Rest: rest}
-	kind = Kind(r.Byte())
-	return kind, r, ours
-}
+// A Seat is a netplay.PlayerID.
+type Seat uint32
+
+// Nobody is no seat.
+const Nobody Seat = 0
+
+// Seat reads one.
+func (r *Reader) Seat() Seat { return Seat(r.Uvarint()) }
 
 // A Moment is a tick of a match. A host's later matches have higher IDs.
 type Moment struct {
@@ -60,6 +55,14 @@ type Moment struct {
 // After reports whether m is later than other.
 func (m Moment) After(other Moment) bool {
 	return cmp.Or(cmp.Compare(m.Match, other.Match), cmp.Compare(m.Tick, other.Tick)) > 0
+}
+
+// Latest returns the later of two moments.
+func Latest(a, b Moment) Moment {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // Append adds the moment's encoding.
@@ -74,12 +77,12 @@ func (r *Reader) Moment() Moment { return Moment{netclock.MatchID(r.Fixed(8)), r
 // A Record is an effect or a command.
 type Record struct {
 	Type  uint32 // a hash of its name
-	Owner uint32 // a player
+	Owner Seat
 	Data  []byte
 }
 
-// MaxRecordSize is the most bytes in a Record's Data.
-const MaxRecordSize = 4 << 10
+// MaxCommandSize and MaxEffectSize are the most bytes in a Record's Data. An effect can quote a command, and say more.
+const MaxCommandSize, MaxEffectSize = 4 << 10, 64 << 10
 
 // Append adds the record's encoding.
 func (e Record) Append(b []byte) []byte {
@@ -88,14 +91,7 @@ func (e Record) Append(b []byte) []byte {
 	return AppendBytes(b, e.Data)
 }
 
-// Record reads one.
-func (r *Reader) Record() Record {
-	return Record{Type: uint32(r.Fixed(4)), Owner: uint32(r.Uvarint()), Data: r.Bytes(MaxRecordSize)}
-}
-
-// A Link is a host's.
-type Link interface {
-	netclock.Conn
-	netclock.FlowReporter
-	netclock.Transferrer
+// Record reads one of up to limit bytes.
+func (r *Reader) Record(limit int) Record {
+	return Record{Type: uint32(r.Fixed(4)), Owner: r.Seat(), Data: r.Bytes(limit)}
 }

@@ -1,0 +1,29 @@
+package netplay
+
+import (
+	"log/slog"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+)
+
+// handlers are those that the game has added to a Game or a Replay.
+type handlers struct {
+	onEffect   event.List[match.DueEffect]
+	onMismatch event.List[Mismatch]
+	log        *slog.Logger
+}
+
+// report tells the game, or else the log, of states that differ.
+func (h *handlers) report(mismatches []match.Mismatch, halted *bool, warning string) {
+	for _, m := range mismatches {
+		if h.onMismatch.IsEmpty() {
+			h.log.Warn(warning, "tick", m.Tick, "field", m.Field)
+		}
+		h.onMismatch.Emit(halted, Mismatch(m))
+	}
+}
+
+func warnOfDroppedEffects(log *slog.Logger) {
+	log.Warn("netplay: effects past a limit have been dropped; Stats.DroppedEffects counts them, and docs/netplay.md has the limits")
+}

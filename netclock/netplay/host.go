@@ -1,0 +1,219 @@
+package netplay
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/statesync"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// ownSeat is that of a host that plays.
+const ownSeat = wire.Seat(netclock.HostID)
+
+// A hostMode is the part of a host that decides when a tick is confirmed, and what the clients are sent of it.
+type hostMode interface {
+	// Welcome follows each hello, and Drop comes before each loss of a connection.
+	Welcome(s *seats.Seat, hello *seats.Hello, now match.Now)
+	Drop(s *seats.Seat)
+	Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now match.Now) error
+	StartMatch(now match.Now) error
+	EndMatch(now match.Now) error
+	Tick(tick netclock.Tick, now match.Now) error
+	Frame(now match.Now) error
+}
+
+// A host drives the host's parts by a clock and a link. It belongs to the goroutine that advances that clock.
+type host[W, I any] struct {
+	setup[W, I]
+	identity seats.Identity
+	readTime func() time.Time
+	lane     *link.Lane
+	match    *match.Host[W, I]
+	mode     hostMode
+	removes  []func() // of its handlers
+
+	isOver, hasWarnedOfPointer bool
+	dropped                    atomic.Int64 // for any goroutine
+}
+
+// newHost needs a prediction only with snapshots. The caller starts the clock on its lane.
+func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I]) *host[W, I] {
+	h := &host[W, I]{setup: s, identity: s.rules.identity(), readTime: s.clock.Config().Now}
+	table := seats.NewTable(seats.Settings{MaxPlayers: s.options.MaxPlayers, Bots: s.options.Bots, KeepPlace: s.options.KeepPlace})
+	h.match = match.NewHost(match.NewSimulation(s.rules.forParts(s.options), s.rules.Mode == Snapshots), table)
+	handlers := link.Handlers{Event: h.takeEvent, Message: h.takeMessage}
+	if s.rules.Mode == Snapshots {
+		h.lane = link.NewLane(conn, s.rules.Name, handlers)
+		h.mode = statesync.NewHost(h.match, statesync.HostSources[I]{Action: p.actionFrom, Traffic: h.lane.Traffic}, s.options.SnapshotRate)
+	} else {
+		r := newRelayHost(s, h.match)
+		handlers.Datagram = r.takeDatagram
+		h.lane = link.NewLane(conn, s.rules.Name, handlers)
+		h.mode, r.lane = r, h.lane
+	}
+	h.removes = []func(){s.clock.OnMatchStarted(h.startMatch), s.clock.OnMatchEnded(h.endMatch), s.clock.OnTick(h.step), s.clock.OnAdvance(h.frame)}
+	return h
+}
+
+func nowOf(clock *netclock.Clock, readTime func() time.Time) match.Now {
+	return match.Now{Time: readTime(), Tick: clock.Tick(), Scale: clock.Scale()}
+}
+
+// do runs what may call the game. An error or a panic ends the game for everyone.
+func (h *host[W, I]) do(call func(now match.Now) error) {
+	if h.isOver {
+		return
+	}
+	err := guard(func() error { return call(nowOf(h.clock, h.readTime)) })
+	h.lane.Post(&h.match.Out)
+	if err == nil {
+		return
+	}
+	h.fail(err)
+	if errors.Is(err, ErrPanic) {
+		err = errHostPanicked
+	}
+	h.isOver = true
+	h.lane.Disconnect(netclock.Everyone, err)
+	h.clock.Stop()
+}
+
+func (h *host[W, I]) run(call func(*host[W, I])) {
+	h.do(func(match.Now) error {
+		call(h)
+		return nil
+	})
+}
+
+func (h *host[W, I]) stop() {
+	if !h.isOver { // after a fault, the world may be half a tick on
+		h.isOver = true
+		if err := guard(func() error { h.match.Sim.FinishRecording(); return nil }); err != nil {
+			h.fail(err)
+		}
+	}
+	for _, remove := range h.removes {
+		remove()
+	}
+}
+
+func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
+	if s := h.match.Seats.HeldBy(e.Peer); s != nil && e.Kind == netclock.PeerLeft {
+		h.mode.Drop(s)
+		h.match.Seats.Leave(s, e.Err, h.readTime())
+	}
+}
+
+// takeMessage removes a client whose message is at fault.
+func (h *host[W, I]) takeMessage(from netclock.PeerID, kind wire.Kind, r *wire.Reader) {
+	h.do(func(now match.Now) error {
+		if err := h.receive(from, kind, r, now); err != nil {
+			h.lane.Disconnect(from, err)
+		}
+		return nil
+	})
+}
+
+func (h *host[W, I]) receive(from netclock.PeerID, kind wire.Kind, r *wire.Reader, now match.Now) error {
+	if kind == wire.Hello {
+		return h.greet(from, r, now)
+	}
+	s := h.match.Seats.HeldBy(from)
+	if s == nil { // it has been refused, or this has overtaken its hello
+		return nil
+	}
+	if isTaken, err := h.match.Receive(s, kind, r, now); isTaken {
+		return err
+	}
+	return h.mode.Receive(s, kind, r, now)
+}
+
+func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) error {
+	hello := seats.ReadHello(r)
+	if r.Err() != nil {
+		return r.Err()
+	}
+	if err := h.identity.Match(hello.Identity, "on the host", "on the client"); err != nil {
+		return err
+	}
+	if theirs := Mode(hello.Mode); theirs != h.rules.Mode {
+		return fmt.Errorf("%w: the mode is %v on the host, %v on the client", netclock.ErrVersion, h.rules.Mode, theirs)
+	}
+	if hello.HostRun != h.lane.HostRun() {
+		hello.Heard, hello.LastTurn = wire.Moment{}, wire.Moment{}
+	}
+	id, joinsAt := wire.Seat(peer), h.match.Sim.Moment()
+	if peer == link.OwnPeer {
+		id, joinsAt = ownSeat, wire.Moment{}
+	}
+	s, err := h.match.Seats.Greet(peer, id, &hello, joinsAt, now.Time)
+	if err != nil {
+		return err
+	}
+	h.match.Out.Add(peer, wire.Reliable, seats.Welcome{Seat: s.ID, Session: hello.Session, HostRun: h.lane.HostRun()}.Encode())
+	h.mode.Welcome(s, &hello, now)
+	return nil
+}
+
+func (h *host[W, I]) startMatch(start netclock.MatchStart) {
+	h.do(func(now match.Now) error {
+		var world W
+		if h.rules.Start != nil {
+			world = h.rules.Start()
+		}
+		c := constantsOf(h.clock, start.Match)
+		if h.rules.Hide != nil { // or else a client could shuffle the deck for itself
+			c.Secret = newSecret(h.clock.Config().Seed, start.Match)
+		}
+		if err := h.match.Start(c, start.Tick, &world); err != nil {
+			return err
+		}
+		return h.mode.StartMatch(now)
+	})
+}
+
+func newSecret(seed uint64, id netclock.MatchID) (secret [16]byte) {
+	if seed != 0 {
+		sum := sha256.Sum256(fmt.Append(nil, seed, id))
+		return [16]byte(sum[:])
+	}
+	_, _ = rand.Read(secret[:]) // never fails
+	return secret
+}
+
+func (h *host[W, I]) endMatch() { h.do(h.mode.EndMatch) }
+
+// step runs each tick of a batch by itself, since Step always covers one.
+func (h *host[W, I]) step(s netclock.Step) {
+	for tick := s.Tick - netclock.Tick(s.Batch) + 1; tick <= s.Tick; tick++ {
+		h.do(func(now match.Now) error { return h.mode.Tick(tick, now) })
+	}
+}
+
+func (h *host[W, I]) frame() {
+	h.do(func(now match.Now) error {
+		err := h.mode.Frame(now)
+		h.match.Tidy(now)
+		h.warn()
+		return err
+	})
+}
+
+func (h *host[W, I]) warn() {
+	if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
+		warnOfDroppedEffects(h.clock.Config().Logger)
+	}
+	if field := h.match.SharedPointer; field != "" && !h.hasWarnedOfPointer {
+		h.hasWarnedOfPointer = true
+		h.clock.Config().Logger.Warn("netplay: a pointer in the state shares its value, and a client gets a separate copy; keep an ID or an index", "field", field)
+	}
+}

@@ -1,0 +1,166 @@
+package match
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// A client says how far it has heard after ackGap, or sooner after ackBytes of effects.
+const ackGap, ackBytes = 2 * time.Second, 128 << 10
+
+// Stats are the counts of netplay.Stats that the parts keep.
+type Stats struct {
+	Frames, StarvedFrames, ReplayedTicks, Rollbacks int64
+	States, StateBytes, DroppedEffects              int64
+	InputDelay, Behind                              int
+}
+
+// A Client is the match as a player or a spectator has it, in any mode, from Start to Stop.
+type Client struct {
+	Hello      seats.Hello // Its Heard is kept up to date.
+	Me         wire.Seat   // Nobody until the host's first welcome
+	IsWelcomed bool        // on this connection
+	// Inputs is how far this player's have been read.
+	Inputs seats.Inputs
+	// EffectMessages counts those that have come since the welcome.
+	EffectMessages uint64
+	// UpToDateAt is when this end last knew that it had missed nothing.
+	UpToDateAt time.Time
+	Stats      Stats
+
+	// The driver takes these three.
+	Out        wire.Outbox
+	Mismatches []Mismatch
+	Due        []DueEffect
+
+	hasGreeted bool // on this connection
+	commands   seats.Outgoing
+	ledger     effect.Ledger
+	predicts   func(*effect.Effect) bool
+
+	acked        wire.Moment
+	ackedAt      time.Time
+	unackedBytes int
+}
+
+// A DueEffect is one as the game's handlers get it.
+type DueEffect struct {
+	wire.Record
+	Late time.Duration
+}
+
+// NewClient returns one that has yet to connect. With predictsAll it predicts every player's effects, and not only its own.
+func NewClient(hello seats.Hello, predictsAll bool, now time.Time) *Client {
+	c := &Client{Hello: hello, UpToDateAt: now, commands: seats.NewOutgoing()}
+	c.predicts = func(e *effect.Effect) bool { return !hello.Watches && (predictsAll || e.Owner == c.Me) }
+	return c
+}
+
+// Greet opens a connection.
+func (c *Client) Greet() {
+	c.hasGreeted, c.IsWelcomed = true, false
+	c.Out.Add(netclock.HostID, wire.Reliable, c.Hello.Encode())
+	c.commands.Resend(&c.Out)
+}
+
+// Lose ends a connection.
+func (c *Client) Lose() { c.hasGreeted, c.IsWelcomed = false, false }
+
+// Welcome takes the host's answer, and reports whether that host is a new one.
+func (c *Client) Welcome(w seats.Welcome) (isNewHost bool) {
+	isNewHost = w.HostRun != c.Hello.HostRun
+	if isNewHost {
+		c.ledger, c.Hello.Heard, c.Hello.LastTurn, c.acked = effect.Ledger{}, wire.Moment{}, wire.Moment{}, wire.Moment{}
+	}
+	c.Me, c.IsWelcomed, c.Hello.HostRun, c.EffectMessages = w.Seat, true, w.HostRun, 0
+	return isNewHost
+}
+
+// Command sends one, now or once there is a connection.
+func (c *Client) Command(record wire.Record, now time.Time) error {
+	message, err := c.commands.Add(record, c.Inputs, now)
+	if err == nil && c.hasGreeted {
+		c.Out.Add(netclock.HostID, wire.Reliable, message)
+	}
+	return err
+}
+
+// NoteInput is told of each of this player's inputs, as it is read.
+func (c *Client) NoteInput(at wire.Moment, hasTap bool) {
+	if at.Match != c.Inputs.Last.Match || at.Tick < c.Inputs.LastTap {
+		c.Inputs.LastTap = 0
+	}
+	c.Inputs.Last = at
+	if hasTap {
+		c.Inputs.LastTap = at.Tick
+	}
+}
+
+// Receive takes a message that means the same in every mode, and reports whether it was one.
+func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
+	switch kind {
+	case wire.CommandsRan:
+		c.commands.Acknowledge(r)
+	case wire.Effects:
+		c.unackedBytes += len(r.Rest)
+		c.EffectMessages++
+		if effects, through := effect.Read(r); r.Err() == nil {
+			c.Hear(effects, through)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// Hear takes all the true effects up to a moment, from the host or from this end's own Step. It leaves out those that it has had.
+func (c *Client) Hear(effects []effect.Effect, through wire.Moment) {
+	for _, e := range effects {
+		if e.After(c.Hello.Heard) {
+			e.Predictable, e.Since = e.Predictable && c.predicts(&e), c.UpToDateAt
+			c.ledger.Confirm(e)
+		}
+	}
+	c.Hello.Heard = wire.Latest(c.Hello.Heard, through)
+}
+
+// AppendMine adds those of a tick's effects that this end may get. Of a tick that is only predicted, that is the predictable ones.
+func (c *Client) AppendMine(mine []effect.Effect, emitted []effect.Emitted, at wire.Moment, isConfirmed bool) []effect.Effect {
+	for i := range emitted {
+		if e := &emitted[i]; e.IsFor(c.Me) && (isConfirmed || e.Predictable) {
+			mine = append(mine, effect.Effect{Record: e.Record, Moment: at, Likeness: e.Likeness, Predictable: e.Predictable, Since: c.UpToDateAt})
+		}
+	}
+	return mine
+}
+
+// Reconcile takes the effects of the newest prediction, which starts from a confirmed state.
+func (c *Client) Reconcile(from wire.Moment, predicted []effect.Effect, limits turn.Limits) {
+	// A late tap moves an effect by up to its limit, and the wait for that tap moves a prediction as far.
+	c.ledger.Reconcile(effect.Prediction{From: from, Effects: predicted, Heard: c.Hello.Heard, Slack: 2 * limits.Tap})
+}
+
+// Release adds the effects up to a moment to those that are due. Their lateness counts up to the tick that is being drawn.
+// One of an earlier match is taken to be as old as the outage that has held it up.
+func (c *Client) Release(through wire.Moment, drawn netclock.Tick, rate netclock.Rate, now time.Time) {
+	for _, e := range c.ledger.Release(through) {
+		late := now.Sub(e.Since)
+		if e.Match == through.Match {
+			late = rate.Duration(max(drawn-e.Tick, 0))
+		}
+		c.Due = append(c.Due, DueEffect{e.Record, late})
+	}
+}
+
+// Acknowledge lets the host forget the effects that this end has.
+func (c *Client) Acknowledge(now time.Time) {
+	if c.IsWelcomed && (c.acked != c.Hello.Heard || c.unackedBytes > 0) && (now.Sub(c.ackedAt) >= ackGap || c.unackedBytes >= ackBytes) {
+		c.acked, c.ackedAt, c.unackedBytes = c.Hello.Heard, now, 0
+		c.Out.Add(netclock.HostID, wire.Reliable, c.acked.Append(wire.Begin(wire.Heard)))
+	}
+}

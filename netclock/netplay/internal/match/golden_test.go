@@ -1,0 +1,56 @@
+package match
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wiretest"
+)
+
+// The test follows one command from a client to its host, and its effects back.
+func TestGoldenBytes(t *testing.T) {
+	const match7 = " 0000000000000007 "
+	now, at := Now{Time: time.Unix(1, 0), Tick: 100, Scale: 1}, wire.Moment{Match: 7, Tick: 100}
+	body := func(message []byte) *wire.Reader { return &wire.Reader{Rest: message[1:]} }
+	client := NewClient(seats.Hello{
+		Identity: seats.Identity{Name: "g", Shape: 0xa1}, Mode: 1, Session: 5, PlayerName: "é", HostRun: 9, Heard: at, LastTurn: wire.Moment{Match: 7, Tick: 99},
+	}, false, now.Time)
+	client.NoteInput(at, true)
+	if err := client.Command(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time); err != nil {
+		t.Fatal(err)
+	}
+	client.Greet()
+	up := wiretest.WantLetters(t, &client.Out,
+		"01 0167 000000a1 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63",
+		"03 01"+match7+"64 64 000000c0 00 01ab",
+	)
+
+	answer := func(_ *int, t *turn.Turn[int], _ *Setting[int]) (r Result, _ error) {
+		r.Add(effect.Emitted{Record: t.Commands[0]})
+		r.Add(effect.Emitted{Record: wire.Record{Type: 0xe0, Owner: 2}, Predictable: true, Likeness: 0x11})
+		return r, nil
+	}
+	host := NewHost(NewSimulation(&Rules[int, int]{Step: answer}, false), seats.NewTable(seats.Settings{MaxPlayers: 1}))
+	host.Sim.Restart(Constants{Match: 7, Rate: 60}, State[int, int]{Tick: 100})
+	seat, _ := host.Seats.Greet(2, 2, new(seats.ReadHello(body(up[0]))), at, now.Time)
+	_, _ = host.Receive(seat, wire.Command, body(up[1]), now)
+	_, _ = host.Run(new(host.Plan(101, nil, now, func(wire.Seat) netclock.Tick { return 100 })), now)
+	host.Out.Add(2, wire.Reliable, seats.Welcome{Seat: 2, Session: 5, HostRun: 9}.Encode())
+	host.SendEffects(seat, host.Sim.Moment())
+	host.Tidy(now)
+	down := wiretest.WantLetters(t, &host.Out,
+		"02 02 0000000000000005 0000000000000009",
+		"05"+match7+"65"+match7+"65 02  000000c0 02 01ab 00  000000e0 02 00 01 0000000000000011",
+		"04 01",
+	)
+
+	client.Welcome(seats.ReadWelcome(body(down[0])))
+	client.Receive(wire.Effects, body(down[1]))
+	client.Acknowledge(now.Time)
+	wiretest.WantLetters(t, &client.Out, "06"+match7+"65")
+}

@@ -1,0 +1,120 @@
+package match
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// longestLead is more than a client reads its inputs ahead of the host, besides the input delay.
+const longestLead, longestInputDelay = time.Second, 30
+
+// A Now is what a part is told of the clock.
+type Now struct {
+	Time  time.Time
+	Tick  netclock.Tick
+	Scale float64
+}
+
+// A Host is the match as its host has it, in any mode.
+type Host[W, I any] struct {
+	Sim   *Simulation[W, I]
+	Seats *seats.Table
+	Out   wire.Outbox
+	// HasEnded says that the simulation's last tick is the last of its match.
+	HasEnded bool
+	// Dropped counts the effects past a limit.
+	Dropped int64
+	// SharedPointer is the first field that was found to share its value. That works here, where the world is never copied, and on no client.
+	SharedPointer string
+
+	effects  effect.Log
+	canShare bool
+}
+
+// NewHost returns one with no match.
+func NewHost[W, I any](sim *Simulation[W, I], table *seats.Table) *Host[W, I] {
+	return &Host[W, I]{Sim: sim, Seats: table, canShare: plain.CanShare[W]()}
+}
+
+// Start begins a match from a copy of a world, which the game may keep for the next.
+func (h *Host[W, I]) Start(c Constants, firstTick netclock.Tick, world *W) error {
+	h.lookForSharing(world)
+	first := State[W, I]{Tick: firstTick - 1}
+	if err := plain.NewCopier[W]().CopyAll(&first.World, world); err != nil {
+		return err
+	}
+	h.Sim.Restart(c, first)
+	h.HasEnded = false
+	return nil
+}
+
+func (h *Host[W, I]) lookForSharing(world *W) {
+	if h.canShare && h.SharedPointer == "" {
+		if field, found := plain.SharedPointer(world); found {
+			h.SharedPointer = field
+		}
+	}
+}
+
+// Receive takes a message that means the same in every mode, and reports whether it was one.
+func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now Now) (isTaken bool, err error) {
+	switch kind {
+	case wire.Command:
+		horizon := now.Tick + h.Sim.Rate.Ticks(time.Duration(float64(longestLead)*max(now.Scale, 1))) + longestInputDelay
+		return true, s.TakeCommand(r, horizon, now.Time)
+	case wire.Heard:
+		s.Effects.Acknowledge(r.Moment())
+		return true, r.Err()
+	default:
+		return false, nil
+	}
+}
+
+// Plan returns the host's part of a turn: who plays, and the commands. It appends the players to a slice.
+// settled returns the tick up to which none of a seat's taps is still to come.
+func (h *Host[W, I]) Plan(tick netclock.Tick, players []turn.Player[I], now Now, settled func(wire.Seat) netclock.Tick) turn.Turn[I] {
+	tooLate := tick - turn.LimitsAt(h.Sim.Rate, now.Scale).Tap - 1
+	commands := h.Seats.TakeCommands(h.Sim.At(tick), func(id wire.Seat) netclock.Tick { return max(settled(id), tooLate) })
+	return turn.Turn[I]{Tick: tick, Players: seats.Players(h.Seats, players), Commands: commands}
+}
+
+// PlayBot returns a bot's next action.
+func (h *Host[W, I]) PlayBot(bot wire.Seat) (turn.Action[I], error) {
+	rules := h.Sim.Rules
+	in, err := turn.NewInput(rules.Bot(&h.Sim.World, bot))
+	return rules.Legal.Allow(turn.Action[I]{Input: in}), err
+}
+
+// Run runs a confirmed turn, and keeps its effects for the clients.
+func (h *Host[W, I]) Run(t *turn.Turn[I], now Now) (Result, error) {
+	h.Sim.Audience = h.Seats.Audience()
+	result, err := h.Sim.Advance(t)
+	h.effects.Add(h.Sim.Moment(), result.Effects, now.Time)
+	h.Dropped += int64(result.Dropped)
+	h.lookForSharing(&h.Sim.World)
+	return result, err
+}
+
+// SendEffects sends a connected seat the effects up to a moment, as far as it has room. It reports whether that was all.
+func (h *Host[W, I]) SendEffects(s *seats.Seat, through wire.Moment) (isAll bool) {
+	for {
+		message, isAll := h.effects.Next(&s.Effects, s.ID, through)
+		if message == nil {
+			return isAll
+		}
+		h.Out.Add(s.Peer, wire.Reliable, message)
+	}
+}
+
+// Tidy ends a frame.
+func (h *Host[W, I]) Tidy(now Now) {
+	h.Seats.Expire(now.Scale > 0, now.Time)
+	h.Seats.Acknowledge(&h.Out)
+	h.Dropped += int64(h.effects.Trim(h.Seats.HeardByAll(h.Sim.Moment()), now.Time))
+}

@@ -1,0 +1,152 @@
+package match
+
+import (
+	"slices"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// A Recorder is told of each confirmed turn, by whoever runs them.
+type Recorder[W, I any] interface {
+	IsOn() bool
+	// Begin is given the state before a turn, and Add the turn once it has run.
+	Begin(c Constants, before *State[W, I], past []Past[W])
+	Add(turn []byte, past []Past[W])
+	// Finish is given the state after a match's last turn.
+	Finish(c Constants, last *State[W, I])
+	// Interrupt says that the next turn does not go on from the last.
+	Interrupt()
+}
+
+// A Simulation is the true course of a match: it runs each tick once, in place.
+type Simulation[W, I any] struct {
+	State[W, I]
+	Runner[W, I]
+	Recorder Recorder[W, I] // may be nil
+	// History is a second of earlier states, for Seen, if the simulation looks back.
+	History []Past[W]
+
+	looksBack bool
+	encoded   *Encoded // of this tick, once it has been asked for
+	size      int      // of the last
+}
+
+// A Past is an earlier state.
+type Past[W any] struct {
+	Tick    netclock.Tick
+	Encoded *Encoded // in a replay, nil for one that Seen does not ask for
+	World   *W       // once it has been asked for
+}
+
+// NewSimulation returns one with no match. looksBack is for a mode in which players see the others' past.
+func NewSimulation[W, I any](rules *Rules[W, I], looksBack bool) *Simulation[W, I] {
+	s := &Simulation[W, I]{looksBack: looksBack}
+	s.Rules, s.Past = rules, s.worldAt
+	return s
+}
+
+// Moment returns that of the last tick.
+func (s *Simulation[W, I]) Moment() wire.Moment { return s.At(s.Tick) }
+
+// Size returns the bytes of the last state that was encoded.
+func (s *Simulation[W, I]) Size() int { return s.size }
+
+// Restart goes on from a state, which is the simulation's from then on.
+func (s *Simulation[W, I]) Restart(c Constants, from State[W, I]) {
+	s.FinishRecording()
+	s.Constants, s.State = c, from
+	s.encoded, s.History = nil, nil
+}
+
+// FinishRecording tells the recorder that no turn follows.
+func (s *Simulation[W, I]) FinishRecording() {
+	if s.Recorder != nil {
+		s.Recorder.Finish(s.Constants, &s.State)
+	}
+}
+
+// Advance runs the next turn.
+func (s *Simulation[W, I]) Advance(t *turn.Turn[I]) (Result, error) {
+	var recorded []byte
+	if s.Recorder != nil && s.Recorder.IsOn() {
+		s.Recorder.Begin(s.Constants, &s.State, s.History)
+		recorded = t.Append(nil, s.Players, t.Tick-s.Tick-1)
+	}
+	if err := s.remember(); err != nil {
+		return Result{}, err
+	}
+	s.Tick, s.encoded = t.Tick, nil
+	s.Players = append(s.Players[:0], t.Players...)
+	if recorded != nil { // also a turn that panics, since that is the one to look at
+		defer func() { s.Recorder.Add(recorded, s.History) }()
+	}
+	return s.Run(&s.World, t)
+}
+
+func (s *Simulation[W, I]) remember() error {
+	if !s.looksBack {
+		return nil
+	}
+	encoded, err := s.Encoded()
+	if err != nil {
+		return err
+	}
+	if len(s.History) > int(s.Rate) {
+		s.History = slices.Delete(s.History, 0, 1)
+	}
+	s.History = append(s.History, Past[W]{Tick: s.Tick, Encoded: encoded})
+	return nil
+}
+
+// Encoded returns the state of the last tick.
+func (s *Simulation[W, I]) Encoded() (_ *Encoded, err error) {
+	if s.encoded != nil {
+		return s.encoded, nil
+	}
+	s.encoded, err = s.Encode(s.size, s.Rules.MaxStateSize)
+	if err != nil {
+		return nil, err
+	}
+	s.size = len(s.encoded.Data)
+	return s.encoded, nil
+}
+
+// Checkpoint returns that of the last tick.
+func (s *Simulation[W, I]) Checkpoint() (Checkpoint, error) {
+	encoded, err := s.Encoded()
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	return Checkpoint{s.Constants, s.Tick, encoded.Data}, nil
+}
+
+// worldAt returns what a client drew at a position, or the nearest to it that is kept, or nil.
+func (s *Simulation[W, I]) worldAt(p netclock.Position) *W {
+	next := slices.IndexFunc(s.History, func(past Past[W]) bool { return past.Tick >= p.Tick })
+	if next < 0 {
+		return s.pastWorld(len(s.History) - 1)
+	}
+	to, blend := s.pastWorld(next), s.Rules.Blend
+	if next == 0 || p.Fraction == 1 || blend == nil {
+		return to
+	}
+	from := s.pastWorld(next - 1)
+	if from == nil || to == nil {
+		return nil
+	}
+	return new(blend(*from, *to, p.Fraction))
+}
+
+func (s *Simulation[W, I]) pastWorld(i int) *W {
+	if i < 0 {
+		return nil
+	}
+	past := &s.History[i]
+	var decoded State[W, I]
+	if past.World == nil && past.Encoded != nil && decoded.Decode(past.Encoded.Data, s.Rules.MaxStateSize) == nil {
+		past.World = &decoded.World
+	}
+	return past.World
+}

@@ -1,0 +1,84 @@
+package seats
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// An Identity is the rules that two ends must agree on.
+type Identity struct {
+	Name  string
+	Shape uint32 // of the types
+}
+
+// Append adds the encoding.
+func (ours Identity) Append(b []byte) []byte {
+	return binary.BigEndian.AppendUint32(wire.AppendBytes(b, ours.Name), ours.Shape)
+}
+
+// ReadIdentity reads one.
+func ReadIdentity(r *wire.Reader) Identity { return Identity{r.Name(), uint32(r.Fixed(4))} }
+
+// Match returns an ErrVersion unless two are the same. here and there say where each is from.
+func (ours Identity) Match(theirs Identity, here, there string) error {
+	switch {
+	case theirs.Name != ours.Name:
+		return fmt.Errorf("%w: the game is %q %s, %q %s", netclock.ErrVersion, ours.Name, here, theirs.Name, there)
+	case theirs.Shape != ours.Shape:
+		return fmt.Errorf("%w: both games are %q, but their types have other fields (%08x %s, %08x %s)",
+			netclock.ErrVersion, ours.Name, ours.Shape, here, theirs.Shape, there)
+	}
+	return nil
+}
+
+// A Hello is a client's first message on each connection.
+type Hello struct {
+	Identity
+	Mode       uint8
+	Session    uint64 // random for each Start, and kept through a reconnection
+	Watches    bool
+	PlayerName string
+	HostRun    uint64      // of its last welcome, or 0. The moments below are that host's.
+	Heard      wire.Moment // it has every effect up to here
+	LastTurn   wire.Moment // that it has, with inputs alone
+}
+
+// Encode returns the message.
+func (h *Hello) Encode() []byte {
+	b := append(h.Append(wire.Begin(wire.Hello)), h.Mode)
+	b = binary.BigEndian.AppendUint64(b, h.Session)
+	b = wire.AppendBytes(wire.AppendFlags(b, h.Watches), h.PlayerName)
+	b = binary.BigEndian.AppendUint64(b, h.HostRun)
+	return h.LastTurn.Append(h.Heard.Append(b))
+}
+
+// ReadHello reads one.
+func ReadHello(r *wire.Reader) (h Hello) {
+	h.Identity, h.Mode, h.Session = ReadIdentity(r), r.Byte(), r.Fixed(8)
+	r.Flags(&h.Watches)
+	h.PlayerName, h.HostRun, h.Heard, h.LastTurn = r.Name(), r.Fixed(8), r.Moment(), r.Moment()
+	return h
+}
+
+// A Welcome answers a hello.
+type Welcome struct {
+	Seat    wire.Seat
+	Session uint64 // of that hello
+	HostRun uint64 // random for each Start of the host
+}
+
+// Encode returns the message.
+func (w Welcome) Encode() []byte {
+	b := binary.AppendUvarint(wire.Begin(wire.Welcome), uint64(w.Seat))
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, w.Session), w.HostRun)
+}
+
+// ReadWelcome reads one.
+func ReadWelcome(r *wire.Reader) Welcome {
+	w := Welcome{r.Seat(), r.Fixed(8), r.Fixed(8)}
+	r.Require(w.Seat != wire.Nobody)
+	return w
+}

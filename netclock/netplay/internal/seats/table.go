@@ -1,0 +1,240 @@
+// Package seats knows who plays, and which of their commands have run. A seat outlives its connections.
+package seats
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+const (
+	// A client may say hello helloBurst times in a row, and then once a second. Each costs a whole state.
+	helloBurst = 10
+	// firstBot is above the ID of any peer that a host will ever have.
+	firstBot wire.Seat = 1 << 31
+)
+
+// A Seat is a player or a spectator, as the host knows them.
+type Seat struct {
+	ID      wire.Seat
+	Peer    netclock.PeerID // of the connection that holds it, or NoPeer
+	Watches bool
+	Effects effect.Feed
+
+	name     string
+	session  uint64
+	hasPlace bool        // among the players
+	wasAway  bool        // at some time since the last tick
+	leftAt   time.Time   // when its connection ended
+	hasQuit  bool        // and so will not return
+	joinedAt wire.Moment // its effects begin after this
+	hellos   *rate.Limiter
+	commands incoming
+	toldRan  uint64 // the last command that it knows to have run
+}
+
+// IsConnected reports whether a connection holds the seat.
+func (s *Seat) IsConnected() bool { return s.Peer != netclock.NoPeer }
+
+// Settings are those of netplay.Options.
+type Settings struct {
+	MaxPlayers, Bots int
+	KeepPlace        time.Duration
+}
+
+// A Table is a host's seats.
+type Table struct {
+	settings Settings
+	seats    []*Seat // in the order of their IDs: connected, or with a place kept or commands to run
+	byPeer   map[netclock.PeerID]*Seat
+	former   formerSeats
+	audience []wire.Seat // nil if it must be listed again
+	bots     []turn.Person
+	own      queue // a dedicated server's commands
+}
+
+// NewTable returns one with no seats.
+func NewTable(settings Settings) *Table {
+	t := &Table{settings: settings, byPeer: map[netclock.PeerID]*Seat{}}
+	for bot := range wire.Seat(settings.Bots) {
+		t.bots = append(t.bots, turn.Person{ID: firstBot + bot, Name: fmt.Sprint("Bot ", bot+1), Bot: true})
+	}
+	return t
+}
+
+// All returns the seats in the order of their IDs.
+func (t *Table) All() []*Seat { return t.seats }
+
+// HeldBy returns the seat of a connection, or nil.
+func (t *Table) HeldBy(peer netclock.PeerID) *Seat { return t.byPeer[peer] }
+
+func (t *Table) search(id wire.Seat) (int, bool) {
+	return slices.BinarySearchFunc(t.seats, id, func(s *Seat, id wire.Seat) int { return cmp.Compare(s.ID, id) })
+}
+
+// Greet gives a connection a seat, or returns why it is refused. A new session gets the effects after joinsAt.
+func (t *Table) Greet(peer netclock.PeerID, id wire.Seat, h *Hello, joinsAt wire.Moment, now time.Time) (*Seat, error) {
+	s := t.findOrAdd(id)
+	if !s.hellos.AllowN(now, 1) {
+		return nil, fmt.Errorf("%w: it keeps starting again", netclock.ErrLimit)
+	}
+	if !h.Watches && !s.hasPlace && t.places() >= t.settings.MaxPlayers {
+		return nil, fmt.Errorf("%w: all %d places are taken", netclock.ErrRefused, t.settings.MaxPlayers)
+	}
+	if h.Session != s.session {
+		s.session, s.joinedAt, s.commands.queue = h.Session, joinsAt, queue{}
+	}
+	s.Peer, s.Watches, s.name = peer, h.Watches, h.PlayerName
+	s.hasPlace, s.hasQuit, s.toldRan = !h.Watches, false, 0
+	s.Effects.Restart(wire.Latest(h.Heard, s.joinedAt))
+	t.byPeer[peer] = s
+	return s, nil
+}
+
+// Expect keeps every effect for a seat that has yet to say hello, such as that of a host whose window is still opening.
+func (t *Table) Expect(id wire.Seat, now time.Time) {
+	s := t.findOrAdd(id)
+	s.hasQuit, s.leftAt = false, now
+}
+
+func (t *Table) findOrAdd(id wire.Seat) *Seat {
+	i, found := t.search(id)
+	if found {
+		return t.seats[i]
+	}
+	s := t.former.take(id)
+	if s == nil {
+		s = &Seat{ID: id, hasQuit: true, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming()}
+	}
+	t.seats, t.audience = slices.Insert(t.seats, i, s), nil
+	return s
+}
+
+func (t *Table) places() (count int) {
+	for _, s := range t.seats {
+		if s.hasPlace {
+			count++
+		}
+	}
+	return count
+}
+
+// Leave frees a seat of its connection. It keeps the place of a player who may reconnect.
+func (t *Table) Leave(s *Seat, reason error, now time.Time) {
+	delete(t.byPeer, s.Peer)
+	s.Peer, s.wasAway, s.leftAt = netclock.NoPeer, true, now
+	s.hasPlace, s.hasQuit = s.hasPlace && errors.Is(reason, netclock.ErrTimeout), errors.Is(reason, netclock.ErrClosed)
+	s.Effects.Restart(s.Effects.Heard)
+}
+
+// Expire gives up the places that have been kept for long enough. While ticks run, a seat stays until its last commands have.
+func (t *Table) Expire(isTicking bool, now time.Time) {
+	t.seats = slices.DeleteFunc(t.seats, func(s *Seat) bool {
+		if s.IsConnected() || (s.hasPlace && now.Sub(s.leftAt) <= t.settings.KeepPlace) {
+			return false
+		}
+		s.hasPlace = false
+		if len(s.commands.waiting) > 0 && (isTicking || now.Sub(s.leftAt) <= t.settings.KeepPlace) {
+			return false
+		}
+		if s.commands.queue = (queue{ran: s.commands.ran}); !s.hasQuit { // a client that returns sends the rest again
+			t.former.add(s)
+		}
+		t.audience = nil
+		return true
+	})
+	if t.former.expire(now) {
+		t.audience = nil
+	}
+}
+
+// Audience returns, in order, all who may come to hear an effect of the next tick. The result is never changed.
+func (t *Table) Audience() []wire.Seat {
+	if t.audience == nil {
+		t.audience = []wire.Seat{}
+		for _, s := range slices.Concat(t.seats, t.former.recent) {
+			t.audience = append(t.audience, s.ID)
+		}
+		slices.Sort(t.audience)
+	}
+	return t.audience
+}
+
+// HeardByAll returns the moment, newest at most, up to which no client needs an effect.
+func (t *Table) HeardByAll(newest wire.Moment) wire.Moment {
+	for _, seats := range [...][]*Seat{t.seats, t.former.recent} {
+		for _, s := range seats {
+			if newest.After(s.Effects.Heard) && !s.hasQuit {
+				newest = s.Effects.Heard
+			}
+		}
+	}
+	return newest
+}
+
+// Players adds who plays in the next tick. One who is back already is still Away for a tick, so that they return.
+func Players[I any](t *Table, players []turn.Player[I]) []turn.Player[I] {
+	for _, s := range t.seats {
+		if s.hasPlace {
+			players = append(players, turn.Player[I]{Person: turn.Person{ID: s.ID, Name: s.name, Away: !s.IsConnected() || s.wasAway}})
+		}
+		s.wasAway = false
+	}
+	for _, bot := range t.bots[:min(len(t.bots), t.settings.MaxPlayers-len(players))] {
+		players = append(players, turn.Player[I]{Person: bot})
+	}
+	return players
+}
+
+// TakeCommand takes a seat's message. No input has been read for a tick past horizon.
+func (s *Seat) TakeCommand(r *wire.Reader, horizon netclock.Tick, now time.Time) error {
+	return s.commands.take(r, s.ID, horizon, now)
+}
+
+// AddOwnCommand takes one of a dedicated server's.
+func (t *Table) AddOwnCommand(record wire.Record) error {
+	if !t.own.hasRoom(record) {
+		return errTooManyCommands(netclock.ErrQueueFull)
+	}
+	t.own.add(command{Record: record})
+	return nil
+}
+
+// TakeCommands returns those that run in a tick. Call it before Players: a reconnected player's commands
+// wait until the player is no longer Away. settled returns the tick up to which none of a seat's taps is still to run.
+func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.Tick) []wire.Record {
+	var queues []turnTaker
+	if len(t.own.waiting) > 0 {
+		queues = append(queues, t.own.readyAt(tick, 0))
+	}
+	for _, s := range t.seats {
+		switch {
+		case len(s.commands.waiting) == 0 || (s.IsConnected() && s.wasAway):
+		case s.IsConnected():
+			queues = append(queues, s.commands.readyAt(tick, settled(s.ID)))
+		default: // its inputs have ended
+			queues = append(queues, turnTaker{&s.commands.queue, min(len(s.commands.waiting), commandBurst)})
+		}
+	}
+	return takeInTurns(queues)
+}
+
+// Acknowledge tells each client which of its commands have run.
+func (t *Table) Acknowledge(out *wire.Outbox) {
+	for _, s := range t.seats {
+		if s.IsConnected() && s.toldRan != s.commands.ran {
+			s.toldRan = s.commands.ran
+			out.Add(s.Peer, wire.Reliable, binary.AppendUvarint(wire.Begin(wire.CommandsRan), s.toldRan))
+		}
+	}
+}

@@ -1,0 +1,229 @@
+package statesync
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+const (
+	// A prediction is compared with the host's state this often, and after a mismatch this seldom. Each costs two encodings.
+	compareGap, mismatchGap = 250 * time.Millisecond, 5 * time.Second
+	// A state of up to smallState bytes is compared at every snapshot, so that a rare fault is seen too.
+	smallState = 1024
+)
+
+// A History is a predict.History of frames.
+type History[W, I any] interface {
+	At(netclock.Tick) *Frame[W, I]
+	Set(netclock.Tick, *Frame[W, I])
+	Restore(netclock.Tick, *Frame[W, I]) bool
+	Between(netclock.Position) (from, to *Frame[W, I], factor float64, ok bool)
+}
+
+// Snapshots are a predict.Snapshots of worlds.
+type Snapshots[W any] interface {
+	Add(netclock.Tick, W) bool
+	At(netclock.Position) W
+	Between(netclock.Position) (from, to W, factor float64, ok bool)
+}
+
+// Timelines are what a Client keeps its states and inputs in.
+type Timelines[W, I any] struct {
+	History   History[W, I]
+	Snapshots Snapshots[W]
+	Own       func(netclock.Tick) turn.Action[I]
+}
+
+// A Client takes snapshots, and predicts its own player.
+type Client[W, I any] struct {
+	match     *match.Client
+	rules     *match.Rules[W, I]
+	timelines Timelines[W, I]
+	receiver  receiver
+	predictor predictor[W, I]
+	fader     picture.Fader[W]
+
+	newest      *Frame[W, I] // from the host, in the clock's match
+	early       *arrival     // the newest of a match that the clock has yet to enter
+	ending      *ending[W, I]
+	nextCompare time.Time
+}
+
+// An ending is the last tick of a match. It stays on the screen until the next match has one.
+type ending[W, I any] struct {
+	*Frame[W, I]
+	moment    wire.Moment
+	number    uint64
+	arrivedAt time.Time
+}
+
+// NewClient returns one that has no state.
+func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], timelines Timelines[W, I]) *Client[W, I] {
+	c := &Client[W, I]{match: m, rules: rules, timelines: timelines}
+	c.predictor.runner.Rules, c.predictor.runner.Past = rules, c.seenAt
+	c.fader.Blend, c.fader.Path = rules.Blend, c.predictedAt
+	return c
+}
+
+// Welcome follows each of the host's.
+func (c *Client[W, I]) Welcome(isNewHost bool) {
+	c.early, c.receiver = nil, receiver{limit: match.MaxEncodedSize(c.rules.MaxStateSize)}
+	c.predictor.runner.Audience, c.predictor.runner.OnlyOf = []wire.Seat{c.match.Me}, c.match.Me
+	if isNewHost {
+		c.ending = nil
+	} else if c.ending != nil {
+		c.ending.number = 0 // they count afresh on each connection
+	}
+}
+
+// Receive takes a message of the host's.
+func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) error {
+	if kind != wire.Snapshot {
+		return nil
+	}
+	c.match.Stats.StateBytes += int64(wire.MarkSize + 1 + len(r.Rest))
+	a, err := c.receiver.take(r, &c.match.Out)
+	if a == nil {
+		return err
+	}
+	if !a.owesEffects && c.match.EffectMessages >= a.effectMessages {
+		c.match.Hear(nil, a.Moment)
+		c.match.UpToDateAt = now.Time
+	}
+	if a.isLast || a.Match == c.predictor.runner.Match {
+		return c.use(a, now)
+	}
+	if c.early == nil || a.number > c.early.number {
+		c.early = a
+	}
+	return nil
+}
+
+// StartMatch follows the clock into one.
+func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) error {
+	c.newest = nil
+	c.predictor.restart(constants)
+	if early := c.early; early != nil && early.Match == constants.Match {
+		c.early = nil
+		return c.use(early, now)
+	}
+	return nil
+}
+
+func (c *Client[W, I]) use(a *arrival, now match.Now) error {
+	f := &Frame[W, I]{basis: a.Tick}
+	f.Tick = a.Tick
+	if err := f.Decode(a.data, c.rules.MaxStateSize); err != nil {
+		return err
+	}
+	for i := range f.Players {
+		f.Players[i].GuessNext()
+	}
+	c.match.Stats.States++
+	if c.ending == nil || a.number > c.ending.number {
+		c.noteEnding(a, f, now.Time)
+	}
+	c.fader.Correct()
+	if a.Match != c.predictor.runner.Match {
+		return nil
+	}
+	if !c.match.Hello.Watches {
+		f.findLateTaps(a.settled, c.timelines.Own, turn.LimitsAt(c.predictor.runner.Rate, now.Scale))
+	}
+	c.diagnose(a, f, now.Time)
+	c.timelines.History.Restore(f.Tick, f)
+	c.timelines.Snapshots.Add(f.Tick, f.World)
+	if c.newest == nil || f.Tick >= c.newest.Tick {
+		c.newest = f
+	}
+	return nil
+}
+
+// noteEnding is given a snapshot that is newer than the ending, if there is one.
+func (c *Client[W, I]) noteEnding(a *arrival, f *Frame[W, I], now time.Time) {
+	switch {
+	case a.isLast && c.ending != nil && c.ending.moment == a.Moment:
+	case a.isLast:
+		c.ending = &ending[W, I]{f, a.Moment, a.number, now}
+	case c.ending != nil && c.ending.moment.Match != a.Match:
+		c.ending = nil
+	}
+}
+
+// shownEnding returns nil while a match is on.
+func (c *Client[W, I]) shownEnding() *ending[W, I] {
+	if c.ending == nil || (c.newest != nil && c.predictor.runner.Match > c.ending.moment.Match) {
+		return nil
+	}
+	return c.ending
+}
+
+// diagnose compares a snapshot with its prediction, if the host has run those ticks with the very same inputs.
+func (c *Client[W, I]) diagnose(a *arrival, truth *Frame[W, I], now time.Time) {
+	predicted := c.timelines.History.At(a.Tick)
+	if begun := c.predictor.begun.after; begun != nil && begun.Tick == a.Tick { // on a fast link, the host answers within the tick
+		predicted = begun
+	}
+	if predicted == nil || predicted.Tick != a.Tick || now.Before(c.nextCompare) {
+		return
+	}
+	if predicted.basis < a.lastSurprise || predicted.basis == a.Tick {
+		return
+	}
+	if len(a.data) > smallState {
+		c.nextCompare = now.Add(compareGap)
+	}
+	if field, differs := match.Difference(&predicted.World, &truth.World); differs {
+		c.nextCompare = now.Add(mismatchGap)
+		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: a.Tick, Field: field})
+	}
+}
+
+// Step predicts a tick, from the end of an earlier one. A partial step is that of the tick that is being drawn.
+func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.Now) error {
+	before := c.timelines.History.At(from)
+	if before == nil || c.match.Hello.Watches || c.shownEnding() != nil {
+		return nil
+	}
+	f, err := c.predictor.step(before, tick, c.timelines.Own(tick), isPartial, now)
+	if err != nil {
+		return err
+	}
+	if !isPartial {
+		c.timelines.History.Set(tick, f)
+	}
+	c.predictor.dropEffectsFrom(tick)
+	c.predictor.effects = c.match.AppendMine(c.predictor.effects, f.effects, c.predictor.runner.At(tick), false)
+	return nil
+}
+
+// Frame releases the effects that are due at the interpolated position.
+func (c *Client[W, I]) Frame(interpolated netclock.Position, now match.Now) {
+	runner := &c.predictor.runner
+	drawn, limits := runner.At(interpolated.Tick), turn.LimitsAt(max(runner.Rate, 1), now.Scale)
+	if end := c.shownEnding(); end != nil {
+		c.match.Reconcile(end.moment, nil, limits)
+		if c.hasReached(end, interpolated, now.Time) {
+			drawn = end.moment
+		}
+	} else if c.newest != nil {
+		c.match.Reconcile(runner.At(c.newest.Tick), c.predictor.effectsAfter(c.newest.Tick), limits)
+	}
+	c.match.Release(drawn, drawn.Tick, max(runner.Rate, 1), now.Time)
+}
+
+// Confirmed returns the newest state that is known to be true, or nil.
+func (c *Client[W, I]) Confirmed() *match.State[W, I] {
+	if end := c.shownEnding(); end != nil && (c.newest != nil || end.moment.Match >= c.predictor.runner.Match) {
+		return &end.State
+	}
+	if c.newest == nil {
+		return nil
+	}
+	return &c.newest.State
+}

@@ -1,0 +1,95 @@
+package statesync
+
+import (
+	"sort"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+)
+
+// A Frame is a client's state at one tick: the host's, or a prediction. It is never changed.
+type Frame[W, I any] struct {
+	// The players of a snapshot have what is expected of their next inputs, and so do those of a prediction from it.
+	match.State[W, I]
+	basis   netclock.Tick // of the snapshot that it was predicted from, with no tick left out; or 0
+	effects []effect.Emitted
+	// lateTaps are this player's, for ticks that the host has run without them. The host will run them
+	// when they come, so they stay in the prediction, and the shots that they fired do not vanish meanwhile.
+	lateTaps turn.LateTaps[I]
+}
+
+// findLateTaps is for a snapshot that has every tap up to a tick.
+func (f *Frame[W, I]) findLateTaps(settled netclock.Tick, own func(netclock.Tick) turn.Action[I], limits turn.Limits) {
+	for tick := max(settled, f.Tick-limits.Tap) + 1; tick <= f.Tick; tick++ {
+		if a := own(tick); !a.Missing && a.HasTap() {
+			f.lateTaps.Add(tick, a)
+		}
+	}
+}
+
+// A predictor runs ticks ahead of the host. The other players go on as they last did.
+type predictor[W, I any] struct {
+	runner  match.Runner[W, I]
+	begun   begunTick[W, I]
+	players []turn.Player[I] // of the step that is running
+	effects []effect.Effect  // of the predicted ticks, in order
+}
+
+// A begunTick is the one that is being drawn. Its input is known as it begins, so it is run whole, and once.
+type begunTick[W, I any] struct {
+	before, after *Frame[W, I]
+	input         string
+	missing       bool
+}
+
+func (p *predictor[W, I]) restart(c match.Constants) {
+	p.runner.Constants, p.begun, p.effects = c, begunTick[W, I]{}, nil
+}
+
+func (p *predictor[W, I]) step(before *Frame[W, I], tick netclock.Tick, own turn.Action[I], isPartial bool, now match.Now) (f *Frame[W, I], err error) {
+	f = p.begun.after
+	if before != p.begun.before || f.Tick != tick || own.Data != p.begun.input || own.Missing != p.begun.missing {
+		if f, err = p.predict(before, tick, own, now); err != nil {
+			return nil, err
+		}
+	}
+	if isPartial {
+		p.begun = begunTick[W, I]{before, f, own.Data, own.Missing}
+	}
+	return f, nil
+}
+
+func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own turn.Action[I], now match.Now) (*Frame[W, I], error) {
+	f := &Frame[W, I]{lateTaps: before.lateTaps}
+	f.Tick, f.Players = tick, before.Players
+	if !f.lateTaps.IsEmpty() {
+		own = f.lateTaps.Apply(tick, own, turn.LimitsAt(p.runner.Rate, now.Scale))
+	}
+	if before.Tick == tick-1 && own.LateBy == 0 { // the host may run a late tap in another tick, which is no fault of Step's
+		f.basis = before.basis
+	}
+	p.players = append(p.players[:0], before.Players...)
+	if i, plays := turn.Find(p.players, p.runner.OnlyOf); plays {
+		p.players[i].Action = p.runner.Rules.Legal.Allow(own)
+	}
+	result, err := p.runner.RunFrom(&before.World, &f.World, &turn.Turn[I]{Tick: tick, Players: p.players})
+	f.effects = result.Effects
+	return f, err
+}
+
+func (p *predictor[W, I]) firstEffectFrom(tick netclock.Tick) int {
+	return sort.Search(len(p.effects), func(i int) bool { return p.effects[i].Tick >= tick })
+}
+
+func (p *predictor[W, I]) dropEffectsFrom(tick netclock.Tick) {
+	p.effects = p.effects[:p.firstEffectFrom(tick)]
+}
+
+// effectsAfter forgets the earlier ones. In a long outage, it forgets the oldest too, which have been given.
+func (p *predictor[W, I]) effectsAfter(tick netclock.Tick) []effect.Effect {
+	kept := p.effects[max(p.firstEffectFrom(tick+1), len(p.effects)-effect.MaxWaiting):]
+	p.effects = append(p.effects[:0], kept...)
+	return p.effects
+}

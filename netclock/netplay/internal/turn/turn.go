@@ -1,0 +1,70 @@
+// Package turn has a tick's players, inputs and commands, and their bytes.
+package turn
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// MaxPlayers is the most in a turn.
+const MaxPlayers = 4096
+
+// A Person is who sits in a seat.
+type Person struct {
+	ID        wire.Seat
+	Name      string
+	Away, Bot bool
+}
+
+// A Player is one who takes part in a tick.
+type Player[I any] struct {
+	Person
+	Action[I]
+}
+
+// Find searches players that are in the order of their IDs.
+func Find[I any](players []Player[I], id wire.Seat) (int, bool) {
+	return slices.BinarySearchFunc(players, id, func(p Player[I], id wire.Seat) int { return cmp.Compare(p.ID, id) })
+}
+
+// SamePeople reports whether two ticks have the same players, whatever they do.
+func SamePeople[I any](a, b []Player[I]) bool {
+	return slices.EqualFunc(a, b, func(a, b Player[I]) bool { return a.Person == b.Person })
+}
+
+// A Turn is all that one tick takes, besides the world.
+type Turn[I any] struct {
+	Tick                   netclock.Tick
+	Players                []Player[I]
+	Joined, Returned, Left []wire.Seat
+	Commands               []wire.Record
+	IsChecked              bool // the peers compare their worlds after it
+}
+
+// Next returns the turn after one with these players. Those who stay have what is expected of their actions.
+// It takes over the slice of those who are seated now.
+func Next[I any](tick netclock.Tick, before, seated []Player[I]) Turn[I] {
+	t := Turn[I]{Tick: tick, Players: seated}
+	for i := range seated {
+		p := &seated[i]
+		at, stays := Find(before, p.ID)
+		if !stays {
+			t.Joined = append(t.Joined, p.ID)
+			continue
+		}
+		if before[at].Away && !p.Away {
+			t.Returned = append(t.Returned, p.ID)
+		}
+		p.Action = before[at].Action
+		p.GuessNext()
+	}
+	for i := range before {
+		if _, stays := Find(seated, before[i].ID); !stays {
+			t.Left = append(t.Left, before[i].ID)
+		}
+	}
+	return t
+}
