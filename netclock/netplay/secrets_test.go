@@ -137,7 +137,7 @@ func TestASeedFixesTheRandomNumbersAndNothingElseDoes(t *testing.T) {
 		return dice
 	}
 	for _, hide := range []func(*tally, netplay.PlayerID){nil, func(*tally, netplay.PlayerID) {}} {
-		if firstDice(0, hide) != firstDice(0, hide) || firstDice(0, hide) == firstDice(1, hide) {
+		if first := firstDice(0, hide); firstDice(0, hide) != first || firstDice(1, hide) == first {
 			t.Error("the seed does not decide the dice")
 		}
 	}

@@ -51,12 +51,14 @@ func Example() {
 		onSnapshot(tick, s)
 	})
 	_ = clock.Start(clientEnd)
-	for hostsShip.X == 0 || ship.X <= hostsShip.X {
+	for frames := 0; frames < 3600 && (hostsShip.X == 0 || ship.X <= hostsShip.X); frames++ {
 		time.Sleep(time.Second / 60)
 		host.Advance()
 		clock.Advance()
 	}
-	fmt.Println("the host has moved the ship, and the client's is ahead")
+	if hostsShip.X > 0 && ship.X > hostsShip.X {
+		fmt.Println("the host has moved the ship, and the client's is ahead")
+	}
 
 	clock.Stop()
 	host.Stop()

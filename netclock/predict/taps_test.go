@@ -102,7 +102,7 @@ func TestATapNextToASlowFrameIsOneShot(t *testing.T) {
 					d.play(3 * time.Second)
 					for range 8 {
 						d.client.presses++
-						for when == "before" && d.client.taken < d.client.presses {
+						for waited := 0; when == "before" && d.client.taken < d.client.presses && waited < 5000; waited++ {
 							d.play(ms)
 						}
 						d.freeze(d.client, slow)

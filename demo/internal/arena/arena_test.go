@@ -1,6 +1,7 @@
 package arena
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +67,23 @@ func TestANameStaysShortPlainText(t *testing.T) {
 	} {
 		if got := CleanName(given); got != want {
 			t.Errorf("%.20q became %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestTheAutopilotReachesAGemWhereverItsOwnLies(t *testing.T) {
+	const delta, patience = time.Second / 30, 30 * time.Second
+	for x := 40.0; x <= Width-40; x += 5 {
+		for y := 40.0; y <= Height-40; y += 5 {
+			w := World{Gems: [3]Vec{{x, y}, {500, 235}, {310, 60}}}
+			w.Seats[0] = Seat{Player: 1, Ship: Ship{At: Vec{60, 60}, Home: Vec{60, 60}}}
+			ship := &w.Seats[0].Ship
+			for ; w.Time < patience && !slices.ContainsFunc(w.Gems[:], func(gem Vec) bool { return gem.Minus(ship.At).length() < gemReach }); w.Time += delta {
+				*ship = ship.move(w.Autopilot(1), span{End: w.Time.Seconds(), Delta: delta, Physics: 2})
+			}
+			if w.Time >= patience {
+				t.Errorf("with its gem at %v, it hovers at %.0f", w.Gems[0], ship.At)
+			}
 		}
 	}
 }

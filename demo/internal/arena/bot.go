@@ -21,7 +21,9 @@ func (w *World) Autopilot(player netplay.PlayerID) Input {
 		}
 	}
 	way := Polar(0.5, goal.Minus(ship.At).angle()+0.5*math.Sin(t*1.7+float64(seat)))
-	if away, gap := HazardsAt(t + 0.25).away(ship.At.Plus(ship.Velocity.Times(12))); gap < 42 {
+	// The beam never leaves its hub, so a gem there must be dashed for.
+	dashes := goal.Minus(Center).length() < 30 && goal.Minus(ship.At).length() < 60
+	if away, gap := HazardsAt(t + 0.25).away(ship.At.Plus(ship.Velocity.Times(12))); gap < 42 && !dashes {
 		way = way.Plus(Polar((42-gap)/14, away.angle()))
 	}
 	in := Steer(way)

@@ -36,6 +36,17 @@ func seatOf(m *match, p *peer) arena.Seat {
 	return w.Seats[w.SeatOf(p.View.Me)]
 }
 
+func playUntil(t *testing.T, m *match, what string, done func() bool) {
+	t.Helper()
+	for range 1800 {
+		if done() {
+			return
+		}
+		m.Play(100 * time.Millisecond)
+	}
+	t.Fatal("waited three minutes for", what)
+}
+
 func TestAMatchOverMobileEndsWithAllAgreeing(t *testing.T) {
 	long.Only(t)
 	play(t, 2, func(t *testing.T, m *match) {
@@ -62,16 +73,14 @@ func TestACutOfFifteenSecondsCostsNeitherScoreNorPlace(t *testing.T) {
 			}
 			return p.View.Predicted.Autopilot(p.View.Me)
 		})
-		for m.Play(time.Second); seatOf(m, p).Score < 2; {
-			m.Play(100 * time.Millisecond)
-		}
+		m.Play(time.Second)
+		playUntil(t, m, "two points", func() bool { return seatOf(m, p).Score >= 2 })
 		stands = true
 		p.Path.Cut(15 * time.Second)
 		m.Play(time.Second)
 		before := seatOf(m, p)
-		for m.Play(14 * time.Second); seatOf(m, p).Absent(); {
-			m.Play(100 * time.Millisecond)
-		}
+		m.Play(14 * time.Second)
+		playUntil(t, m, "its return", func() bool { return !seatOf(m, p).Absent() })
 		if after := seatOf(m, p); after.Score == 0 || after.Score != before.Score || after.Ship.At != before.Ship.At {
 			t.Errorf("was %+v, is %+v", before, after)
 		}

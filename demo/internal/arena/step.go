@@ -34,7 +34,7 @@ type (
 	Shot struct {
 		Seat     uint8
 		From, To Vec
-		Time     time.Duration
+		Time     float64 // in seconds. As a float it may differ, so that a late shot stands for its prediction.
 	}
 	// A Crash is a ship going down.
 	Crash struct {
@@ -88,7 +88,7 @@ func (w *World) fly(seat int, p netplay.Player[Input], t netplay.Turn[Input]) {
 		netplay.Emit(t, p.ID, Crash{uint8(seat), s.Ship.At})
 	}
 	if s.Ship.Shots != before.Shots {
-		netplay.Emit(t, p.ID, Shot{uint8(seat), s.Ship.At, s.Ship.Aim(), w.Time})
+		netplay.Emit(t, p.ID, Shot{uint8(seat), s.Ship.At, s.Ship.Aim(), w.Time.Seconds()})
 		for _, hit := range w.shoot(seat, netplay.Seen(t, w, p.ID)) {
 			netplay.EmitConfirmed(t, hit)
 		}

@@ -52,7 +52,7 @@ func onFresh[E any](stage netplay.Stage, show func(E)) {
 func (e *Effects) Update(now float64, drawn time.Duration, holdShots bool) {
 	e.now = now
 	e.shots = slices.DeleteFunc(e.shots, func(s arena.Shot) bool {
-		isDue := !holdShots || s.Time <= drawn
+		isDue := !holdShots || s.Time <= drawn.Seconds()
 		if isDue {
 			e.add(effect{now, s.From, s.To, 18, seatColor(int(s.Seat))}, "shot.wav")
 		}

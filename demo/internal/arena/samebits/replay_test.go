@@ -26,11 +26,11 @@ func TestAReplayFromAmd64GivesTheSameBitsAtEveryStoredState(t *testing.T) {
 		replay.OnMismatch(func(m netplay.Mismatch) { t.Errorf("tick %d differs at %s", m.Tick, m.Field) })
 		crashes := 0
 		netplay.OnEffect(replay, func(arena.Crash, time.Duration) { crashes++ })
-		for replay.Position() < replay.Length() && err == nil {
+		for frames := replay.Length()/(time.Second/5) + 2; frames > 0 && err == nil; frames-- {
 			time.Sleep(time.Second / 5)
 			err = replay.Update()
 		}
-		if err != nil || replay.Length() < time.Minute || crashes < 10 {
+		if err != nil || replay.Position() < replay.Length() || replay.Length() < time.Minute || crashes < 10 {
 			t.Errorf("%v of play with %d crashes, and %v", replay.Length(), crashes, err)
 		}
 	})

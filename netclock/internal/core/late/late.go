@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// TapLimit is how late a tap still counts, and GuessLimit how long a guess lasts, by default.
-	TapLimit, GuessLimit = 250 * time.Millisecond, 500 * time.Millisecond
+	// TapLimit is how late a tap still counts, by default.
+	TapLimit = 250 * time.Millisecond
+	// GuessLimit is how long a guess lasts, by default.
+	GuessLimit = 500 * time.Millisecond
 	// maxTaps is how many taps wait. One runs in each tick, so no more can run within a second.
 	maxTaps = 1000
 )

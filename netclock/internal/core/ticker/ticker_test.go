@@ -87,7 +87,7 @@ func (g *game) begin(gap time.Duration) (events []string) {
 // finish runs the planned steps, and checks them along with the events before them.
 func (g *game) finish(wanted string, events ...string) {
 	g.t.Helper()
-	for g.HasStep() {
+	for g.HasStep() && len(events) < 100_000 {
 		events = append(events, fmt.Sprint(g.NextStep().Tick))
 	}
 	want(g.t, fmt.Sprint("the frame at ", g.local), strings.Join(events, " "), wanted)

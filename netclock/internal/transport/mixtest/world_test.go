@@ -66,7 +66,7 @@ func newWorld(t *testing.T, seed uint64, happened map[string]int) *world {
 	w.host = w.newPeer()
 	w.host.listen()
 	w.host.start()
-	for hasRoom(w.host) {
+	for joins := 0; hasRoom(w.host) && joins < 100; joins++ {
 		join(w.host)
 	}
 	return w

@@ -111,7 +111,7 @@ func TestTheWindowRecoversWhenTheRouteGetsLonger(t *testing.T) {
 	now := time.Unix(0, 0)
 	round := func(trip time.Duration) {
 		var last uint32
-		for w.inFlight() < w.size {
+		for sent := 0; w.inFlight() < w.size && sent < 1<<20; sent++ {
 			last = w.send(now, 1100, true)
 		}
 		now = now.Add(trip)

@@ -8,7 +8,10 @@ import (
 )
 
 // A tick may have MaxPerTick effects, and MaxTickBytes of them, which one reliable message holds.
-const MaxPerTick, MaxTickBytes = 1 << 14, 640 << 10
+const (
+	MaxPerTick   = 1 << 14
+	MaxTickBytes = 640 << 10
+)
 
 // overhead is at least what an effect takes in a message besides its data.
 const overhead = 21

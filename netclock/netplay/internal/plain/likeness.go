@@ -52,8 +52,8 @@ func mixStruct(hash uint64, v reflect.Value, pointersLeft int) uint64 {
 		instant, _ := reflect.TypeAssert[time.Time](v)
 		return mix(hash, uint64(instant.UnixNano()))
 	}
-	for i := range v.NumField() {
-		hash = mixValue(hash, v.Field(i), pointersLeft)
+	for _, field := range v.Fields() {
+		hash = mixValue(hash, field, pointersLeft)
 	}
 	return hash
 }

@@ -82,7 +82,10 @@ type Record struct {
 }
 
 // MaxCommandSize and MaxEffectSize are the most bytes in a Record's Data. An effect can quote a command, and say more.
-const MaxCommandSize, MaxEffectSize = 4 << 10, 64 << 10
+const (
+	MaxCommandSize = 4 << 10
+	MaxEffectSize  = 64 << 10
+)
 
 // Append adds the record's encoding.
 func (e Record) Append(b []byte) []byte {
