@@ -56,8 +56,7 @@ func run(args []string) error {
 			return errors.Join(err, server.Link.Close())
 		}
 	}
-	server.Run(ctx)
-	return nil
+	return server.Run(ctx)
 }
 
 func main() { cli.Main("server", run) }

@@ -88,8 +88,7 @@ func run(args []string) error {
 	mux.Handle("GET /", http.FileServer(http.Dir(folder)))
 	go serve.HTTP(ctx, listener, mux)
 	fmt.Println("Open", origin+"/")
-	server.Run(ctx)
-	return nil
+	return server.Run(ctx)
 }
 
 func main() { cli.Main("web", run) }

@@ -133,8 +133,7 @@ func TestATestMayEndWhileALeaverWaitsForTheHost(t *testing.T) {
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{}, func(_ *testing.T, m *tallyMatch) {
 		p := m.Join("far", resting)
 		m.Play(2 * time.Second)
-		p.Path.Cut(time.Minute)
 		p.Leave()
-		m.Play(10 * ms)
+		m.Play(220 * ms) // the host has its goodbye, and the answer is on its way
 	})
 }

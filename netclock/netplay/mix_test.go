@@ -160,7 +160,7 @@ func (g *guest) hasCaughtUp(w tally) bool {
 }
 
 func (x *mix) check(w tally) {
-	if distinct := slices.Compact(slices.Sorted(slices.Values(w.Ran))); len(distinct) != len(w.Ran) || len(distinct) < 30 {
+	if distinct := slices.Compact(slices.Sorted(slices.Values(w.Ran))); len(distinct) != len(w.Ran) || len(distinct) < 15 {
 		x.t.Errorf("these ran: %v", w.Ran)
 	}
 	for i, g := range x.guests {

@@ -16,11 +16,15 @@ const ms = time.Millisecond
 func TestACommandWhoseAcknowledgementIsLostRunsOnce(t *testing.T) {
 	for _, outage := range []time.Duration{15 * time.Second, 90 * time.Second} {
 		inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 20}}, nil, func(t *testing.T, m *tallyMatch) {
-			p := m.Join("far", resting)
+			p := m.Join("broadband", resting)
 			heard := numbers(p.Game)
 			m.Play(3 * time.Second)
+			oneWay := named(t, "broadband")
+			oneWay.Down.Loss = 1
+			p.Path.Set(oneWay)
 			must(t, netplay.Command(p.Game, order{1}))
-			m.Play(200 * ms) // it has reached the host, and no word of that has come back
+			m.Play(500 * ms)
+			p.Path.Set(named(t, "broadband"))
 			p.Path.Cut(outage)
 			m.Play(outage + 10*time.Second)
 			must(t, netplay.Command(p.Game, order{2}))
@@ -32,17 +36,21 @@ func TestACommandWhoseAcknowledgementIsLostRunsOnce(t *testing.T) {
 }
 
 func TestAPressBeforeAPauseRunsOnceThoughTheLinkIsCutUntilAfterIt(t *testing.T) {
-	for _, resumeAfter := range []time.Duration{5 * time.Second, 11500 * ms, 16 * time.Second} {
+	for _, resumeAfter := range []time.Duration{5 * time.Second, 11900 * ms, 16 * time.Second} {
 		inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 			var keys clicker
 			p := m.Join("broadband", keys.read)
-			heard := numbers(p.Game)
+			conn, heard := &lossyConn{Conn: p.Conn}, numbers(p.Game)
+			rewire(t, p, conn)
 			m.Play(3 * time.Second)
+			conn.isDeaf.Store(true)
 			keys.Press = 1
-			m.Play(45 * ms) // it has reached the host, and no word of that has come back
+			m.Play(20 * ms)
 			control(t, m, pause)
+			m.Play(time.Second)
 			p.Path.Cut(12 * time.Second)
 			m.Play(resumeAfter)
+			conn.isDeaf.Store(false)
 			control(t, m, netclock.HostControls.Resume)
 			m.Play(15 * time.Second)
 			wantNumbers(t, "ran", m.Settle().Ran, []int{1})
@@ -267,7 +275,7 @@ func TestACommandWaitsForALateTap(t *testing.T) {
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
 		var keys clicker
 		p := m.Join("broadband", keys.read)
-		conn := &muteConn{Conn: p.Conn}
+		conn := &lossyConn{Conn: p.Conn}
 		rewire(t, p, conn)
 		m.Play(3 * time.Second)
 		conn.isMute.Store(true)
@@ -280,15 +288,23 @@ func TestACommandWaitsForALateTap(t *testing.T) {
 	})
 }
 
-// A muteConn can lose a client's inputs, and nothing else.
-type muteConn struct {
+// A lossyConn can lose a client's inputs, or the host's answers to them, and nothing else.
+type lossyConn struct {
 	netclock.Conn
-	isMute atomic.Bool
+	isMute, isDeaf atomic.Bool
 }
 
-func (c *muteConn) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+func (c *lossyConn) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
 	if channel == netclock.PredictChannel && c.isMute.Load() {
 		return nil
 	}
 	return c.Conn.SendDatagram(to, channel, data)
+}
+
+func (c *lossyConn) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (func(), error) {
+	return c.Conn.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+		if channel != netclock.PredictChannel || !c.isDeaf.Load() {
+			receive(from, channel, data)
+		}
+	})
 }

@@ -4,6 +4,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -43,15 +44,17 @@ func New(addr string, options weblink.HostOptions, flags cli.Hosting) (*Server, 
 	return s, nil
 }
 
-// Run hosts the match until ctx ends, and then says goodbye.
-func (s *Server) Run(ctx context.Context) {
+// Run hosts the match until ctx ends, and then says goodbye. It returns the fault of a game that has ended before.
+func (s *Server) Run(ctx context.Context) error {
 	s.log.Info("listening", "addr", s.Link.Addr().String(), "join", s.Link.JoinString())
-	_ = s.match.Clock().Run(ctx) // only ctx ends it
+	_ = s.match.Clock().Run(ctx) // only ctx or a fault ends it
+	fault := s.match.Err()
 	if err := s.match.Stop(); err != nil {
 		s.log.Error("the replay is not whole", "error", err)
 	}
 	if err := s.Link.CloseWithReason("the server has stopped"); err != nil {
 		s.log.Warn("not everyone heard the goodbye", "error", err)
 	}
-	s.log.Info("stopped", "cause", context.Cause(ctx).Error())
+	s.log.Info("stopped", "cause", cmp.Or(fault, context.Cause(ctx)))
+	return fault
 }

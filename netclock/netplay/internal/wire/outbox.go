@@ -55,11 +55,11 @@ func (o *Outbox) Drain() iter.Seq[Letter] {
 				break
 			}
 		}
-		clear(o.letters)
-		o.letters, o.bytes = o.letters[:0], o.bytes[:0]
-		if keptBytes := 64 << 10; cap(o.bytes) > keptBytes {
+		if len(o.letters) > 0 && cap(o.bytes) > max(4*len(o.bytes), 4<<10) || cap(o.bytes) > 64<<10 { // a whole state has made it grow
 			o.bytes = nil
 		}
+		clear(o.letters)
+		o.letters, o.bytes = o.letters[:0], o.bytes[:0]
 	}
 }
 
