@@ -9,6 +9,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 )
 
 func TestTheCommandsOfALongCutAllRunAndAreAllAnswered(t *testing.T) {
@@ -136,6 +137,29 @@ func TestAClientThatKeepsStartingAgainIsRemoved(t *testing.T) {
 		}
 		if starts < 10 || starts > 13 || !errors.Is(p.Game.Err(), netclock.ErrLimit) {
 			t.Errorf("after %d starts: %v", starts, p.Game.Err())
+		}
+	})
+}
+
+func TestAnInputPastItsLimitEndsItsOwnGameAlone(t *testing.T) {
+	for _, mode := range modes {
+		r := netplay.Rules[int, string]{Name: "long", Mode: mode, Step: func(*int, netplay.Turn[string]) {}}
+		netplaytest.Run(t, r, netplaytest.Setup[string]{Config: quiet}, func(t *testing.T, m *netplaytest.Match[int, string]) {
+			m.Join("lan", func() string { return strings.Repeat("x", 60) })
+			p := m.Join("lan", func() string { return strings.Repeat("x", 65) })
+			p.MayFail = true
+			m.Play(time.Second)
+			wantError(t, p.Game.Err(), netclock.ErrTooLarge, "limit 64")
+		})
+	}
+}
+
+func TestAHostKeepsToItsSnapshotRate(t *testing.T) {
+	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{Options: netplay.Options{SnapshotRate: 10}}, func(t *testing.T, m *tallyMatch) {
+		p := m.Join("lan", resting)
+		m.Play(5 * time.Second)
+		if states := p.Game.Stats().States; states < 45 || states > 51 {
+			t.Errorf("%d snapshots in 5 s", states)
 		}
 	})
 }

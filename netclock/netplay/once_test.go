@@ -308,3 +308,24 @@ func (c *lossyConn) Attach(receive func(netclock.PeerID, netclock.Channel, []byt
 		}
 	})
 }
+
+func TestWithInputsAloneATapThatMissesTheDeadlineCountsIfItIsNotTooLate(t *testing.T) {
+	for _, mode := range inputModes {
+		playTally(t, tallying(mode, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
+			var keys clicker
+			p := m.Join("lan", keys.read)
+			conn := &lossyConn{Conn: p.Conn}
+			rewire(t, p, conn)
+			for i, late := range []time.Duration{150 * ms, 400 * ms} {
+				m.Play(3 * time.Second)
+				conn.isMute.Store(true)
+				m.Play(time.Second) // the host ceases to wait
+				keys.Press = i + 1
+				m.Play(late)
+				conn.isMute.Store(false)
+			}
+			m.Play(time.Second)
+			wantNumbers(t, mode.String(), m.Settle().Ran, []int{1})
+		})
+	}
+}

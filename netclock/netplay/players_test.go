@@ -137,16 +137,19 @@ func TestStepGetsEachPlayersName(t *testing.T) {
 	})
 }
 
-func TestAnIllegalInputCountsAsMissing(t *testing.T) {
-	r := brawl()
-	r.Legal = func(k keys) bool { return -1 <= k.Move && k.Move <= 1 }
-	play(t, r, setup{}, func(t *testing.T, m *match) {
-		cheat := m.JoinWith(netsim.Profile{}, func() keys { return keys{Move: 100} }, brawl(), netplay.Options{})
-		fair := m.Join("lan", right)
-		m.Play(2 * time.Second)
-		w := m.Settle()
-		if s := w.ship(cheat.View.Me); s.X != 0 || !s.Missing || w.ship(fair.View.Me).X == 0 {
-			t.Errorf("ships %v", w.Ships)
-		}
-	})
+func TestAnIllegalInputOfACheatOrABotCountsAsMissing(t *testing.T) {
+	for _, mode := range modes {
+		r := brawlIn(mode)
+		r.Legal = func(k keys) bool { return -1 <= k.Move && k.Move <= 1 }
+		r.Bot = func(*world, netplay.PlayerID) keys { return keys{Move: 100} }
+		play(t, r, setup{Options: netplay.Options{Bots: 1}}, func(t *testing.T, m *match) {
+			cheat := m.JoinWith(netsim.Profile{}, func() keys { return keys{Move: 100} }, brawlIn(mode), netplay.Options{})
+			fair := m.Join("lan", right)
+			m.Play(2 * time.Second)
+			w := m.Settle()
+			if s := w.ship(cheat.View.Me); s.X != 0 || !s.Missing || w.ship(1<<31).X != 0 || w.ship(fair.View.Me).X == 0 {
+				t.Errorf("%v: ships %v", mode, w.Ships)
+			}
+		})
+	}
 }

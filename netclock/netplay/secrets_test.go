@@ -3,6 +3,7 @@ package netplay_test
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -111,19 +112,23 @@ func TestHideKeepsTheOthersInputsAndTheHostsRandomNumbersBack(t *testing.T) {
 	}
 }
 
-func TestTheHostRejectsACheatsIllegalInput(t *testing.T) {
-	for _, mode := range modes {
-		host := tallying(mode, nil)
-		host.Legal = func(c clicker) bool { return c.Move <= 1 }
-		playTally(t, host, tallySetup{}, func(t *testing.T, m *tallyMatch) {
-			cheat := m.JoinWith(named(t, "wifi"), func() clicker { return clicker{Move: 9} }, tallying(mode, nil), netplay.Options{})
-			fair := m.Join("wifi", func() clicker { return clicker{Move: 1} })
-			m.Play(2 * time.Second)
-			if w := m.Settle(); w.Places[cheat.View.Me] != 0 || w.Places[fair.View.Me] < 60 {
-				t.Errorf("%v: %v", mode, w.Places)
-			}
-		})
+func TestAReplayGivesNoEffectThatWasForAnother(t *testing.T) {
+	r := brawl()
+	r.Step = func(_ *world, t netplay.Turn[keys]) {
+		for from := range netplay.Commands[say](t) {
+			netplay.EmitConfirmed(t, whisper{from})
+		}
 	}
+	play(t, r, setup{HostInput: idle}, func(t *testing.T, m *match) {
+		finish := record(t, m.Host)
+		must(t, errors.Join(netplay.Command(m.Join("lan", idle).Game, say{}), netplay.Command(m.Host.Game, say{})))
+		m.Play(time.Second)
+		replay := open(t, r, finish())
+		heard := gather[whisper](replay)
+		if watchAll(t, replay); !slices.Equal(*heard, []whisper{{1}}) {
+			t.Errorf("heard %v", *heard)
+		}
+	})
 }
 
 func TestASeedFixesTheRandomNumbersAndNothingElseDoes(t *testing.T) {
