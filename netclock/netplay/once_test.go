@@ -146,7 +146,7 @@ func TestTheTrueEffectComesAfterAWrongGuessAtIt(t *testing.T) {
 			}
 		}
 	}
-	inEachMode(t, tallySetup{}, strike, func(t *testing.T, m *tallyMatch) {
+	inEachMode(t, tallySetup{Options: netplay.Options{InputDelay: 1, FixedDelay: true}}, strike, func(t *testing.T, m *tallyMatch) {
 		var attacker, defender clicker
 		p := m.Join("mobile", attacker.read)
 		m.Join("mobile", defender.read)
@@ -154,7 +154,7 @@ func TestTheTrueEffectComesAfterAWrongGuessAtIt(t *testing.T) {
 		m.Play(3 * time.Second)
 		for n := range 50 {
 			defender.Move = int8(n % 2)
-			m.Play(time.Duration(n) * 4 * ms)
+			m.Play(time.Duration(n%10) * 10 * ms)
 			attacker.Press = n + 1
 			m.Play(400 * ms)
 		}
