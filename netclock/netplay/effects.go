@@ -77,7 +77,7 @@ type Stage interface {
 
 // OnEffect adds a handler for the effects of one type. It runs inside the clock's Advance, or a replay's Update.
 //
-// late is how long ago the effect's tick was drawn: next to nothing as a rule. Those that an
+// late is how far the picture is past the effect's tick: next to nothing as a rule. Those that an
 // outage has held up all come when it ends, so leave out a sound that is very late.
 func OnEffect[E any](stage Stage, handler func(effect E, late time.Duration)) (remove func()) {
 	wanted := plain.NameHash[E]()

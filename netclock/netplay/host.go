@@ -48,7 +48,9 @@ type host[W, I any] struct {
 // newHost needs a prediction only with snapshots. The caller starts the clock on its lane.
 func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I]) *host[W, I] {
 	h := &host[W, I]{setup: s, identity: s.rules.identity(), readTime: s.clock.Config().Now}
-	table := seats.NewTable(seats.Settings{MaxPlayers: s.options.MaxPlayers, Bots: s.options.Bots, KeepPlace: s.options.KeepPlace})
+	table := seats.NewTable(seats.Settings{
+		MaxPlayers: s.options.MaxPlayers, Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
+	})
 	h.match = match.NewHost(match.NewSimulation(s.rules.forParts(s.options), s.rules.Mode == Snapshots), table)
 	handlers := link.Handlers{Event: h.takeEvent, Message: h.takeMessage}
 	if s.rules.Mode == Snapshots {

@@ -163,3 +163,16 @@ func TestAHostKeepsToItsSnapshotRate(t *testing.T) {
 		}
 	})
 }
+
+func TestOneClientsLargeCommandsDoNotFillAnothersLink(t *testing.T) {
+	inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 30}}, nil, func(t *testing.T, m *tallyMatch) {
+		talker, far := m.Join("lan", resting), m.Join("far", resting)
+		for range 25 * 40 {
+			_ = netplay.Command(talker.Game, chat{strings.Repeat("x", 4000)}) // it may be told to slow down
+			m.Play(40 * ms)
+		}
+		if w, _ := m.Host.Game.Confirmed(); w.Ticks-far.View.Interpolated.Ticks > 60 {
+			t.Errorf("the far player is %d ticks behind", w.Ticks-far.View.Interpolated.Ticks)
+		}
+	})
+}

@@ -271,7 +271,7 @@ func TestACommandRunsAfterTheInputsThatWereReadBeforeIt(t *testing.T) {
 	})
 }
 
-func TestACommandWaitsForALateTap(t *testing.T) {
+func TestACommandWaitsForALateTapThoughLaterOnesOvertakeThat(t *testing.T) {
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
 		var keys clicker
 		p := m.Join("broadband", keys.read)
@@ -279,12 +279,42 @@ func TestACommandWaitsForALateTap(t *testing.T) {
 		rewire(t, p, conn)
 		m.Play(3 * time.Second)
 		conn.isMute.Store(true)
-		keys.Press = 1
-		m.Play(30 * ms)
-		must(t, netplay.Command(p.Game, order{2}))
-		m.Play(120 * ms)
-		conn.isMute.Store(false)
-		wantNumbers(t, "ran", m.Settle().Ran, []int{1, 2})
+		for press := range 10 { // one in each tick
+			keys.Press = press + 1
+			playUntil(t, m, time.Second, "the press to be read", func() bool { return keys.Press == 0 })
+			if press == 0 {
+				must(t, netplay.Command(p.Game, order{100}))
+			}
+			conn.isMute.Store(press < 6)
+		}
+		m.Play(time.Second)
+		if ran := m.Settle().Ran; !slices.Contains(ran, 1) || slices.Index(ran, 100) < slices.Index(ran, 1) || ran[0] == 1 {
+			t.Errorf("ran %v", ran)
+		}
+	})
+}
+
+func TestNoEffectIsHeardTwiceAsMatchesAndHostsFollowEachOtherQuickly(t *testing.T) {
+	inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 30}}, nil, func(t *testing.T, m *tallyMatch) {
+		presses := 0
+		p := m.Join("far", func() clicker {
+			presses++
+			return clicker{Press: presses}
+		})
+		heard := numbers(p.Game)
+		for _, gap := range []time.Duration{250 * ms, 300 * ms, 350 * ms} {
+			m.Play(3 * time.Second)
+			control(t, m, startMatch)
+			m.Play(gap)
+			control(t, m, startMatch)
+		}
+		m.Play(3 * time.Second)
+		m.Host.Game.Clock().Stop()
+		m.Play(2 * time.Second)
+		must(t, m.Host.Game.Start(m.Host.Conn))
+		m.Play(3 * time.Second)
+		sorted := slices.Sorted(slices.Values(*heard))
+		wantNumbers(t, "heard", sorted, slices.Compact(slices.Clone(sorted)))
 	})
 }
 

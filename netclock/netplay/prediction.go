@@ -32,7 +32,17 @@ func newPrediction[W, I any](clock *netclock.Clock, options *Options, plays bool
 	if p.inputs, err = predict.NewInputs(p.loop, read); err != nil {
 		return nil, err
 	}
-	snapshots := predict.NewSnapshots[W](p.loop)
+	p.timelines.Own = p.ownAction
+	p.timelines.New = func() (statesync.History[W, I], statesync.Snapshots[W]) {
+		return predict.NewHistory[*statesync.Frame[W, I]](p.loop, nil), newSnapshots(p.loop, blend)
+	}
+	p.loop.OnStep(p.step)
+	p.loop.OnRestart(p.restart)
+	return p, nil
+}
+
+func newSnapshots[W any](loop *predict.Loop, blend func(W, W, float64) W) *predict.Snapshots[W] {
+	snapshots := predict.NewSnapshots[W](loop)
 	if blend != nil {
 		// Blending at 0 gives the things of b in the places of a, so the two line up, and differ only in what moves.
 		var pair [2]W
@@ -41,10 +51,7 @@ func newPrediction[W, I any](clock *netclock.Clock, options *Options, plays bool
 			return predict.Distance(&pair[0], &pair[1])
 		}})
 	}
-	p.timelines = statesync.Timelines[W, I]{History: predict.NewHistory[*statesync.Frame[W, I]](p.loop, nil), Snapshots: snapshots, Own: p.ownAction}
-	p.loop.OnStep(p.step)
-	p.loop.OnRestart(p.restart)
-	return p, nil
+	return snapshots
 }
 
 func (p *prediction[W, I]) actionFrom(peer netclock.PeerID, tick netclock.Tick) turn.Action[I] {

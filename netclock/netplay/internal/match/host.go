@@ -80,7 +80,7 @@ func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now 
 // settled returns the tick up to which none of a seat's taps is still to come.
 func (h *Host[W, I]) Plan(tick netclock.Tick, players []turn.Player[I], now Now, settled func(wire.Seat) netclock.Tick) turn.Turn[I] {
 	tooLate := tick - turn.LimitsAt(h.Sim.Rate, now.Scale).Tap - 1
-	commands := h.Seats.TakeCommands(h.Sim.At(tick), func(id wire.Seat) netclock.Tick { return max(settled(id), tooLate) })
+	commands := h.Seats.TakeCommands(h.Sim.At(tick), func(id wire.Seat) netclock.Tick { return max(settled(id), tooLate) }, now.Time)
 	return turn.Turn[I]{Tick: tick, Players: seats.Players(h.Seats, players), Commands: commands}
 }
 

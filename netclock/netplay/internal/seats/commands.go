@@ -19,6 +19,8 @@ const (
 	maxWaiting, maxWaitingBytes = 4096, 2 << 20
 	// A tick runs at most commandBurst of one sender's, and of all senders' maxPerTick and maxTickBytes. The others wait for the next.
 	maxPerTick, maxTickBytes, commandOverhead = 1024, 64 << 10, 16
+	// Where commands go on to every peer, one client's run at relayedRate bytes a second, so that it cannot fill another's link.
+	relayedRate = 16 << 10
 )
 
 // Inputs says how far a player's inputs have been read.
@@ -98,11 +100,16 @@ func (o *Outgoing) encode(index int) []byte {
 type incoming struct {
 	queue
 	limit *rate.Limiter
+	pace  *rate.Limiter // of their bytes; nil unless they are relayed
 }
 
 // newIncoming allows for all that a link may have held up.
-func newIncoming() incoming {
-	return incoming{limit: rate.NewLimiter(2*commandRate, maxWaiting+commandBurst)}
+func newIncoming(areRelayed bool) incoming {
+	in := incoming{limit: rate.NewLimiter(2*commandRate, maxWaiting+commandBurst)}
+	if areRelayed {
+		in.pace = rate.NewLimiter(relayedRate, maxTickBytes)
+	}
+	return in
 }
 
 // take queues a command, unless it is a repeat after a reconnection. No input has been read for a tick past horizon.
@@ -128,30 +135,35 @@ func (in *incoming) take(r *wire.Reader, from wire.Seat, horizon netclock.Tick, 
 type turnTaker struct {
 	*queue
 	ready int
+	pace  *rate.Limiter // may be nil
 }
 
 // readyAt counts the commands that come after their inputs in a tick. Every tap up to settled has run, or never will.
-func (q *queue) readyAt(tick wire.Moment, settled netclock.Tick) turnTaker {
-	ready := 0
+func (q *queue) readyAt(tick wire.Moment, settled netclock.Tick) (ready int) {
 	for _, c := range q.waiting[:min(len(q.waiting), commandBurst)] {
 		if c.after.Last.Match == tick.Match && (c.after.Last.Tick >= tick.Tick || c.after.LastTap > settled) {
 			break
 		}
 		ready++
 	}
-	return turnTaker{q, ready}
+	return ready
 }
 
 // takeInTurns takes one from each queue in turn, so that a tick which cannot hold all is shared fairly.
-func takeInTurns(queues []turnTaker) (commands []wire.Record) {
+func takeInTurns(queues []turnTaker, now time.Time) (commands []wire.Record) {
 	for size := 0; len(queues) > 0; {
 		queues = slices.DeleteFunc(queues, func(q turnTaker) bool { return q.ready == 0 })
 		for i := range queues {
 			q := &queues[i]
-			size += commandOverhead + len(q.waiting[0].Data)
-			if size > maxTickBytes || len(commands) == maxPerTick {
+			cost := commandOverhead + len(q.waiting[0].Data)
+			if size+cost > maxTickBytes || len(commands) == maxPerTick {
 				return commands
 			}
+			if q.pace != nil && !q.pace.AllowN(now, cost) {
+				q.ready = 0
+				continue
+			}
+			size += cost
 			commands = append(commands, q.waiting[0].Record)
 			q.dropThrough(q.ran + 1)
 			q.ready--

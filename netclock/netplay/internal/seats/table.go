@@ -50,6 +50,7 @@ func (s *Seat) IsConnected() bool { return s.Peer != netclock.NoPeer }
 type Settings struct {
 	MaxPlayers, Bots int
 	KeepPlace        time.Duration
+	RelaysCommands   bool // to every peer
 }
 
 // A Table is a host's seats.
@@ -114,7 +115,7 @@ func (t *Table) findOrAdd(id wire.Seat) *Seat {
 	}
 	s := t.former.take(id)
 	if s == nil {
-		s = &Seat{ID: id, hasQuit: true, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming()}
+		s = &Seat{ID: id, hasQuit: true, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming(t.settings.RelaysCommands)}
 	}
 	t.seats, t.audience = slices.Insert(t.seats, i, s), nil
 	return s
@@ -212,21 +213,21 @@ func (t *Table) AddOwnCommand(record wire.Record) error {
 
 // TakeCommands returns those that run in a tick. Call it before Players: a reconnected player's commands
 // wait until the player is no longer Away. settled returns the tick up to which none of a seat's taps is still to run.
-func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.Tick) []wire.Record {
+func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.Tick, now time.Time) []wire.Record {
 	var queues []turnTaker
 	if len(t.own.waiting) > 0 {
-		queues = append(queues, t.own.readyAt(tick, 0))
+		queues = append(queues, turnTaker{queue: &t.own, ready: t.own.readyAt(tick, 0)})
 	}
 	for _, s := range t.seats {
 		switch {
 		case len(s.commands.waiting) == 0 || (s.IsConnected() && s.wasAway):
 		case s.IsConnected():
-			queues = append(queues, s.commands.readyAt(tick, settled(s.ID)))
+			queues = append(queues, turnTaker{&s.commands.queue, s.commands.readyAt(tick, settled(s.ID)), s.commands.pace})
 		default: // its inputs have ended
-			queues = append(queues, turnTaker{&s.commands.queue, min(len(s.commands.waiting), commandBurst)})
+			queues = append(queues, turnTaker{&s.commands.queue, min(len(s.commands.waiting), commandBurst), s.commands.pace})
 		}
 	}
-	return takeInTurns(queues)
+	return takeInTurns(queues, now)
 }
 
 // Acknowledge tells each client which of its commands have run.

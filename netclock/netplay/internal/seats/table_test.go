@@ -28,7 +28,7 @@ func give(s *Seat, number uint64, size int, now time.Time) error {
 
 func runTick(table *Table) []wire.Record {
 	defer Players[int](table, nil)
-	return table.TakeCommands(wire.Moment{Match: 1, Tick: 1}, func(wire.Seat) netclock.Tick { return 0 })
+	return table.TakeCommands(wire.Moment{Match: 1, Tick: 1}, func(wire.Seat) netclock.Tick { return 0 }, noon)
 }
 
 func TestAClientKeepsCommandsUpToItsLimits(t *testing.T) {

@@ -34,9 +34,9 @@ type Snapshots[W any] interface {
 
 // Timelines are what a Client keeps its states and inputs in.
 type Timelines[W, I any] struct {
-	History   History[W, I]
-	Snapshots Snapshots[W]
-	Own       func(netclock.Tick) turn.Action[I]
+	// New returns empty ones. Each match gets its own, since package predict can only guess which match a state is of.
+	New func() (History[W, I], Snapshots[W])
+	Own func(netclock.Tick) turn.Action[I]
 }
 
 // A Client takes snapshots, and predicts its own player.
@@ -44,6 +44,8 @@ type Client[W, I any] struct {
 	match     *match.Client
 	rules     *match.Rules[W, I]
 	timelines Timelines[W, I]
+	history   History[W, I]
+	snapshots Snapshots[W]
 	receiver  receiver
 	predictor predictor[W, I]
 	fader     picture.Fader[W]
@@ -65,6 +67,7 @@ type ending[W, I any] struct {
 // NewClient returns one that has no state.
 func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], timelines Timelines[W, I]) *Client[W, I] {
 	c := &Client[W, I]{match: m, rules: rules, timelines: timelines}
+	c.history, c.snapshots = timelines.New()
 	c.predictor.runner.Rules, c.predictor.runner.Past = rules, c.seenAt
 	c.fader.Blend, c.fader.Path = rules.Blend, c.predictedAt
 	return c
@@ -75,7 +78,7 @@ func (c *Client[W, I]) Welcome(isNewHost bool) {
 	c.early, c.receiver = nil, receiver{limit: match.MaxEncodedSize(c.rules.MaxStateSize)}
 	c.predictor.runner.Audience, c.predictor.runner.OnlyOf = []wire.Seat{c.match.Me}, c.match.Me
 	if isNewHost {
-		c.ending = nil
+		c.ending, c.newest = nil, nil // or else its prediction would give its effects again
 	} else if c.ending != nil {
 		c.ending.number = 0 // they count afresh on each connection
 	}
@@ -107,6 +110,7 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) er
 // StartMatch follows the clock into one.
 func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) error {
 	c.newest = nil
+	c.history, c.snapshots = c.timelines.New()
 	c.predictor.restart(constants)
 	if early := c.early; early != nil && early.Match == constants.Match {
 		c.early = nil
@@ -136,8 +140,8 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 		f.findLateTaps(a.settled, c.timelines.Own, turn.LimitsAt(c.predictor.runner.Rate, now.Scale))
 	}
 	c.diagnose(a, f, now.Time)
-	c.timelines.History.Restore(f.Tick, f)
-	c.timelines.Snapshots.Add(f.Tick, f.World)
+	c.history.Restore(f.Tick, f)
+	c.snapshots.Add(f.Tick, f.World)
 	if c.newest == nil || f.Tick >= c.newest.Tick {
 		c.newest = f
 	}
@@ -165,7 +169,7 @@ func (c *Client[W, I]) shownEnding() *ending[W, I] {
 
 // diagnose compares a snapshot with its prediction, if the host has run those ticks with the very same inputs.
 func (c *Client[W, I]) diagnose(a *arrival, truth *Frame[W, I], now time.Time) {
-	predicted := c.timelines.History.At(a.Tick)
+	predicted := c.history.At(a.Tick)
 	if begun := c.predictor.begun.after; begun != nil && begun.Tick == a.Tick { // on a fast link, the host answers within the tick
 		predicted = begun
 	}
@@ -186,7 +190,7 @@ func (c *Client[W, I]) diagnose(a *arrival, truth *Frame[W, I], now time.Time) {
 
 // Step predicts a tick, from the end of an earlier one. A partial step is that of the tick that is being drawn.
 func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.Now) error {
-	before := c.timelines.History.At(from)
+	before := c.history.At(from)
 	if before == nil || c.match.Hello.Watches || c.shownEnding() != nil {
 		return nil
 	}
@@ -195,7 +199,7 @@ func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.
 		return err
 	}
 	if !isPartial {
-		c.timelines.History.Set(tick, f)
+		c.history.Set(tick, f)
 	}
 	c.predictor.dropEffectsFrom(tick)
 	c.predictor.effects = c.match.AppendMine(c.predictor.effects, f.effects, c.predictor.runner.At(tick), false)

@@ -22,7 +22,7 @@ func (c *Client[W, I]) Draw(predicted, interpolated netclock.Position, isPlain b
 	case isPlain || c.rules.Blend == nil:
 		behind = *c.seenAt(interpolated)
 	default:
-		behind = c.timelines.Snapshots.At(interpolated)
+		behind = c.snapshots.At(interpolated)
 	}
 	switch {
 	case c.match.Hello.Watches:
@@ -40,11 +40,11 @@ func (c *Client[W, I]) hasReached(end *ending[W, I], at netclock.Position, now t
 }
 
 // isEmpty is for the time between a jump and the next snapshot that fits it.
-func (c *Client[W, I]) isEmpty() bool { return c.timelines.History.At(c.newest.Tick) == nil }
+func (c *Client[W, I]) isEmpty() bool { return c.history.At(c.newest.Tick) == nil }
 
 // seenAt returns what the snapshots have at a position.
 func (c *Client[W, I]) seenAt(at netclock.Position) *W {
-	from, to, factor, _ := c.timelines.Snapshots.Between(at)
+	from, to, factor, _ := c.snapshots.Between(at)
 	return new(c.fader.Blend.Between(&from, &to, factor))
 }
 
@@ -53,7 +53,7 @@ func (c *Client[W, I]) predictedAt(at netclock.Position) W {
 	if end := c.shownEnding(); end != nil {
 		return end.World
 	}
-	from, to, factor, _ := c.timelines.History.Between(at)
+	from, to, factor, _ := c.history.Between(at)
 	if begun := c.predictor.begun; begun.before == to && to != nil && at.Tick >= begun.after.Tick {
 		from, to, factor = to, begun.after, at.Fraction
 		if at.Tick > to.Tick {

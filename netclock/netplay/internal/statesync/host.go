@@ -34,8 +34,9 @@ type Host[W, I any] struct {
 // A viewer is a client that gets snapshots.
 type viewer struct {
 	sender
-	lastGuess netclock.Tick // in which its own input was late
-	lastTap   netclock.Tick // the tick for which its newest tap was read, among the taps that have run
+	lastGuess netclock.Tick   // in which its own input was late
+	guesses   []netclock.Tick // the same, for as long as a tap of theirs may still run
+	lastTap   netclock.Tick   // the tick for which its newest tap was read, among the taps that have run
 }
 
 // settled returns the tick up to which no tap of this client's is still to come, once a tick has run.
@@ -44,6 +45,14 @@ func (v *viewer) settled(tick netclock.Tick, limits turn.Limits) netclock.Tick {
 		return tick
 	}
 	return v.lastTap
+}
+
+// surelySettled is settled for a command, which must not run before even a tap that a later one has overtaken.
+func (v *viewer) surelySettled(tick netclock.Tick) netclock.Tick {
+	if len(v.guesses) > 0 {
+		return v.guesses[0] - 1
+	}
+	return tick
 }
 
 // surprises remembers when something last happened that a client could not have predicted. Its own input is never that.
@@ -100,7 +109,7 @@ func (h *Host[W, I]) StartMatch(match.Now) error {
 	h.firstTick, h.sent = h.match.Sim.Tick+1, 0
 	h.surprises = surprises{last: h.firstTick}
 	for _, v := range h.viewers {
-		v.lastGuess, v.lastTap = 0, h.match.Sim.Tick
+		v.lastGuess, v.guesses, v.lastTap = 0, nil, h.match.Sim.Tick
 	}
 	return nil
 }
@@ -115,12 +124,12 @@ func (h *Host[W, I]) EndMatch(now match.Now) error {
 func (h *Host[W, I]) Tick(tick netclock.Tick, now match.Now) error {
 	sim := h.match.Sim
 	limits := turn.LimitsAt(sim.Rate, now.Scale)
-	plan := h.match.Plan(tick, h.seated[:0], now, func(id wire.Seat) netclock.Tick { return h.viewers[id].settled(tick-1, limits) })
+	plan := h.match.Plan(tick, h.seated[:0], now, func(id wire.Seat) netclock.Tick { return h.viewers[id].surelySettled(tick - 1) })
 	h.seated = plan.Players
 	t := turn.Next(tick, sim.Players, plan.Players)
 	t.Commands = plan.Commands
 	for i := range t.Players {
-		if err := h.readAction(&t.Players[i], tick); err != nil {
+		if err := h.readAction(&t.Players[i], tick, limits); err != nil {
 			return err
 		}
 	}
@@ -133,7 +142,7 @@ func (h *Host[W, I]) Tick(tick netclock.Tick, now match.Now) error {
 }
 
 // readAction replaces what was expected of a player.
-func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick) (err error) {
+func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick, limits turn.Limits) (err error) {
 	expected, wasMissing := p.Data, p.Missing
 	switch {
 	case p.Bot:
@@ -145,8 +154,9 @@ func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick) (err erro
 		sent := h.sources.Action(v.peer, tick)
 		p.Action = h.match.Sim.Rules.Legal.Allow(sent)
 		if p.Missing || p.LateBy > 0 {
-			v.lastGuess = tick
+			v.lastGuess, v.guesses = tick, append(v.guesses, tick)
 		}
+		v.guesses = slices.DeleteFunc(v.guesses, func(guessed netclock.Tick) bool { return tick-guessed >= limits.Tap })
 		if !sent.Missing && sent.HasTap() {
 			v.lastTap = max(v.lastTap, tick-sent.LateBy)
 		}
