@@ -1,6 +1,7 @@
 package netplay
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -55,7 +56,7 @@ type client[W, I any] struct {
 func newClient[W, I any](s setup[W, I], conn netclock.Conn, read func() I, p *prediction[W, I], h *handlers) *client[W, I] {
 	c := &client[W, I]{setup: s, readTime: s.clock.Config().Now, handlers: h}
 	hello := seats.Hello{
-		Identity: s.rules.identity(), Mode: uint8(s.rules.Mode), Session: rand.Uint64() | 1, Watches: read == nil, PlayerName: s.options.PlayerName,
+		Identity: s.rules.identity, Mode: uint8(s.rules.Mode), Session: rand.Uint64() | 1, Watches: read == nil, PlayerName: s.options.PlayerName,
 	}
 	c.match = match.NewClient(hello, s.rules.Mode == Rollback, c.readTime())
 	readInput := func() (turn.Input[I], error) { return turn.NewInput(read()) }
@@ -175,7 +176,7 @@ func (c *client[W, I]) frame() {
 		err := c.follower.frame(now)
 		c.match.Acknowledge(now.Time)
 		c.tellGame()
-		return err
+		return cmp.Or(err, c.handlers.err, c.match.Glossary.Check(c.rules.vocabulary.list(), "on the client", "on the host"))
 	})
 }
 

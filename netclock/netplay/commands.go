@@ -1,12 +1,13 @@
 package netplay
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"reflect"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/version1"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -15,11 +16,12 @@ import (
 //
 // It fails with ErrType, or with netclock's ErrNotStarted, ErrTooLarge (past 4 KiB) or ErrQueueFull (past 30 a second, or 4096 or 2 MiB waiting).
 func Command[C, W, I any](g *Game[W, I], command C) error {
-	if err := plain.Check[C](); err != nil {
-		return err
+	m := messageOf[C](g.rules.vocabulary, true)
+	if m.err != nil {
+		return m.err
 	}
-	data, err := plain.Append(nil, &command)
-	record := wire.Record{Type: plain.NameHash[C](), Data: data}
+	data, err := m.Append(nil, &command)
+	record := wire.Record{Type: m.id, Data: data}
 	switch {
 	case err != nil:
 		return err
@@ -37,16 +39,24 @@ func Command[C, W, I any](g *Game[W, I], command C) error {
 // Nobody for a dedicated server. They come from the network, so check what they ask for.
 func Commands[C, I any](t Turn[I]) iter.Seq2[PlayerID, C] {
 	return func(yield func(PlayerID, C) bool) {
-		if len(t.commands) == 0 {
+		c := t.context
+		m := messageOf[C](c.vocabulary, true)
+		if c.err = cmp.Or(c.err, m.err); m.err != nil {
 			return
 		}
-		wanted := plain.NameHash[C]()
 		for _, record := range t.commands {
 			var command C
-			isWanted := record.Type == wanted && plain.Decode(record.Data, &command) == nil
-			if isWanted && !yield(PlayerID(record.Owner), command) {
+			if m.read(record, &command, c.constants.IsVersion1) && !yield(PlayerID(record.Owner), command) {
 				return
 			}
 		}
 	}
+}
+
+// read reports whether a command is of this type, and well formed.
+func (m *message[T]) read(record wire.Record, command *T, isVersion1 bool) bool {
+	if isVersion1 {
+		return record.Type == version1.NameHash[T]() && version1.Decode(record.Data, command) == nil
+	}
+	return record.Type == m.id && m.Decode(record.Data, command, wire.MaxCommandSize) == nil
 }

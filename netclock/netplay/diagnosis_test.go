@@ -114,27 +114,6 @@ func logOf[W any](t *testing.T, r netplay.Rules[W, keys], test func(*testing.T, 
 	return log.String()
 }
 
-type hunt struct {
-	Animals []int
-	Prey    *int
-}
-
-func TestAPointerIntoTheStateIsLoggedOnce(t *testing.T) {
-	for warnings, aim := range []func(*hunt) *int{
-		func(*hunt) *int { return new(1) },
-		func(w *hunt) *int { return &w.Animals[0] },
-	} {
-		r := netplay.Rules[hunt, keys]{Name: "hunt", Step: func(w *hunt, _ netplay.Turn[keys]) {
-			w.Animals = []int{1}
-			w.Prey = aim(w)
-		}}
-		log := logOf(t, r, func(_ *testing.T, m *netplaytest.Match[hunt, keys]) { m.Play(time.Second) })
-		if strings.Count(log, "hunt.Prey") != warnings {
-			t.Errorf("want %d warnings, got %q", warnings, log)
-		}
-	}
-}
-
 func TestAHostThatFallsSilentIsLogged(t *testing.T) {
 	log := logOf(t, brawl(), func(_ *testing.T, m *match) {
 		p := m.Join("lan", idle)

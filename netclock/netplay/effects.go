@@ -2,14 +2,12 @@ package netplay
 
 import (
 	"cmp"
-	"errors"
-	"reflect"
+	"fmt"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -26,21 +24,6 @@ func EmitConfirmed[E, I any](t Turn[I], effect E) { emit(t, Nobody, effect, fals
 
 type private interface{ VisibleTo(PlayerID) bool }
 
-// An effectType is what need be found out only once about a type.
-type effectType struct {
-	hash uint32
-	err  error
-}
-
-func effectTypeOf[E any](known map[reflect.Type]effectType) effectType {
-	t, isKnown := known[reflect.TypeFor[E]()]
-	if !isKnown {
-		t = effectType{plain.NameHash[E](), errors.Join(plain.Check[E](), checkMethod[E, private]("VisibleTo", "take a netplay.PlayerID and return a bool"))}
-		known[reflect.TypeFor[E]()] = t
-	}
-	return t
-}
-
 func emit[E, I any](t Turn[I], owner PlayerID, value E, predictable bool) {
 	if c := t.context; c.onlyOf == wire.Nobody || (predictable && wire.Seat(owner) == c.onlyOf) {
 		addEffect(c, wire.Seat(owner), value, predictable)
@@ -48,16 +31,13 @@ func emit[E, I any](t Turn[I], owner PlayerID, value E, predictable bool) {
 }
 
 func addEffect[E any](c *turnContext, owner wire.Seat, value E, predictable bool) {
-	kind := effectTypeOf[E](c.types)
-	if c.err = cmp.Or(c.err, kind.err); c.err != nil {
+	m := messageOf[E](c.vocabulary, false)
+	if c.err = cmp.Or(c.err, m.err); c.err != nil {
 		return
 	}
-	e := effect.Emitted{Record: wire.Record{Type: kind.hash, Owner: owner}, Predictable: predictable}
-	if e.Data, c.err = plain.Append(nil, &value); c.err != nil {
-		return
-	}
-	if predictable {
-		e.Likeness = plain.Likeness(&value)
+	e := effect.Emitted{Record: wire.Record{Type: m.id, Owner: owner}, Predictable: predictable}
+	if e.Data, c.err = m.Append(nil, &value); predictable && c.err == nil {
+		e.Likeness, c.err = m.Likeness(&value)
 	}
 	if secret, isPrivate := any(&value).(private); isPrivate { // now, since the method may read what later ticks change
 		e.IsPrivate = true
@@ -71,20 +51,26 @@ func addEffect[E any](c *turnContext, owner wire.Seat, value E, predictable bool
 }
 
 // A Stage is where effects come: a *Game or a *Replay. It belongs to the game's goroutine.
-type Stage interface {
-	effectHandlers() *event.List[match.DueEffect]
-}
+type Stage interface{ stage() *handlers }
 
 // OnEffect adds a handler for the effects of one type. It runs inside the clock's Advance, or a replay's Update.
+// A type that cannot be sent, or that has the name of another effect's, ends the game with an ErrType.
 //
 // late is how far the picture is past the effect's tick: next to nothing as a rule. Those that an
 // outage has held up all come when it ends, so leave out a sound that is very late.
 func OnEffect[E any](stage Stage, handler func(effect E, late time.Duration)) (remove func()) {
-	wanted := plain.NameHash[E]()
-	return stage.effectHandlers().Add(func(due match.DueEffect) {
+	h := stage.stage()
+	m := messageOf[E](h.vocabulary, false)
+	h.err = cmp.Or(h.err, m.err)
+	return h.onEffect.Add(func(due match.DueEffect) {
 		var value E
-		if due.Type == wanted && plain.Decode(due.Data, &value) == nil {
-			handler(value, due.Late)
+		if m.err != nil || due.Type != m.id {
+			return
 		}
+		if err := m.Decode(due.Data, &value, wire.MaxEffectSize); err != nil {
+			h.err = cmp.Or(h.err, fmt.Errorf("%w: an effect of type %T does not decode: %w", netclock.ErrProtocol, value, err))
+			return
+		}
+		handler(value, due.Late)
 	})
 }

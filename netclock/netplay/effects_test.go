@@ -158,8 +158,8 @@ func TestACommandThatCannotGoIsRefusedAtOnce(t *testing.T) {
 		if err := netplay.Command(p.Game, say{strings.Repeat("x", 5000)}); !errors.Is(err, netclock.ErrTooLarge) {
 			t.Errorf("a large one: %v", err)
 		}
-		if err := netplay.Command(p.Game, struct{ secret int }{}); !errors.Is(err, netplay.ErrType) {
-			t.Errorf("an unexported field: %v", err)
+		if err := netplay.Command(p.Game, withFunc{}); !errors.Is(err, netplay.ErrType) {
+			t.Errorf("a func: %v", err)
 		}
 		sent := 0
 		for range 1000 {

@@ -7,16 +7,15 @@ import (
 	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
 // A Game is one end of a multiplayer game. Its clock drives it: by ebitenhook.Play,
 // or on a server by Clock.Run. It belongs to the game's goroutine.
 type Game[W, I any] struct {
-	rules      Rules[W, I]
+	rules      *checkedRules[W, I]
 	options    Options
 	clock      *netclock.Clock
 	read       func() I
@@ -37,11 +36,12 @@ type Game[W, I any] struct {
 //
 // read returns this player's input, once for each tick. With nil the game only watches: as a spectator, or as a dedicated server.
 func New[W, I any](clock *netclock.Clock, rules Rules[W, I], read func() I, options *Options) (*Game[W, I], error) {
-	filled, err := options.filled(rules.Mode)
-	if err := errors.Join(err, rules.check(filled)); err != nil {
+	checked, filled, err := rules.check(options)
+	if err := errors.Join(err, turn.CheckInputSize[I]()); err != nil {
 		return nil, err
 	}
-	g := &Game[W, I]{rules: rules, options: filled, clock: clock, read: read, handlers: handlers{log: clock.Config().Logger}}
+	g := &Game[W, I]{rules: checked, options: filled, clock: clock, read: read}
+	g.handlers = handlers{log: clock.Config().Logger, vocabulary: checked.vocabulary}
 	if rules.Mode == Snapshots {
 		if g.prediction, err = newPrediction[W, I](clock, &filled, read != nil, rules.Blend); err != nil {
 			return nil, err
@@ -107,14 +107,14 @@ func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
 
 // A setup is what a host or a client is handed.
 type setup[W, I any] struct {
-	rules   *Rules[W, I]
+	rules   *checkedRules[W, I]
 	options *Options
 	clock   *netclock.Clock
 	fail    func(error) // for any goroutine
 }
 
 func (g *Game[W, I]) setup() setup[W, I] {
-	return setup[W, I]{&g.rules, &g.options, g.clock, g.fail}
+	return setup[W, I]{g.rules, &g.options, g.clock, g.fail}
 }
 
 func (g *Game[W, I]) join(conn netclock.Conn) error {
@@ -199,4 +199,4 @@ func (g *Game[W, I]) Loop() *predict.Loop {
 	return g.prediction.loop
 }
 
-func (g *Game[W, I]) effectHandlers() *event.List[match.DueEffect] { return &g.handlers.onEffect }
+func (g *Game[W, I]) stage() *handlers { return &g.handlers }

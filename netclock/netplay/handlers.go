@@ -12,6 +12,8 @@ type handlers struct {
 	onEffect   event.List[match.DueEffect]
 	onMismatch event.List[Mismatch]
 	log        *slog.Logger
+	vocabulary *vocabulary
+	err        error // of a type that a handler takes, for the next frame to end the game with
 }
 
 // report tells the game, or else the log, of states that differ.

@@ -1,6 +1,7 @@
 package netplay
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -34,20 +35,24 @@ type hostMode interface {
 // A host drives the host's parts by a clock and a link. It belongs to the goroutine that advances that clock.
 type host[W, I any] struct {
 	setup[W, I]
-	identity seats.Identity
 	readTime func() time.Time
 	lane     *link.Lane
 	match    *match.Host[W, I]
 	mode     hostMode
 	removes  []func() // of its handlers
 
-	isOver, hasWarnedOfPointer bool
-	dropped                    atomic.Int64 // for any goroutine
+	loaded *match.State[W, I] // for the match that is about to start
+	isOver bool
+
+	// The game's goroutine reads these two.
+	dropped         atomic.Int64
+	whole           atomic.Pointer[match.Checkpoint] // the newest, if the host's own player is not sent all of it
+	hidesFromItself bool
 }
 
 // newHost needs a prediction only with snapshots. The caller starts the clock on its lane.
 func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I]) *host[W, I] {
-	h := &host[W, I]{setup: s, identity: s.rules.identity(), readTime: s.clock.Config().Now}
+	h := &host[W, I]{setup: s, readTime: s.clock.Config().Now}
 	table := seats.NewTable(seats.Settings{
 		MaxPlayers: s.options.MaxPlayers, Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
 	})
@@ -144,7 +149,7 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 	if r.Err() != nil {
 		return r.Err()
 	}
-	if err := h.identity.Match(hello.Identity, "on the host", "on the client"); err != nil {
+	if err := h.rules.identity.Match(hello.Identity, "on the host", "on the client"); err != nil {
 		return err
 	}
 	if theirs := Mode(hello.Mode); theirs != h.rules.Mode {
@@ -168,15 +173,18 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 
 func (h *host[W, I]) startMatch(start netclock.MatchStart) {
 	h.do(func(now match.Now) error {
-		var world W
-		if h.rules.Start != nil {
-			world = h.rules.Start()
+		from := match.State[W, I]{Tick: start.Tick - 1, World: new(W)}
+		if h.loaded != nil && h.loaded.Tick == from.Tick {
+			from = *h.loaded
+		} else if h.rules.Start != nil {
+			*from.World = h.rules.Start()
 		}
+		h.loaded = nil
 		c := constantsOf(h.clock, start.Match)
 		if h.rules.Hide != nil { // or else a client could shuffle the deck for itself
 			c.Secret = newSecret(h.clock.Config().Seed, start.Match)
 		}
-		if err := h.match.Start(c, start.Tick, &world); err != nil {
+		if err := h.match.Start(c, from, now); err != nil {
 			return err
 		}
 		return h.mode.StartMatch(now)
@@ -205,17 +213,20 @@ func (h *host[W, I]) frame() {
 	h.do(func(now match.Now) error {
 		err := h.mode.Frame(now)
 		h.match.Tidy(now)
-		h.warn()
-		return err
+		if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
+			warnOfDroppedEffects(h.clock.Config().Logger)
+		}
+		return cmp.Or(err, h.publishWhole())
 	})
 }
 
-func (h *host[W, I]) warn() {
-	if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
-		warnOfDroppedEffects(h.clock.Config().Logger)
+func (h *host[W, I]) publishWhole() error {
+	if last := h.whole.Load(); !h.hidesFromItself || h.match.Sim.Match == 0 || (last != nil && last.Moment() == h.match.Sim.Moment()) {
+		return nil
 	}
-	if field := h.match.SharedPointer; field != "" && !h.hasWarnedOfPointer {
-		h.hasWarnedOfPointer = true
-		h.clock.Config().Logger.Warn("netplay: a pointer in the state shares its value, and a client gets a separate copy; keep an ID or an index", "field", field)
+	c, err := h.match.Sim.Checkpoint()
+	if err == nil {
+		h.whole.Store(&c)
 	}
+	return err
 }

@@ -141,12 +141,18 @@ func TestAClientThatKeepsStartingAgainIsRemoved(t *testing.T) {
 	})
 }
 
+// A typed input encodes itself, so that only its use can show its size.
+type typed struct{ text string }
+
+func (k typed) AppendBinary(b []byte) ([]byte, error) { return append(b, k.text...), nil }
+func (k *typed) UnmarshalBinary(data []byte) error    { k.text = string(data); return nil }
+
 func TestAnInputPastItsLimitEndsItsOwnGameAlone(t *testing.T) {
 	for _, mode := range modes {
-		r := netplay.Rules[int, string]{Name: "long", Mode: mode, Step: func(*int, netplay.Turn[string]) {}}
-		netplaytest.Run(t, r, netplaytest.Setup[string]{Config: quiet}, func(t *testing.T, m *netplaytest.Match[int, string]) {
-			m.Join("lan", func() string { return strings.Repeat("x", 60) })
-			p := m.Join("lan", func() string { return strings.Repeat("x", 65) })
+		r := netplay.Rules[int, typed]{Name: "long", Mode: mode, Step: func(*int, netplay.Turn[typed]) {}}
+		netplaytest.Run(t, r, netplaytest.Setup[typed]{Config: quiet}, func(t *testing.T, m *netplaytest.Match[int, typed]) {
+			m.Join("lan", func() typed { return typed{strings.Repeat("x", 60)} })
+			p := m.Join("lan", func() typed { return typed{strings.Repeat("x", 65)} })
 			p.MayFail = true
 			m.Play(time.Second)
 			wantError(t, p.Game.Err(), netclock.ErrTooLarge, "limit 64")

@@ -10,7 +10,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/inputsync"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/replay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -19,11 +19,11 @@ import (
 // Errors of this package, for [errors.Is]. Package netclock has the others.
 var (
 	// ErrType is a state, input, effect or command that cannot be sent. The text names the field.
-	ErrType = plain.ErrType
+	ErrType = plan.ErrType
 	// ErrNotRepeatable is what Options.Check finds. The text names the tick and the field.
 	ErrNotRepeatable = match.ErrNotRepeatable
 	// ErrPanic is a panic in one of the game's functions. The text has the stack.
-	ErrPanic = errors.New("netplay: the game has panicked")
+	ErrPanic = plan.ErrPanic
 	// ErrDamaged is a file that is no replay, or has changed since it was written. The text says where.
 	ErrDamaged = replay.ErrDamaged
 )
@@ -41,7 +41,7 @@ type Options struct {
 	// 1 to 240, default 8; above 60 ticks a second, those of 133 ms.
 	PredictionLimit int
 	// Check runs each Step twice, and ends the game with ErrNotRepeatable if the results differ. Use it while
-	// developing: it finds a map's order, a global or the wall clock in Step, and a Clone or an encoding that is not whole.
+	// developing: it finds a map's order, a global, the wall clock or a local field in Step, and a Clone or an encoding that is not whole.
 	Check bool
 	// MaxStateSize is the most bytes that the world may encode to. Host and clients
 	// each hold to their own. 1 KiB to 32 MiB, default 1 MiB.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 )
 
 // maxPosted is how many calls may wait for the host's goroutine.
@@ -17,6 +18,10 @@ type ownHost[W, I any] struct {
 	posted  chan func(*host[W, I])
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+
+	// The game's goroutine alone: the last whole state that it has asked for.
+	decodedFrom *match.Checkpoint
+	decoded     *match.State[W, I]
 }
 
 func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub) (_ *ownHost[W, I], err error) {
@@ -30,6 +35,7 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 		}
 	}
 	o := &ownHost[W, I]{host: newHost(s, hub, p), posted: make(chan func(*host[W, I]), maxPosted)}
+	o.host.hidesFromItself = s.rules.Hide != nil
 	o.host.match.Seats.Expect(ownSeat, config.Now())
 	s.clock.OnMessage(func(m netclock.Message) {
 		if err := hub.Forward(m); err != nil { // the window has long stopped
@@ -61,6 +67,18 @@ func (o *ownHost[W, I]) post(call func(*host[W, I])) error {
 	default:
 		return netclock.ErrTooManyChanges
 	}
+}
+
+// whole returns the host's newest state, or nil. It is for a game with Rules.Hide.
+func (o *ownHost[W, I]) whole() *match.State[W, I] {
+	if c := o.host.whole.Load(); c != o.decodedFrom {
+		o.decodedFrom, o.decoded = c, &match.State[W, I]{Tick: c.Tick}
+		if err := o.decoded.Decode(o.host.rules.forParts(o.host.options), c.State); err != nil {
+			o.decoded = nil
+			o.host.fail(err)
+		}
+	}
+	return o.decoded
 }
 
 func (o *ownHost[W, I]) stop() {

@@ -38,7 +38,11 @@ func (b brittle) AppendBinary(data []byte) ([]byte, error) {
 	return append(data, b.Ticks), nil
 }
 
-func (b *brittle) UnmarshalBinary(data []byte) error { b.Ticks = data[0]; return nil }
+func (b *brittle) UnmarshalBinary(data []byte) error {
+	mayPanic("UnmarshalBinary")
+	b.Ticks = data[0]
+	return nil
+}
 
 func (k brittleKeys) Repeat() brittleKeys { mayPanic("Repeat"); return brittleKeys{Move: k.Move} }
 
@@ -68,7 +72,7 @@ func readBrittle() brittleKeys { mayPanic("read"); return brittleKeys{true, true
 func TestAPanicInAnyFunctionOfTheGamesBecomesItsErrWithTheStack(t *testing.T) {
 	defer broken.Store("")
 	onHost := []string{"Step", "Start", "Legal", "Bot", "Hide", "AppendBinary", "Repeat", "VisibleTo", "Control"}
-	for _, function := range append(onHost, "Blend", "Clone", "read", "handler") {
+	for _, function := range append(onHost, "Blend", "Clone", "UnmarshalBinary", "read", "handler") {
 		for i, mode := range append(modes, modes...) {
 			if function == "Hide" && mode != netplay.Snapshots {
 				continue

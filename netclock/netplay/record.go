@@ -49,8 +49,7 @@ func (g *Game[W, I]) Record(file io.Writer) (*Recording, error) {
 			return err
 		})
 	}, func(err error) { log.Error("netplay: the recording has ended", "error", err) })
-	header := replay.Header{Identity: g.rules.identity(), Mode: uint8(g.rules.Mode)}
-	recorder := replay.NewRecorder[W, I](tape, header, g.options.MaxStateSize, g.recordingSeat())
+	recorder := replay.NewRecorder(tape, g.rules.header(), g.rules.forParts(&g.options), g.recordingSeat())
 	if !isHost {
 		follower.Recorder = recorder
 	} else if err := g.onHost(func(h *host[W, I]) { h.match.Sim.Recorder = recorder }); err != nil {

@@ -35,12 +35,9 @@ func newGameOf[W, I any](t *testing.T) error {
 }
 
 type (
-	withSecret struct{ Ships []struct{ X, health int } }
-	withFunc   struct{ OnHit map[int]func() }
-	withAny    struct{ Things []any }
-	withCircle struct{ Target *withCircle }
-	withTag    struct {
-		Cache int `json:"-"`
+	withFunc struct {
+		OnHit map[int]func()
+		ships []struct{ news chan int }
 	}
 	withPointer struct{ Boss *ship }
 	oddClone    struct{ X []int }
@@ -48,17 +45,12 @@ type (
 
 func (oddClone) Clone() *oddClone { return nil }
 
-func TestNewNamesTheFieldThatCannotBeSent(t *testing.T) {
-	wantError(t, newGameOf[withSecret, keys](t), netplay.ErrType, "withSecret.Ships[].health", "not exported")
-	wantError(t, newGameOf[world, withSecret](t), netplay.ErrType, "health")
-	wantError(t, newGameOf[withFunc, keys](t), netplay.ErrType, "OnHit[]")
-	wantError(t, newGameOf[withAny, keys](t), netplay.ErrType, "Things[]")
-	wantError(t, newGameOf[withCircle, keys](t), netplay.ErrType, "Target", "circle")
-	wantError(t, newGameOf[withTag, keys](t), netplay.ErrType, "Cache", "tag")
+func TestNewNamesEachFieldThatCannotBeSent(t *testing.T) {
+	wantError(t, newGameOf[withFunc, keys](t), netplay.ErrType, "withFunc.OnHit[]", "withFunc.ships[].news", "local")
 	wantError(t, newGameOf[*world, keys](t), netplay.ErrType, "pointer")
 	wantError(t, newGameOf[oddClone, keys](t), netplay.ErrType, "Clone")
-	must(t, newGameOf[withPointer, uint8](t))
-	must(t, newGameOf[map[string][]time.Time, [2]float32](t))
+	wantError(t, newGameOf[int, []int8](t), netplay.ErrType, "[]int8", "no largest size")
+	wantError(t, newGameOf[int, [17]float32](t), netplay.ErrType, "68 bytes", "limit 64")
 }
 
 func TestNewNamesTheSettingThatIsWrong(t *testing.T) {
@@ -127,7 +119,7 @@ func TestOtherFieldsUnderOneNameAreRefused(t *testing.T) {
 			startGame[world](t, host, hostConn, nil)
 			game = startGame[withPointer](t, client, clientConn, idle)
 		})
-		wantError(t, game.Err(), netclock.ErrVersion, "other fields")
+		wantError(t, game.Err(), netclock.ErrVersion, "world has other fields")
 	})
 }
 
@@ -207,10 +199,10 @@ func TestALargeStateComesWithProgress(t *testing.T) {
 
 func TestAnEffectThatCannotBeSentEndsTheGame(t *testing.T) {
 	r := brawl()
-	r.Step = func(_ *world, t netplay.Turn[keys]) { netplay.Emit(t, netplay.Nobody, withSecret{}) }
+	r.Step = func(_ *world, t netplay.Turn[keys]) { netplay.Emit(t, netplay.Nobody, withFunc{}) }
 	play(t, r, setup{}, func(t *testing.T, m *match) {
 		m.Host.MayFail = true
 		m.Play(time.Second)
-		wantError(t, m.Host.Game.Err(), netplay.ErrType, "health")
+		wantError(t, m.Host.Game.Err(), netplay.ErrType, "OnHit")
 	})
 }

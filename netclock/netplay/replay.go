@@ -1,14 +1,12 @@
 package netplay
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/replay"
 )
@@ -36,16 +34,17 @@ type Replay[W, I any] struct {
 //
 // It fails with ErrDamaged, with netclock's ErrVersion for other rules or a newer format, or with its ErrLimit.
 func OpenReplay[W, I any](rules Rules[W, I], file io.ReaderAt, options *Options) (*Replay[W, I], error) {
-	filled, err := options.filled(rules.Mode)
-	if err := errors.Join(err, rules.check(filled)); err != nil {
-		return nil, err
-	}
-	f, err := replay.Open(file, rules.identity(), filled.MaxStateSize)
+	checked, filled, err := rules.check(options)
 	if err != nil {
 		return nil, err
 	}
-	sim := match.NewSimulation(rules.forParts(&filled), Mode(f.Mode) == Snapshots)
-	r := &Replay[W, I]{playback: replay.NewPlayback(f, sim), length: f.Length, speed: 1, handlers: handlers{log: slog.Default()}}
+	f, err := replay.Open[W, I](file, checked.identity, filled.MaxStateSize)
+	if err != nil {
+		return nil, err
+	}
+	sim := match.NewSimulation(checked.forParts(&filled), Mode(f.Mode) == Snapshots)
+	r := &Replay[W, I]{playback: replay.NewPlayback(f, sim), length: f.Length, speed: 1}
+	r.handlers = handlers{log: slog.Default(), vocabulary: checked.vocabulary}
 	if r.do(func() error { return r.playback.Seek(0, false) }); r.err != nil {
 		return nil, r.err
 	}
@@ -75,7 +74,7 @@ func (r *Replay[W, I]) Update() error {
 		for _, record := range due {
 			r.handlers.onEffect.Emit(new(bool), match.DueEffect{Record: record})
 		}
-		return nil
+		return r.handlers.err
 	})
 	return r.err
 }
@@ -131,4 +130,4 @@ func (r *Replay[W, I]) OnMismatch(handler func(Mismatch)) (remove func()) {
 	return r.handlers.onMismatch.Add(handler)
 }
 
-func (r *Replay[W, I]) effectHandlers() *event.List[match.DueEffect] { return &r.handlers.onEffect }
+func (r *Replay[W, I]) stage() *handlers { return &r.handlers }

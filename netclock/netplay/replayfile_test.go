@@ -16,7 +16,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-const replayStart = "ebitempo replay\n\x01" // The chunks of both versions are framed alike.
+const replayStart = "ebitempo replay\n\x01"
 
 // A chunk is one of a replay's, made here from docs/protocol.md alone.
 type chunk struct {
@@ -65,31 +65,6 @@ func goldenReplay(t testing.TB) []byte {
 		t.Fatal(err)
 	}
 	return file
-}
-
-func TestANewReplayIsFramedAsTheStoredOneIs(t *testing.T) {
-	s := setup{Config: netclock.Config{TickRate: 20}, HostInput: restless(1), Options: netplay.Options{PlayerName: "Host", Bots: 1}}
-	play(t, lookingBack(), s, func(t *testing.T, m *match) {
-		var pad pad
-		p := m.Join("far", pad.read)
-		m.Play(3 * time.Second)
-		finish := record(t, m.Host)
-		pad.keys = keys{Move: -1, Fire: true}
-		must(t, netplay.Command(p.Game, say{"grüß"}))
-		m.Play(7800 * time.Millisecond)
-		pad.Fire = true
-		m.Play(time.Second)
-		p.Leave()
-		m.Play(time.Second)
-		control(t, m, netclock.HostControls.EndMatch)
-		m.Play(time.Second)
-		control(t, m, func(h netclock.HostControls) error { return h.StartMatch(0) })
-		m.Play(time.Second)
-		file := finish()
-		if got, want := chunksOf(file)[0], chunksOf(goldenReplay(t))[0]; got != want || !bytes.Equal(file, bytes.Replace(replayOf(chunksOf(file)...), []byte{1}, []byte{2}, 1)) {
-			t.Errorf("the header is %q, want %q; or the chunks are framed in another way", got.data, want.data)
-		}
-	})
 }
 
 func TestAStoredReplayStillPlays(t *testing.T) {

@@ -4,9 +4,8 @@
 // that plays, as a dedicated server and as a client. By default the host runs Step and sends snapshots, and each
 // client runs Step ahead of it, so that its own player answers at once. [Mode] has the other ways, and any match can be recorded.
 //
-// W and I are plain data: exported fields of numbers, strings, structs, arrays, slices and maps.
-// Either may bring its own AppendBinary and UnmarshalBinary, and W a "Clone() W", to be smaller and faster.
-// If I holds a tap, give it the method "Repeat() I", which returns the part that goes on while no input comes.
+// W is the game's own struct, with unexported fields, pointers and interfaces. It arrives exactly, or [New] refuses it: docs/state.md has the rules.
+// I is numbers, bools and arrays. Tag each of its fields that holds a tap `netplay:"tap"`, so that no guess repeats it.
 package netplay
 
 import (
@@ -15,7 +14,9 @@ import (
 	"reflect"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/replay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 )
@@ -43,10 +44,46 @@ type Rules[W, I any] struct {
 	Legal func(input I) bool
 	// Bot returns a bot's input. It runs on the host alone, and must not change w.
 	Bot func(w *W, bot PlayerID) I
+
+	// Types has a value of each type that an interface in the state, a command or an effect may hold, such as &bat{}.
+	Types []any
+	// Shared has what every peer has for itself and never changes, such as a table of weapons or an image: each is a pointer, a slice, or a map
+	// of pointers. A pointer or a slice into one travels as a reference, and stays equal to it. Every peer must list the same, in the same order.
+	Shared []any
 }
 
-func (r *Rules[W, I]) check(options Options) error {
-	err := errors.Join(checkName("Rules.Name", r.Name), plain.Check[W](), plain.Check[I](), checkMethods[W, I](), r.checkMode(options))
+// checkedRules are rules with the plans of their types.
+type checkedRules[W, I any] struct {
+	Rules[W, I]
+	world      plan.Plan[W]
+	identity   seats.Identity
+	vocabulary *vocabulary
+}
+
+// check returns the options with their defaults too.
+func (r *Rules[W, I]) check(options *Options) (*checkedRules[W, I], Options, error) {
+	filled, optionsErr := options.filled(r.Mode)
+	catalog, err := plan.NewCatalog(r.Types, r.Shared)
+	if err != nil {
+		return nil, filled, err
+	}
+	world, worldErr := plan.For[W](catalog)
+	input, inputErr := turn.CheckInput[I]()
+	checked := &checkedRules[W, I]{Rules: *r, world: world, vocabulary: &vocabulary{catalog: catalog, byName: map[match.Term]reflect.Type{}}}
+	checked.identity = seats.Identity{
+		Name:  r.Name,
+		World: seats.Type{Name: plan.Name(reflect.TypeFor[W]()), Fingerprint: world.Fingerprint()},
+		Input: seats.Type{Name: plan.Name(reflect.TypeFor[I]()), Fingerprint: input},
+	}
+	return checked, filled, errors.Join(optionsErr, worldErr, inputErr, r.checkSettings(filled))
+}
+
+func (r *checkedRules[W, I]) header() replay.Header {
+	return replay.Header{Identity: r.identity, Mode: uint8(r.Mode)}
+}
+
+func (r *Rules[W, I]) checkSettings(options Options) error {
+	err := errors.Join(checkName("Rules.Name", r.Name), checkMethods[W, I](), r.checkMode(options))
 	if r.Name == "" || r.Step == nil {
 		err = errors.Join(err, fmt.Errorf("%w: Rules needs a Name and a Step", netclock.ErrConfig))
 	}
@@ -70,8 +107,4 @@ func checkMethod[T, Wanted any](name, signature string) error {
 		return fmt.Errorf("%w: the method %s of %s must %s", ErrType, name, pointer.Elem(), signature)
 	}
 	return nil
-}
-
-func (r *Rules[W, I]) identity() seats.Identity {
-	return seats.Identity{Name: r.Name, Shape: plain.Shape(reflect.TypeFor[W](), reflect.TypeFor[I]())}
 }

@@ -3,22 +3,20 @@ package netplay
 import (
 	"encoding/binary"
 	"math/rand/v2"
-	"reflect"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
 // forParts returns the rules as the parts call them, for one goroutine.
-func (r *Rules[W, I]) forParts(options *Options) *match.Rules[W, I] {
+func (r *checkedRules[W, I]) forParts(options *Options) *match.Rules[W, I] {
 	run := &runner[W, I]{gameStep: r.Step}
 	run.random = rand.New(&run.source)
-	run.context = turnContext{made: map[PlayerID]uint32{}, types: map[reflect.Type]effectType{}}
+	run.context = turnContext{made: map[PlayerID]uint32{}, vocabulary: r.vocabulary}
 	rules := &match.Rules[W, I]{
-		Step: run.step, Copy: plain.NewCopier[W]().Copy, Blend: r.Blend, Legal: r.Legal,
+		Step: run.step, Plan: r.world, Terms: r.vocabulary.list, Blend: r.Blend, Legal: r.Legal,
 		Check: options.Check, MaxStateSize: options.MaxStateSize,
 	}
 	if r.Hide != nil {
@@ -48,12 +46,12 @@ type turnContext struct {
 	constants *match.Constants
 	made      map[PlayerID]uint32
 	// past is a func(netclock.Position) *W, since a Turn does not name W.
-	past     any
-	audience []wire.Seat
-	onlyOf   wire.Seat
-	types    map[reflect.Type]effectType
-	result   match.Result
-	err      error
+	past       any
+	audience   []wire.Seat
+	onlyOf     wire.Seat
+	vocabulary *vocabulary
+	result     match.Result
+	err        error
 }
 
 func (r *runner[W, I]) step(w *W, t *turn.Turn[I], s *match.Setting[W]) (match.Result, error) {

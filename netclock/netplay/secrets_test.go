@@ -63,24 +63,25 @@ func TestWhoMayGetAnEffectIsSettledInItsTick(t *testing.T) {
 	})
 }
 
-type misaddressed struct{}
+type misaddressed struct{ Text string }
 
 func (misaddressed) VisibleTo(netclock.PeerID) bool { return false }
 
 func TestAVisibleToThatWouldBeIgnoredIsAnErrorAndReachesNobody(t *testing.T) {
 	whisper := func(_ *tally, t tallyTurn) {
 		for from := range netplay.Commands[chat](t) {
-			netplay.Emit(t, from, misaddressed{})
+			netplay.Emit(t, from, misaddressed{"for nobody"})
 		}
 	}
 	inEachMode(t, tallySetup{}, whisper, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
-		heard := gather[misaddressed](p.Game)
+		tap := &tappedConn{Conn: p.Conn}
+		rewire(t, p, tap)
 		m.Host.MayFail, p.MayFail = true, true
 		must(t, netplay.Command(p.Game, chat{}))
 		m.Play(time.Second)
-		if wantError(t, m.Host.Game.Err(), netplay.ErrType, "VisibleTo", "misaddressed", "PlayerID"); len(*heard) > 0 {
-			t.Error("it was heard")
+		if wantError(t, m.Host.Game.Err(), netplay.ErrType, "VisibleTo", "misaddressed", "PlayerID"); bytes.Contains(tap.got, []byte("for nobody")) {
+			t.Error("it was sent")
 		}
 	})
 }
@@ -121,6 +122,7 @@ func TestAReplayGivesNoEffectThatWasForAnother(t *testing.T) {
 	}
 	play(t, r, setup{HostInput: idle}, func(t *testing.T, m *match) {
 		finish := record(t, m.Host)
+		m.Play(100 * ms) // a host that plays begins within a tick
 		must(t, errors.Join(netplay.Command(m.Join("lan", idle).Game, say{}), netplay.Command(m.Host.Game, say{})))
 		m.Play(time.Second)
 		replay := open(t, r, finish())

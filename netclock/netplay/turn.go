@@ -44,7 +44,8 @@ type Turn[I any] struct {
 	Players []Player[I]
 	// Joined and Returned are in Players, and Left no longer are. Everyone joins again in each match.
 	Joined, Returned, Left []PlayerID
-	// Rand gives the same numbers on every peer, from the match and the tick. With Rules.Hide the host's are its secret.
+	// Rand gives the same numbers on every peer, from the match and the tick; docs/modes.md names the few methods that differ by processor.
+	// With Rules.Hide the host's are its secret.
 	Rand *rand.Rand
 
 	commands []wire.Record
@@ -73,7 +74,7 @@ func (t Turn[I]) NewID(owner PlayerID) ID {
 	key = binary.BigEndian.AppendUint32(key, uint32(owner))
 	key = binary.BigEndian.AppendUint32(key, t.context.made[owner])
 	key = wire.AppendFlags(key, p.Missing) // a guess may have run in the tick that a late input was meant for
-	if c := t.context.constants; !c.RepeatsIDs {
+	if c := t.context.constants; !c.IsVersion1 {
 		key = binary.BigEndian.AppendUint64(key, uint64(c.Match))
 	}
 	hash := fnv.New128a()

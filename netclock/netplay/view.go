@@ -50,17 +50,24 @@ func (g *Game[W, I]) PlainView(predicted, interpolated netclock.Position) View[W
 }
 
 // Confirmed returns the newest world that the host is known to have run, with its tick, or 0 if there is none. It must not be changed or kept.
+// On a host it is the whole world, also under Rules.Hide.
 func (g *Game[W, I]) Confirmed() (world W, tick netclock.Tick) {
-	var s *match.State[W, I]
-	if g.server != nil {
-		s = &g.server.match.Sim.State
-	} else if g.client != nil {
-		s = g.client.follower.Confirmed()
+	if s := g.confirmed(); s != nil {
+		return *s.World, s.Tick
 	}
-	if s == nil {
-		return world, 0
+	return world, 0
+}
+
+func (g *Game[W, I]) confirmed() *match.State[W, I] {
+	switch {
+	case g.server != nil:
+		return &g.server.match.Sim.State
+	case g.ownHost != nil && g.rules.Hide != nil:
+		return g.ownHost.whole()
+	case g.client != nil:
+		return g.client.follower.Confirmed()
 	}
-	return s.World, s.Tick
+	return nil
 }
 
 // A Mismatch is a state that differs from the host's, though no input did. Its cause is a Step that does not repeat.

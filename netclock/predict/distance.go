@@ -20,9 +20,15 @@ func Distance[T any](a, b *T) float64 {
 type squares struct {
 	floats, integers float64
 	hasFloats        bool
+	depth            int
 }
 
 func (s *squares) add(a, b reflect.Value) {
+	const deepest = 32 // a slice or a map can hold itself
+	if s.depth == deepest {
+		return
+	}
+	s.depth++
 	switch a.Kind() {
 	case reflect.Float32, reflect.Float64:
 		s.floats += square(a.Float() - b.Float())
@@ -47,6 +53,7 @@ func (s *squares) add(a, b reflect.Value) {
 		}
 	default:
 	}
+	s.depth--
 }
 
 func square(x float64) float64 { return x * x }

@@ -5,7 +5,12 @@
 // write x + float64(a*b), or some processors round it once and others twice.
 package stablemath
 
-import "github.com/ebitempo/ebitempo/netclock/internal/core/stable"
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/stable"
+)
 
 // Sincos returns the sine and the cosine of an angle in radians.
 func Sincos(angle float64) (sin, cos float64) { return stable.Sincos(angle) }
@@ -33,6 +38,12 @@ func Exp(x float64) float64 { return stable.Exp(x) }
 
 // Log returns the natural logarithm.
 func Log(x float64) float64 { return stable.Log(x) }
+
+// NormFloat64 is r.NormFloat64, whose own numbers differ between processors.
+func NormFloat64(r *rand.Rand) float64 {
+	radius := math.Sqrt(-2 * Log(1-r.Float64()))
+	return float64(radius * Cos(float64(2*math.Pi*r.Float64())))
+}
 
 // Pow returns x to the power of y.
 func Pow(x, y float64) float64 { return stable.Pow(x, y) }

@@ -68,3 +68,19 @@ func TestTheBitsAreTheSameOnEveryProcessor(t *testing.T) {
 		t.Errorf("the results hash to %#x, want %#x", got, want)
 	}
 }
+
+func TestNormalNumbersHaveTheirSpreadAndTheSameBitsEverywhere(t *testing.T) {
+	const count = 100_000
+	random := rand.New(rand.NewPCG(1, 2))
+	var sum, squares, beyondTwo float64
+	var bits uint64
+	for range count {
+		x := stablemath.NormFloat64(random)
+		if sum, squares, bits = sum+x, squares+x*x, 31*bits+math.Float64bits(x); math.Abs(x) > 2 {
+			beyondTwo++
+		}
+	}
+	if math.Abs(sum/count) > 0.01 || math.Abs(squares/count-1) > 0.02 || math.Abs(beyondTwo/count-0.0455) > 0.003 || bits != 0xdc3be74087bf9348 {
+		t.Errorf("the mean is %v, the variance %v, the share beyond 2 %v, and the bits %#x", sum/count, squares/count, beyondTwo/count, bits)
+	}
+}

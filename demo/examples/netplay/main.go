@@ -30,11 +30,8 @@ var rules = netplay.Rules[World, Keys]{Name: "shots 1", Step: step, Blend: blend
 
 type Keys struct {
 	X, Y int8
-	Fire bool
+	Fire bool `netplay:"tap"`
 }
-
-// Repeat is what goes on while no input comes: a held key, but not a tap.
-func (k Keys) Repeat() Keys { return Keys{X: k.X, Y: k.Y} }
 
 type World struct {
 	Ships []Ship

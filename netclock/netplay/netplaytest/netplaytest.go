@@ -3,15 +3,13 @@
 package netplaytest
 
 import (
-	"bytes"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/quicsim"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
@@ -35,11 +33,11 @@ type Match[W, I any] struct {
 	Host    *Peer[W, I]
 	Clients []*Peer[W, I]
 
-	t        *testing.T
-	rules    netplay.Rules[W, I]
-	setup    Setup[I]
-	network  *quicsim.Host
-	unhidden atomic.Pointer[W] // the host's world, as Rules.Hide was last given it
+	t       *testing.T
+	rules   netplay.Rules[W, I]
+	setup   Setup[I]
+	network *quicsim.Host
+	plan    plan.Plan[W]
 }
 
 // Run starts a host, calls test, and closes everything. A game's own fault, such as one that Options.Check finds, fails the test.
@@ -50,33 +48,12 @@ func Run[W, I any](t *testing.T, rules netplay.Rules[W, I], setup Setup[I], test
 		must(t, err)
 		m := &Match[W, I]{t: t, rules: rules, setup: setup, network: network}
 		defer m.close()
-		m.Host = m.newPeer(m.hostRules(), setup.HostInput, &setup.Options, network)
+		m.Host = m.newPeer(rules, setup.HostInput, &setup.Options, network)
 		m.Host.isServer = setup.HostInput == nil
+		catalog, _ := plan.NewCatalog(rules.Types, rules.Shared) // the host has done the same
+		m.plan, _ = plan.For[W](catalog)
 		test(t, m)
 	})
-}
-
-// hostRules keeps the whole world for Settle, since a host that plays sees no more of it than any player.
-func (m *Match[W, I]) hostRules() netplay.Rules[W, I] {
-	rules := m.rules
-	if rules.Hide != nil && m.setup.HostInput != nil {
-		copier := plain.NewCopier[W]()
-		rules.Hide = func(w *W, from netplay.PlayerID) {
-			var whole W
-			_ = copier.Copy(&whole, w) // the host has just done the same
-			m.unhidden.Store(&whole)
-			m.rules.Hide(w, from)
-		}
-	}
-	return rules
-}
-
-func (m *Match[W, I]) truth() (W, netclock.Tick) {
-	world, tick := m.Host.Game.Confirmed()
-	if whole := m.unhidden.Load(); whole != nil {
-		return *whole, tick
-	}
-	return world, tick
 }
 
 func must(t *testing.T, err error) {
@@ -157,7 +134,7 @@ func (m *Match[W, I]) Settle() W {
 		m.Play(quietTime)
 		if difference = m.difference(); difference == "" && m.Host.Game.Clock().Scale() == 0 {
 			m.Play(quietTime)
-			world, _ := m.truth()
+			world, _ := m.Host.Game.Confirmed()
 			return world
 		}
 	}
@@ -171,20 +148,19 @@ func (m *Match[W, I]) difference() string {
 		if p.Game.Clock().Link() == nil || p.Game.Err() != nil {
 			continue
 		}
-		truth, trueTick := m.truth()
+		truth, trueTick := m.Host.Game.Confirmed()
 		world, tick := p.Game.Confirmed()
 		if tick != trueTick {
 			return "it is at another tick"
 		}
-		var visible W
-		must(m.t, plain.CopyByEncoding(&visible, &truth))
+		visible := &truth
 		if m.rules.Hide != nil {
-			m.rules.Hide(&visible, p.View.Me)
+			visible = new(W)
+			must(m.t, m.plan.CopyAll(visible, &truth))
+			m.rules.Hide(visible, p.View.Me)
 		}
-		want, _ := plain.AppendCanonical(nil, &visible) // both have been encoded before
-		got, _ := plain.AppendCanonical(nil, &world)
-		if !bytes.Equal(got, want) {
-			return plain.FirstDifference(&world, &visible)
+		if field, differs := m.plan.Difference(&world, visible); differs {
+			return field
 		}
 	}
 	return ""

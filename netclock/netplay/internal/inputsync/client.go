@@ -7,7 +7,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -97,7 +97,7 @@ func (c *Client[W, I]) TakeOffer(now match.Now) error {
 		}
 	}
 	s := match.State[W, I]{Tick: o.Tick}
-	if err := s.Decode(o.State, c.course.runner.Rules.MaxStateSize); err != nil {
+	if err := s.Decode(c.course.runner.Rules, o.State); err != nil {
 		return err
 	}
 	c.lastOffer, c.offered = o.number, nil
@@ -118,9 +118,10 @@ func (c *Client[W, I]) TakeOffer(now match.Now) error {
 // heal runs the turns since a state again. differs says that this end had another state at that tick.
 func (c *Client[W, I]) heal(s match.State[W, I], differs bool) error {
 	if ours, wasChecked := c.checks.at(s.Tick); wasChecked && differs {
-		var world W
-		_ = plain.Decode(ours.data, &world) // at worst, the report names the first field
-		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: s.Tick, Field: plain.FirstDifference(&world, &s.World)})
+		p, world := c.course.runner.Rules.Plan, new(W)
+		_ = p.Decode(ours.data, world, plan.Unbounded) // at worst, the report names the first field
+		field, _ := p.Difference(world, s.World)
+		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: s.Tick, Field: field})
 	}
 	newest := c.course.newest().Tick
 	c.course.restart(s)

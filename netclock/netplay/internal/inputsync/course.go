@@ -57,10 +57,10 @@ func (c *course[W, I]) run(t *turn.Turn[I]) (err error) {
 	f := before
 	var result match.Result
 	if c.inPlace {
-		result, err = c.runner.Run(&f.World, t)
+		result, err = c.runner.Run(f.World, t)
 	} else {
-		f = &frame[W, I]{}
-		result, err = c.runner.RunFrom(&before.World, &f.World, t)
+		f = &frame[W, I]{State: match.State[W, I]{World: new(W)}}
+		result, err = c.runner.RunFrom(before.World, f.World, t)
 		c.frames = append(slices.Delete(c.frames, int(t.Tick-c.frames[0].Tick), len(c.frames)), f)
 	}
 	f.Tick, f.Players, f.effects = t.Tick, slices.Clone(t.Players), result.Batch
@@ -77,12 +77,12 @@ func (c *course[W, I]) worldAt(p netclock.Position) W {
 	from, to := c.at(p.Tick-1), c.at(p.Tick)
 	switch blend := c.runner.Rules.Blend; {
 	case p.Tick > c.newest().Tick:
-		return c.newest().World
+		return *c.newest().World
 	case to == nil:
-		return c.frames[0].World
+		return *c.frames[0].World
 	case from == nil || blend == nil || p.Fraction == 1:
-		return to.World
+		return *to.World
 	default:
-		return blend(from.World, to.World, p.Fraction)
+		return blend(*from.World, *to.World, p.Fraction)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 )
 
 const (
@@ -27,8 +27,8 @@ type check struct {
 	data []byte // a host's state, or a client's world
 }
 
-func newCheck[W any](tick netclock.Tick, world *W) (check, error) {
-	data, err := plain.AppendCanonical(nil, world)
+func newCheck[W any](p plan.Plan[W], tick netclock.Tick, world *W) (check, error) {
+	data, err := p.AppendComparable(nil, world)
 	return check{checksum{tick, crc32.ChecksumIEEE(data)}, data}, err
 }
 

@@ -91,7 +91,7 @@ func (h *Host[W, I]) addCheck() error {
 	if err != nil {
 		return err
 	}
-	c, err := newCheck(sim.Tick, &sim.World)
+	c, err := newCheck(sim.Rules.Plan, sim.Tick, sim.World)
 	c.data = exact.Data
 	h.checks.add(c, sim.Rate)
 	return err

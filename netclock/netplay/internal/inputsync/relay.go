@@ -179,7 +179,10 @@ func ReadReport[I any](data []byte, after wire.Moment, isLegal turn.Judge[I]) (r
 		}
 		report.actions = append(report.actions, timedAction[I]{tick, isLegal.Allow(a)})
 	}
-	return report, r.Err()
+	if r.Err() != nil { // with no cause, which may hold the host's stack, and is the client's fault whatever it is
+		return report, wire.ErrMalformed
+	}
+	return report, nil
 }
 
 // Take takes a client's report.

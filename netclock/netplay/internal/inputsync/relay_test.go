@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wiretest"
@@ -60,18 +61,19 @@ func lastTo3(r *Relay[int]) (last []byte) {
 }
 
 func TestGoldenBytes(t *testing.T) {
-	const match7, firstTurn = " 0000000000000007 ", " 0f 06 02 02000000 03000000 01 00 00 0105 "
-	wiretest.Want(t, upWith(5, 5, 0), match7+"64 00 00 00 00000000  67 03 0305 00 01")
+	const match7, firstTurn = " 0000000000000007 ", " 0f 06 02 02000000 03000000 01 00 00 0115 "
+	wiretest.Want(t, upWith(5, 5, 0), match7+"64 00 00 00 00000000  67 03 0315 00 01")
 	r := twoPlayers()
 	give(r, 3, upWith(0))
-	wiretest.Want(t, give(r, 2, upWith(5, 5, 0)), match7+"67 65 00 00 00  64 01"+firstTurn+"02 67 02 0305 01")
+	wiretest.Want(t, give(r, 2, upWith(5, 5, 0)), match7+"67 65 00 00 00  64 01"+firstTurn+"02 67 02 0315 01")
 	r.tellReliably(r.listeners[3])
 	wiretest.WantLetters(t, &r.Out, "0a"+match7+"64 01"+firstTurn)
 
 	o := offer{Checkpoint: match.Checkpoint{Constants: constants, Tick: 100}, number: 3, isLast: true}
 	wiretest.Want(t, o.head(), "09 03 02"+match7+"64 3c 3ff0000000000000 00000000000000000000000000000000")
-	state, _ := (&match.State[int, int]{Players: r.players, World: 9}).Encode(0, 100)
-	wiretest.Want(t, state.Data, "02 02 00 00 0105 03 00 00 00  09")
+	numbers, _ := plan.For[int](new(plan.Catalog))
+	state, _ := (&match.State[int, int]{Players: r.players, World: new(9)}).Encode(&match.Rules[int, int]{Plan: numbers, MaxStateSize: 100}, 0)
+	wiretest.Want(t, state.Data, "02 02 00 00 0115 03 00 00 00  25")
 }
 
 func FuzzAClientsDatagramNeverSpoilsAnothers(f *testing.F) {

@@ -83,7 +83,7 @@ func (c *Client[W, I]) confirm() error {
 	if !c.turn.IsChecked {
 		return nil
 	}
-	check, err := newCheck(f.Tick, &f.World)
+	check, err := newCheck(c.course.runner.Rules.Plan, f.Tick, f.World)
 	c.checks.add(check, c.course.runner.Rate)
 	return err
 }

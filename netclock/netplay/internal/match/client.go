@@ -32,6 +32,7 @@ type Client struct {
 	// UpToDateAt is when this end last knew that it had missed nothing.
 	UpToDateAt time.Time
 	Stats      Stats
+	Glossary   Glossary // the host's
 
 	// The driver takes these three.
 	Out        wire.Outbox
@@ -77,7 +78,7 @@ func (c *Client) Welcome(w seats.Welcome) (isNewHost bool) {
 	if isNewHost {
 		c.ledger, c.Hello.Heard, c.Hello.LastTurn, c.acked = effect.Ledger{}, wire.Moment{}, wire.Moment{}, wire.Moment{}
 	}
-	c.Me, c.IsWelcomed, c.Hello.HostRun, c.EffectMessages = w.Seat, true, w.HostRun, 0
+	c.Me, c.IsWelcomed, c.Hello.HostRun, c.EffectMessages, c.Glossary = w.Seat, true, w.HostRun, 0, Glossary{}
 	return isNewHost
 }
 
@@ -106,6 +107,8 @@ func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
 	switch kind {
 	case wire.CommandsRan:
 		c.commands.Acknowledge(r)
+	case wire.Terms:
+		c.Glossary.Read(r)
 	case wire.Effects:
 		c.unackedBytes += len(r.Rest)
 		c.EffectMessages++

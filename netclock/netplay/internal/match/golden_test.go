@@ -18,7 +18,7 @@ func TestGoldenBytes(t *testing.T) {
 	now, at := Now{Time: time.Unix(1, 0), Tick: 100, Scale: 1}, wire.Moment{Match: 7, Tick: 100}
 	body := func(message []byte) *wire.Reader { return &wire.Reader{Rest: message[1:]} }
 	client := NewClient(seats.Hello{
-		Identity: seats.Identity{Name: "g", Shape: 0xa1}, Mode: 1, Session: 5, PlayerName: "é", HostRun: 9, Heard: at, LastTurn: wire.Moment{Match: 7, Tick: 99},
+		Identity: seats.Identity{Name: "g", World: seats.Type{Fingerprint: 0xa1}, Input: seats.Type{Fingerprint: 0xa2}}, Mode: 1, Session: 5, PlayerName: "é", HostRun: 9, Heard: at, LastTurn: wire.Moment{Match: 7, Tick: 99},
 	}, false, now.Time)
 	client.NoteInput(at, true)
 	if err := client.Command(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time); err != nil {
@@ -26,7 +26,7 @@ func TestGoldenBytes(t *testing.T) {
 	}
 	client.Greet()
 	up := wiretest.WantLetters(t, &client.Out,
-		"01 0167 000000a1 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63",
+		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63",
 		"03 01"+match7+"64 64 000000c0 00 01ab",
 	)
 
@@ -35,7 +35,7 @@ func TestGoldenBytes(t *testing.T) {
 		r.Add(effect.Emitted{Record: wire.Record{Type: 0xe0, Owner: 2}, Predictable: true, Likeness: 0x11})
 		return r, nil
 	}
-	host := NewHost(NewSimulation(&Rules[int, int]{Step: answer}, false), seats.NewTable(seats.Settings{MaxPlayers: 1}))
+	host := NewHost(NewSimulation(&Rules[int, int]{Step: answer, Terms: func() []Term { return []Term{{true, "c", 0xf1}} }}, false), seats.NewTable(seats.Settings{MaxPlayers: 1}))
 	host.Sim.Restart(Constants{Match: 7, Rate: 60}, State[int, int]{Tick: 100})
 	seat, _ := host.Seats.Greet(2, 2, new(seats.ReadHello(body(up[0]))), at, now.Time)
 	_, _ = host.Receive(seat, wire.Command, body(up[1]), now)
@@ -47,6 +47,7 @@ func TestGoldenBytes(t *testing.T) {
 		"02 02 0000000000000005 0000000000000009",
 		"05"+match7+"65"+match7+"65 02  000000c0 02 01ab 00  000000e0 02 00 01 0000000000000011",
 		"04 01",
+		"0b 01 0163 00000000000000f1",
 	)
 
 	client.Welcome(seats.ReadWelcome(body(down[0])))

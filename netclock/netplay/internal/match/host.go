@@ -5,7 +5,6 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -30,36 +29,27 @@ type Host[W, I any] struct {
 	HasEnded bool
 	// Dropped counts the effects past a limit.
 	Dropped int64
-	// SharedPointer is the first field that was found to share its value. That works here, where the world is never copied, and on no client.
-	SharedPointer string
 
-	effects  effect.Log
-	canShare bool
+	effects effect.Log
 }
 
 // NewHost returns one with no match.
 func NewHost[W, I any](sim *Simulation[W, I], table *seats.Table) *Host[W, I] {
-	return &Host[W, I]{Sim: sim, Seats: table, canShare: plain.CanShare[W]()}
+	return &Host[W, I]{Sim: sim, Seats: table}
 }
 
-// Start begins a match from a copy of a world, which the game may keep for the next.
-func (h *Host[W, I]) Start(c Constants, firstTick netclock.Tick, world *W) error {
-	h.lookForSharing(world)
-	first := State[W, I]{Tick: firstTick - 1}
-	if err := plain.NewCopier[W]().CopyAll(&first.World, world); err != nil {
+// Start begins a match from a state with a copy of its world, which the game may keep for the next. Its players keep their places.
+func (h *Host[W, I]) Start(c Constants, from State[W, I], now Now) error {
+	world := new(W)
+	if err := h.Sim.Rules.Plan.CopyAll(world, from.World); err != nil {
 		return err
 	}
-	h.Sim.Restart(c, first)
+	for _, p := range from.Players {
+		h.Seats.Reserve(p.Person, now.Time)
+	}
+	h.Sim.Restart(c, State[W, I]{from.Tick, from.Players, world})
 	h.HasEnded = false
 	return nil
-}
-
-func (h *Host[W, I]) lookForSharing(world *W) {
-	if h.canShare && h.SharedPointer == "" {
-		if field, found := plain.SharedPointer(world); found {
-			h.SharedPointer = field
-		}
-	}
 }
 
 // Receive takes a message that means the same in every mode, and reports whether it was one.
@@ -87,7 +77,7 @@ func (h *Host[W, I]) Plan(tick netclock.Tick, players []turn.Player[I], now Now,
 // PlayBot returns a bot's next action.
 func (h *Host[W, I]) PlayBot(bot wire.Seat) (turn.Action[I], error) {
 	rules := h.Sim.Rules
-	in, err := turn.NewInput(rules.Bot(&h.Sim.World, bot))
+	in, err := turn.NewInput(rules.Bot(h.Sim.World, bot))
 	return rules.Legal.Allow(turn.Action[I]{Input: in}), err
 }
 
@@ -97,7 +87,6 @@ func (h *Host[W, I]) Run(t *turn.Turn[I], now Now) (Result, error) {
 	result, err := h.Sim.Advance(t)
 	h.effects.Add(h.Sim.Moment(), result.Effects, now.Time)
 	h.Dropped += int64(result.Dropped)
-	h.lookForSharing(&h.Sim.World)
 	return result, err
 }
 
@@ -116,5 +105,12 @@ func (h *Host[W, I]) SendEffects(s *seats.Seat, through wire.Moment) (isAll bool
 func (h *Host[W, I]) Tidy(now Now) {
 	h.Seats.Expire(now.Scale > 0, now.Time)
 	h.Seats.Acknowledge(&h.Out)
+	terms := h.Sim.Rules.Terms()
+	for _, s := range h.Seats.All() {
+		if s.IsConnected() && s.ToldTerms < len(terms) {
+			h.Out.Add(s.Peer, wire.Reliable, AppendTerms(wire.Begin(wire.Terms), terms[s.ToldTerms:]))
+			s.ToldTerms = len(terms)
+		}
+	}
 	h.Dropped += int64(h.effects.Trim(h.Seats.HeardByAll(h.Sim.Moment()), now.Time))
 }

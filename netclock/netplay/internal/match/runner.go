@@ -1,13 +1,12 @@
 package match
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -17,8 +16,10 @@ var ErrNotRepeatable = errors.New("netplay: Step does not repeat")
 
 // Rules are a game's, as the parts need them. One value is for one goroutine. Blend, Hide, Legal and Bot may be nil.
 type Rules[W, I any] struct {
-	Step  func(w *W, t *turn.Turn[I], s *Setting[W]) (Result, error)
-	Copy  func(to, from *W) error
+	Step func(w *W, t *turn.Turn[I], s *Setting[W]) (Result, error)
+	Plan plan.Plan[W]
+	// Terms returns the types of the commands and effects that the game has used so far.
+	Terms func() []Term
 	Blend func(from, to W, factor float64) W
 	Hide  func(w *W, from wire.Seat)
 	Legal turn.Judge[I]
@@ -53,23 +54,23 @@ type Runner[W, I any] struct {
 
 // RunFrom is Run on a copy of the world before.
 func (r *Runner[W, I]) RunFrom(before, w *W, t *turn.Turn[I]) (result Result, err error) {
-	if err := r.Rules.Copy(w, before); err != nil {
+	if err := r.Rules.Plan.Copy(w, before); err != nil {
 		return result, err
 	}
 	if !r.Rules.Check {
 		return r.Run(w, t)
 	}
 	var kept W
-	if err := plain.CopyByEncoding(&kept, before); err != nil {
+	if err := r.Rules.Plan.CopyByEncoding(&kept, before); err != nil {
 		return result, err
 	}
-	if field, differs := Difference(&kept, w); differs {
+	if field, differs := r.Rules.Plan.Difference(&kept, w); differs {
 		return result, fmt.Errorf("%w: Clone loses %s", ErrNotRepeatable, field)
 	}
 	if result, err = r.Run(w, t); err != nil {
 		return result, err
 	}
-	if field, differs := Difference(&kept, before); differs {
+	if field, differs := r.Rules.Plan.Difference(&kept, before); differs {
 		err = fmt.Errorf("%w: tick %d changed the tick before at %s; Clone must copy every slice and map", ErrNotRepeatable, t.Tick, field)
 	}
 	return result, err
@@ -81,7 +82,7 @@ func (r *Runner[W, I]) Run(w *W, t *turn.Turn[I]) (result Result, err error) {
 		return r.Rules.Step(w, t, &r.Setting)
 	}
 	var twin W
-	if err := plain.CopyByEncoding(&twin, w); err != nil {
+	if err := r.Rules.Plan.CopyByEncoding(&twin, w); err != nil {
 		return result, err
 	}
 	for _, world := range [...]*W{&twin, w} {
@@ -89,21 +90,11 @@ func (r *Runner[W, I]) Run(w *W, t *turn.Turn[I]) (result Result, err error) {
 			return result, err
 		}
 	}
-	if field, differs := Difference(&twin, w); differs {
+	if field, differs := r.Rules.Plan.Difference(&twin, w); differs {
 		err = fmt.Errorf("%w: two runs of tick %d differ at %s; does Step use a map's order, a global, the time, "+
-			"its own random numbers, or something that the state's encoding loses?", ErrNotRepeatable, t.Tick, field)
+			"its own random numbers, a local field, a slice's capacity, or something that the state's own encoding loses?", ErrNotRepeatable, t.Tick, field)
 	}
 	return result, err
-}
-
-// Difference compares two worlds as they would be sent. One that does not encode is reported where it is sent.
-func Difference[W any](a, b *W) (field string, differs bool) {
-	first, _ := plain.AppendCanonical(nil, a)
-	second, _ := plain.AppendCanonical(make([]byte, 0, len(first)), b)
-	if bytes.Equal(first, second) {
-		return "", false
-	}
-	return plain.FirstDifference(a, b), true
 }
 
 // A Mismatch is a state that differs from the host's, though no input did.

@@ -36,14 +36,14 @@ type Simulation[W, I any] struct {
 // A Past is an earlier state.
 type Past[W any] struct {
 	Tick    netclock.Tick
-	Encoded *Encoded // in a replay, nil for one that Seen does not ask for
+	Encoded *Encoded // in a replay, nil for one from before the keyframe
 	World   *W       // once it has been asked for
 }
 
 // NewSimulation returns one with no match. looksBack is for a mode in which players see the others' past.
 func NewSimulation[W, I any](rules *Rules[W, I], looksBack bool) *Simulation[W, I] {
 	s := &Simulation[W, I]{looksBack: looksBack}
-	s.Rules, s.Past = rules, s.worldAt
+	s.Rules, s.Past, s.World = rules, s.worldAt, new(W)
 	return s
 }
 
@@ -82,7 +82,7 @@ func (s *Simulation[W, I]) Advance(t *turn.Turn[I]) (Result, error) {
 	if recorded != nil { // also a turn that panics, since that is the one to look at
 		defer func() { s.Recorder.Add(recorded, s.History) }()
 	}
-	return s.Run(&s.World, t)
+	return s.Run(s.World, t)
 }
 
 func (s *Simulation[W, I]) remember() error {
@@ -105,7 +105,7 @@ func (s *Simulation[W, I]) Encoded() (_ *Encoded, err error) {
 	if s.encoded != nil {
 		return s.encoded, nil
 	}
-	s.encoded, err = s.Encode(s.size, s.Rules.MaxStateSize)
+	s.encoded, err = s.Encode(s.Rules, s.size)
 	if err != nil {
 		return nil, err
 	}
@@ -145,8 +145,8 @@ func (s *Simulation[W, I]) pastWorld(i int) *W {
 	}
 	past := &s.History[i]
 	var decoded State[W, I]
-	if past.World == nil && past.Encoded != nil && decoded.Decode(past.Encoded.Data, s.Rules.MaxStateSize) == nil {
-		past.World = &decoded.World
+	if past.World == nil && past.Encoded != nil && decoded.Decode(s.Rules, past.Encoded.Data) == nil {
+		past.World = decoded.World
 	}
 	return past.World
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -20,8 +19,8 @@ type Constants struct {
 	Rate    netclock.Rate
 	Physics netclock.PhysicsFactor
 	Secret  [16]byte // of the random numbers; zero unless this is the host of a game that hides things
-	// RepeatsIDs leaves the match out of NewID, as replays of version 1 need.
-	RepeatsIDs bool
+	// IsVersion1 is for such a replay: its commands are CBOR, and NewID leaves out the match.
+	IsVersion1 bool
 }
 
 // At returns the moment of one of its ticks.
@@ -33,7 +32,7 @@ func (c *Constants) At(tick netclock.Tick) wire.Moment {
 type State[W, I any] struct {
 	Tick    netclock.Tick
 	Players []turn.Player[I] // as in that tick
-	World   W
+	World   *W               // It may point into itself, so it is never moved.
 }
 
 // An Encoded state is the players and the world. It is never changed, so clients may share it.
@@ -45,30 +44,46 @@ func MaxEncodedSize(limit int) int {
 }
 
 // Encode leaves out the tick. expectedSize spares the result from growing.
-func (s *State[W, I]) Encode(expectedSize, limit int) (*Encoded, error) {
+func (s *State[W, I]) Encode(rules *Rules[W, I], expectedSize int) (*Encoded, error) {
 	data := turn.AppendPlayers(make([]byte, 0, expectedSize+expectedSize/16), s.Players)
 	playersSize := len(data)
-	data, err := plain.Append(data, &s.World)
+	data, err := rules.Plan.Append(data, s.World)
 	if err != nil {
 		return nil, err
 	}
-	if size := len(data) - playersSize; size > limit {
-		return nil, wire.TooLarge(uint64(size), limit)
+	if size := len(data) - playersSize; size > rules.MaxStateSize {
+		return nil, wire.TooLarge(uint64(size), rules.MaxStateSize)
 	}
 	return &Encoded{data}, nil
 }
 
+// A Format reads the game's values.
+type Format[W, I any] struct {
+	Input turn.Parser[I]
+	World func(data []byte, w *W, limit int) error
+}
+
+// Format returns the one that this release writes.
+func (r *Rules[W, I]) Format() Format[W, I] {
+	return Format[W, I]{(*turn.Input[I]).UnmarshalBinary, r.Plan.Decode}
+}
+
 // Decode fills all but the tick of a zero state.
-func (s *State[W, I]) Decode(data []byte, limit int) error {
+func (s *State[W, I]) Decode(rules *Rules[W, I], data []byte) error {
+	return s.DecodeAs(rules.Format(), data, rules.MaxStateSize)
+}
+
+// DecodeAs is Decode for any format.
+func (s *State[W, I]) DecodeAs(format Format[W, I], data []byte, limit int) error {
 	r := wire.Reader{Rest: data}
-	s.Players = turn.ReadPlayers[I](&r)
+	s.Players, s.World = turn.ReadPlayers(&r, format.Input), new(W)
 	if r.Err() != nil {
 		return r.Err()
 	}
 	if len(r.Rest) > limit {
 		return wire.TooLarge(uint64(len(r.Rest)), limit)
 	}
-	if err := plain.Decode(r.Rest, &s.World); err != nil {
+	if err := format.World(r.Rest, s.World, limit); err != nil {
 		return fmt.Errorf("%w: a state does not decode: %w", netclock.ErrProtocol, err)
 	}
 	return nil

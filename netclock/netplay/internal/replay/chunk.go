@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	magic = "ebitempo replay\n"
-	// Version 1 differs from this one only in the IDs that Step is given.
+	magic      = "ebitempo replay\n"
 	version    = 2
 	firstChunk = int64(len(magic) + 1)
 
@@ -38,6 +37,7 @@ const (
 	keyframeChunk
 	turnsChunk
 	pastChunk
+	termsChunk
 )
 
 // A chunk is one part of a file.

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/version1"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -19,6 +21,7 @@ type File struct {
 
 	data       io.ReaderAt
 	version    byte
+	glossary   match.Glossary
 	chunkLimit int
 	keyframes  []keyframePlace
 	end        int64
@@ -37,12 +40,12 @@ func damagedAt(offset int64, cause error) error {
 }
 
 // Open checks a whole file, which must be of the same rules.
-func Open(data io.ReaderAt, ours seats.Identity, maxStateSize int) (f *File, err error) {
+func Open[W, I any](data io.ReaderAt, ours seats.Identity, maxStateSize int) (f *File, err error) {
 	f = &File{data: data, chunkLimit: match.MaxEncodedSize(maxStateSize) + maxTurnsSize}
 	if f.version, err = readVersion(data); err != nil {
 		return nil, err
 	}
-	if err = f.readHeader(ours); err == nil {
+	if err = readHeader[W, I](f, ours); err == nil {
 		err = f.scan()
 	}
 	switch {
@@ -56,13 +59,20 @@ func Open(data io.ReaderAt, ours seats.Identity, maxStateSize int) (f *File, err
 
 func (f *File) chunkAt(offset int64) (chunk, error) { return readChunk(f.data, offset, f.chunkLimit) }
 
-func (f *File) readHeader(ours seats.Identity) error {
+func readHeader[W, I any](f *File, ours seats.Identity) error {
 	c, err := f.chunkAt(firstChunk)
 	if err != nil {
 		return err
 	}
 	r := wire.Reader{Rest: c.data}
-	f.Header, f.end = Header{seats.ReadIdentity(&r), r.Byte()}, c.end
+	if f.version == 1 { // which has one hash for both types
+		f.Name, f.World.Fingerprint = r.Name(), r.Fixed(4)
+		shape := version1.Shape(reflect.TypeFor[W](), reflect.TypeFor[I]())
+		ours.World, ours.Input = seats.Type{Name: ours.World.Name + " or " + ours.Input.Name, Fingerprint: uint64(shape)}, seats.Type{}
+	} else {
+		f.Identity = seats.ReadIdentity(&r)
+	}
+	f.Mode, f.end = r.Byte(), c.end
 	r.Require(c.kind == headerChunk)
 	if r.Err() != nil {
 		return damagedAt(c.end, r.Err())
@@ -95,6 +105,11 @@ func (f *File) scan() error {
 					return damagedAt(c.end, r.Err())
 				}
 				f.Length += rate.TickLength()
+			}
+		case termsChunk:
+			r := wire.Reader{Rest: c.data}
+			if f.glossary.Read(&r); r.Err() != nil {
+				return damagedAt(c.end, r.Err())
 			}
 		default:
 		}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/version1"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -19,6 +21,7 @@ type Playback[W, I any] struct {
 	Mismatches []match.Mismatch
 
 	file     *File
+	format   match.Format[W, I]
 	sim      *match.Simulation[W, I]
 	keyframe keyframe      // the last; it has no state after a jump
 	next     int64         // the offset of the next chunk
@@ -29,8 +32,26 @@ type Playback[W, I any] struct {
 
 // NewPlayback returns one that must first seek.
 func NewPlayback[W, I any](file *File, sim *match.Simulation[W, I]) *Playback[W, I] {
-	return &Playback[W, I]{file: file, sim: sim}
+	format := sim.Rules.Format()
+	if file.version == 1 {
+		format = match.Format[W, I]{Input: parseVersion1[I], World: func(data []byte, w *W, _ int) error { return version1.Decode(data, w) }}
+	}
+	return &Playback[W, I]{file: file, format: format, sim: sim}
 }
+
+func parseVersion1[I any](in *turn.Input[I], data []byte) error {
+	var value I
+	if len(data) == 0 {
+		return nil
+	}
+	if err := version1.DecodeInput(data, &value); err != nil {
+		return err
+	}
+	return in.Set(value)
+}
+
+// State returns that of the last tick that has run.
+func (p *Playback[W, I]) State() *match.State[W, I] { return &p.sim.State }
 
 // Me returns who has recorded it.
 func (p *Playback[W, I]) Me() wire.Seat { return p.keyframe.me }
@@ -63,13 +84,13 @@ func (p *Playback[W, I]) RunUpTo(target time.Duration) (err error) {
 }
 
 func (p *Playback[W, I]) runTurn(target time.Duration) error {
-	t, err := turn.Read(p.turns.Bytes(len(p.turns.Rest)), p.sim.Tick, p.sim.Players)
+	t, err := turn.ReadWith(p.turns.Bytes(len(p.turns.Rest)), p.sim.Tick, p.sim.Players, p.format.Input)
 	if err != nil {
 		return damagedAt(p.next, err)
 	}
 	p.time += p.sim.Rate.TickLength()
 	if isDrawn := p.time >= target; isDrawn && p.sim.Rules.Blend != nil {
-		if err := p.sim.Rules.Copy(&p.before, &p.sim.World); err != nil {
+		if err := p.sim.Rules.Plan.Copy(&p.before, p.sim.World); err != nil {
 			return err
 		}
 	}
@@ -79,7 +100,7 @@ func (p *Playback[W, I]) runTurn(target time.Duration) error {
 			p.Effects = append(p.Effects, e.Record)
 		}
 	}
-	return err
+	return cmp.Or(err, p.file.glossary.Check(p.sim.Rules.Terms(), "here", "in the replay"))
 }
 
 func (p *Playback[W, I]) readChunk() error {
@@ -110,15 +131,16 @@ func (p *Playback[W, I]) takeKeyframe(data []byte) error {
 		return err
 	}
 	recorded := match.State[W, I]{Tick: k.Tick}
-	if err := recorded.Decode(k.State, p.sim.Rules.MaxStateSize); err != nil {
+	if err := recorded.DecodeAs(p.format, k.State, p.sim.Rules.MaxStateSize); err != nil {
 		return err
 	}
 	if follows := p.keyframe.State != nil && k.Moment() == p.sim.Moment(); follows {
-		if field, differs := match.Difference(&p.sim.World, &recorded.World); differs {
+		field, differs := p.sim.Rules.Plan.Difference(p.sim.World, recorded.World)
+		if differs && (p.file.version > 1 || !version1.AreAlike(p.sim.World, recorded.World)) {
 			p.Mismatches = append(p.Mismatches, match.Mismatch{Tick: k.Tick, Field: field})
 		}
 	}
-	k.RepeatsIDs = p.file.version == 1
+	k.IsVersion1 = p.file.version == 1
 	p.keyframe, p.sim.Audience = k, []wire.Seat{k.me}
 	p.sim.Restart(k.Constants, recorded)
 	for _, tick := range k.past {
@@ -131,18 +153,23 @@ func (p *Playback[W, I]) takePast(data []byte) error {
 	r, history := wire.Reader{Rest: data}, p.sim.History
 	tick := r.Tick()
 	i := slices.IndexFunc(history, func(past match.Past[W]) bool { return past.Tick == tick })
-	if i < 0 || history[i].Encoded != nil {
+	if i < 0 || history[i].World != nil {
 		return wire.ErrMalformed
 	}
 	state, err := delta.Apply(p.keyframe.State, r.Rest, match.MaxEncodedSize(p.sim.Rules.MaxStateSize))
-	history[i].Encoded = &match.Encoded{Data: state}
+	if err != nil {
+		return err
+	}
+	var past match.State[W, I]
+	err = past.DecodeAs(p.format, state, p.sim.Rules.MaxStateSize)
+	history[i].World = past.World
 	return err
 }
 
 // WorldAt needs a time within the last tick that has run.
 func (p *Playback[W, I]) WorldAt(at time.Duration) W {
 	if blend := p.sim.Rules.Blend; blend != nil && at < p.time {
-		return blend(p.before, p.sim.World, 1-float64(p.time-at)/float64(p.sim.Rate.TickLength()))
+		return blend(p.before, *p.sim.World, 1-float64(p.time-at)/float64(p.sim.Rate.TickLength()))
 	}
-	return p.sim.World
+	return *p.sim.World
 }

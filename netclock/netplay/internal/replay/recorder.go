@@ -2,6 +2,7 @@ package replay
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -36,20 +37,21 @@ type Header struct {
 
 // A Recorder is a match.Recorder that makes a replay.
 type Recorder[W, I any] struct {
-	tape         Tape
-	me           func() wire.Seat
-	maxStateSize int
+	tape  Tape
+	me    func() wire.Seat
+	rules *match.Rules[W, I]
 
 	last         *keyframe // nil if the next turn needs one
 	turns        netclock.Tick
 	unwritten    []byte
 	written      map[netclock.Tick]bool // the past states, since the last keyframe
 	size, chunks int64
+	terms        int // that have been looked at
 }
 
 // NewRecorder begins a file. me returns who records it.
-func NewRecorder[W, I any](tape Tape, h Header, maxStateSize int, me func() wire.Seat) *Recorder[W, I] {
-	r := &Recorder[W, I]{tape: tape, me: me, maxStateSize: maxStateSize, size: firstChunk}
+func NewRecorder[W, I any](tape Tape, h Header, rules *match.Rules[W, I], me func() wire.Seat) *Recorder[W, I] {
+	r := &Recorder[W, I]{tape: tape, me: me, rules: rules, size: firstChunk}
 	tape.Write(append([]byte(magic), version))
 	r.write(headerChunk, append(h.Append(nil), h.Mode))
 	return r
@@ -82,7 +84,7 @@ func (r *Recorder[W, I]) Begin(c match.Constants, s *match.State[W, I], past []m
 	if (r.last != nil && r.turns < c.Rate.Ticks(keyframeGap)) || !r.IsOn() {
 		return
 	}
-	encoded, err := s.Encode(0, r.maxStateSize)
+	encoded, err := s.Encode(r.rules, 0)
 	if err != nil {
 		r.tape.End(err)
 		return
@@ -108,6 +110,7 @@ func (r *Recorder[W, I]) Add(turn []byte, past []match.Past[W]) {
 			r.write(pastChunk, new(delta.Differ).Append(binary.AppendUvarint(nil, uint64(p.Tick)), r.last.State, p.Encoded.Data))
 		}
 	}
+	r.writeTerms()
 	r.turns++
 	r.unwritten = wire.AppendBytes(r.unwritten, turn)
 	if r.turns%max(r.last.Rate.Ticks(flushGap), 1) == 0 || len(r.unwritten) > maxTurnsSize/2 {
@@ -115,6 +118,22 @@ func (r *Recorder[W, I]) Add(turn []byte, past []match.Past[W]) {
 	} else {
 		r.tape.Hold(r.unwritten, encodeTurns)
 	}
+}
+
+// writeTerms adds the types of commands that are new. Playback makes the effects afresh, so those may change.
+func (r *Recorder[W, I]) writeTerms() {
+	for terms := r.rules.Terms(); r.terms < len(terms); r.terms++ {
+		if terms[r.terms].IsCommand {
+			r.flush()
+			r.write(termsChunk, match.AppendTerms(nil, terms[r.terms:r.terms+1]))
+		}
+	}
+}
+
+// Still returns a whole file that has one checkpoint, and no turn.
+func Still(h Header, c match.Checkpoint) []byte {
+	k := keyframe{Checkpoint: c}
+	return slices.Concat([]byte(magic), []byte{version}, encodeChunk(headerChunk, append(h.Append(nil), h.Mode)), encodeChunk(keyframeChunk, k.encode()))
 }
 
 func encodeTurns(turns []byte) []byte { return encodeChunk(turnsChunk, turns) }

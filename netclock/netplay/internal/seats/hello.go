@@ -8,28 +8,39 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
+// A Type is one of the game's.
+type Type struct {
+	Name        string // for errors; it does not travel
+	Fingerprint uint64
+}
+
 // An Identity is the rules that two ends must agree on.
 type Identity struct {
-	Name  string
-	Shape uint32 // of the types
+	Name         string
+	World, Input Type
 }
 
 // Append adds the encoding.
 func (ours Identity) Append(b []byte) []byte {
-	return binary.BigEndian.AppendUint32(wire.AppendBytes(b, ours.Name), ours.Shape)
+	b = binary.BigEndian.AppendUint64(wire.AppendBytes(b, ours.Name), ours.World.Fingerprint)
+	return binary.BigEndian.AppendUint64(b, ours.Input.Fingerprint)
 }
 
 // ReadIdentity reads one.
-func ReadIdentity(r *wire.Reader) Identity { return Identity{r.Name(), uint32(r.Fixed(4))} }
+func ReadIdentity(r *wire.Reader) Identity {
+	return Identity{r.Name(), Type{Fingerprint: r.Fixed(8)}, Type{Fingerprint: r.Fixed(8)}}
+}
 
 // Match returns an ErrVersion unless two are the same. here and there say where each is from.
 func (ours Identity) Match(theirs Identity, here, there string) error {
-	switch {
-	case theirs.Name != ours.Name:
+	if theirs.Name != ours.Name {
 		return fmt.Errorf("%w: the game is %q %s, %q %s", netclock.ErrVersion, ours.Name, here, theirs.Name, there)
-	case theirs.Shape != ours.Shape:
-		return fmt.Errorf("%w: both games are %q, but their types have other fields (%08x %s, %08x %s)",
-			netclock.ErrVersion, ours.Name, ours.Shape, here, theirs.Shape, there)
+	}
+	for _, pair := range [...][2]Type{{ours.World, theirs.World}, {ours.Input, theirs.Input}} {
+		if pair[0].Fingerprint != pair[1].Fingerprint {
+			return fmt.Errorf("%w: both games are %q, but %s has other fields %s than %s, or Rules.Types or Shared differ",
+				netclock.ErrVersion, ours.Name, pair[0].Name, here, there)
+		}
 	}
 	return nil
 }

@@ -30,6 +30,8 @@ type Seat struct {
 	Peer    netclock.PeerID // of the connection that holds it, or NoPeer
 	Watches bool
 	Effects effect.Feed
+	// ToldTerms is how many of the host's types of commands and effects its connection has been told.
+	ToldTerms int
 
 	name     string
 	session  uint64
@@ -96,7 +98,7 @@ func (t *Table) Greet(peer netclock.PeerID, id wire.Seat, h *Hello, joinsAt wire
 		s.session, s.joinedAt, s.commands.queue = h.Session, joinsAt, queue{}
 	}
 	s.Peer, s.Watches, s.name = peer, h.Watches, h.PlayerName
-	s.hasPlace, s.hasQuit, s.toldRan = !h.Watches, false, 0
+	s.hasPlace, s.hasQuit, s.toldRan, s.ToldTerms = !h.Watches, false, 0, 0
 	s.Effects.Restart(wire.Latest(h.Heard, s.joinedAt))
 	t.byPeer[peer] = s
 	return s, nil
@@ -106,6 +108,16 @@ func (t *Table) Greet(peer netclock.PeerID, id wire.Seat, h *Hello, joinsAt wire
 func (t *Table) Expect(id wire.Seat, now time.Time) {
 	s := t.findOrAdd(id)
 	s.hasQuit, s.leftAt = false, now
+}
+
+// Reserve keeps a place for a player of a saved game who is not here, if there is one.
+func (t *Table) Reserve(p turn.Person, now time.Time) {
+	if p.Bot || p.ID >= firstBot || t.places() >= t.settings.MaxPlayers {
+		return
+	}
+	if s := t.findOrAdd(p.ID); !s.IsConnected() {
+		s.name, s.hasPlace, s.leftAt = p.Name, true, now
+	}
 }
 
 func (t *Table) findOrAdd(id wire.Seat) *Seat {

@@ -122,7 +122,7 @@ func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) erro
 func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	f := &Frame[W, I]{basis: a.Tick}
 	f.Tick = a.Tick
-	if err := f.Decode(a.data, c.rules.MaxStateSize); err != nil {
+	if err := f.Decode(c.rules, a.data); err != nil {
 		return err
 	}
 	for i := range f.Players {
@@ -141,7 +141,7 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	}
 	c.diagnose(a, f, now.Time)
 	c.history.Restore(f.Tick, f)
-	c.snapshots.Add(f.Tick, f.World)
+	c.snapshots.Add(f.Tick, *f.World)
 	if c.newest == nil || f.Tick >= c.newest.Tick {
 		c.newest = f
 	}
@@ -182,7 +182,7 @@ func (c *Client[W, I]) diagnose(a *arrival, truth *Frame[W, I], now time.Time) {
 	if len(a.data) > smallState {
 		c.nextCompare = now.Add(compareGap)
 	}
-	if field, differs := match.Difference(&predicted.World, &truth.World); differs {
+	if field, differs := c.rules.Plan.Difference(predicted.World, truth.World); differs {
 		c.nextCompare = now.Add(mismatchGap)
 		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: a.Tick, Field: field})
 	}

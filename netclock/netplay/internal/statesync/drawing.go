@@ -16,9 +16,9 @@ func (c *Client[W, I]) RestartPicture() { c.fader.Restart() }
 func (c *Client[W, I]) Draw(predicted, interpolated netclock.Position, isPlain bool, now time.Time) (ahead, behind W) {
 	switch end := c.shownEnding(); {
 	case end != nil && c.hasReached(end, interpolated, now):
-		behind = end.World
+		behind = *end.World
 	case c.isEmpty():
-		behind = c.newest.World
+		behind = *c.newest.World
 	case isPlain || c.rules.Blend == nil:
 		behind = *c.seenAt(interpolated)
 	default:
@@ -51,7 +51,7 @@ func (c *Client[W, I]) seenAt(at netclock.Position) *W {
 // predictedAt returns the predicted path at a position.
 func (c *Client[W, I]) predictedAt(at netclock.Position) W {
 	if end := c.shownEnding(); end != nil {
-		return end.World
+		return *end.World
 	}
 	from, to, factor, _ := c.history.Between(at)
 	if begun := c.predictor.begun; begun.before == to && to != nil && at.Tick >= begun.after.Tick {
@@ -62,9 +62,9 @@ func (c *Client[W, I]) predictedAt(at netclock.Position) W {
 	}
 	switch {
 	case to == nil:
-		return c.newest.World
+		return *c.newest.World
 	case from == to || from == nil:
-		return to.World
+		return *to.World
 	}
-	return c.fader.Blend.Between(&from.World, &to.World, factor)
+	return c.fader.Blend.Between(from.World, to.World, factor)
 }

@@ -208,13 +208,13 @@ func (h *Host[W, I]) visibleTo(seat wire.Seat) (*match.Encoded, error) {
 	if sim.Rules.Hide == nil {
 		return sim.Encoded()
 	}
-	visible := match.State[W, I]{Players: slices.Clone(sim.Players)}
+	visible := match.State[W, I]{Players: slices.Clone(sim.Players), World: new(W)}
 	for i := range visible.Players {
 		visible.Players[i].Input = turn.Input[I]{}
 	}
-	if err := sim.Rules.Copy(&visible.World, &sim.World); err != nil {
+	if err := sim.Rules.Plan.Copy(visible.World, sim.World); err != nil {
 		return nil, err
 	}
-	sim.Rules.Hide(&visible.World, seat)
-	return visible.Encode(0, sim.Rules.MaxStateSize)
+	sim.Rules.Hide(visible.World, seat)
+	return visible.Encode(sim.Rules, 0)
 }

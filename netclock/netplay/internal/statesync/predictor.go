@@ -63,7 +63,7 @@ func (p *predictor[W, I]) step(before *Frame[W, I], tick netclock.Tick, own turn
 
 func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own turn.Action[I], now match.Now) (*Frame[W, I], error) {
 	f := &Frame[W, I]{lateTaps: before.lateTaps}
-	f.Tick, f.Players = tick, before.Players
+	f.Tick, f.Players, f.World = tick, before.Players, new(W)
 	if !f.lateTaps.IsEmpty() {
 		own = f.lateTaps.Apply(tick, own, turn.LimitsAt(p.runner.Rate, now.Scale))
 	}
@@ -74,7 +74,7 @@ func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own t
 	if i, plays := turn.Find(p.players, p.runner.OnlyOf); plays {
 		p.players[i].Action = p.runner.Rules.Legal.Allow(own)
 	}
-	result, err := p.runner.RunFrom(&before.World, &f.World, &turn.Turn[I]{Tick: tick, Players: p.players})
+	result, err := p.runner.RunFrom(before.World, f.World, &turn.Turn[I]{Tick: tick, Players: p.players})
 	f.effects = result.Effects
 	return f, err
 }

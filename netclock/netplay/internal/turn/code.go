@@ -67,10 +67,10 @@ func (a *Action[I]) append(b []byte) []byte {
 	return b
 }
 
-func readAction[I any](r *wire.Reader) (a Action[I]) {
+func readAction[I any](r *wire.Reader, parse Parser[I]) (a Action[I]) {
 	var isTimed bool
 	r.Flags(&a.Missing, &isTimed)
-	r.Require(a.UnmarshalBinary(r.Bytes(MaxInputSize)) == nil)
+	r.Decoded(parse(&a.Input, r.Bytes(MaxInputSize)))
 	if isTimed {
 		a.LateBy, a.ViewAge = r.Tick(), int64(r.Tick())
 	}
@@ -79,6 +79,11 @@ func readAction[I any](r *wire.Reader) (a Action[I]) {
 
 // Read returns the turn after a tick that had these players.
 func Read[I any](data []byte, last netclock.Tick, before []Player[I]) (Turn[I], error) {
+	return ReadWith(data, last, before, (*Input[I]).UnmarshalBinary)
+}
+
+// ReadWith is Read for inputs in any encoding.
+func ReadWith[I any](data []byte, last netclock.Tick, before []Player[I], parse Parser[I]) (Turn[I], error) {
 	r := wire.Reader{Rest: data}
 	var skips, reseats, hasActions, hasCommands, isChecked bool
 	r.Flags(&skips, &reseats, &hasActions, &hasCommands, &isChecked)
@@ -88,14 +93,14 @@ func Read[I any](data []byte, last netclock.Tick, before []Player[I]) (Turn[I], 
 	}
 	seated := withoutActions(before)
 	if reseats {
-		seated = ReadPlayers[I](&r)
+		seated = ReadPlayers(&r, parse)
 	}
 	t := Next(tick, before, seated)
 	t.IsChecked = isChecked
 	if hasActions {
 		for range r.Count(len(seated)) {
 			index := r.Count(len(seated) - 1)
-			seated[index].Action = readAction[I](&r)
+			seated[index].Action = readAction(&r, parse)
 		}
 	}
 	if hasCommands {
@@ -121,7 +126,7 @@ func AppendPlayers[I any](b []byte, players []Player[I]) []byte {
 }
 
 // ReadPlayers reads what AppendPlayers wrote.
-func ReadPlayers[I any](r *wire.Reader) []Player[I] {
+func ReadPlayers[I any](r *wire.Reader, parse Parser[I]) []Player[I] {
 	players := make([]Player[I], r.Count(min(MaxPlayers, len(r.Rest))))
 	for i := range players {
 		p := &players[i]
@@ -129,7 +134,7 @@ func ReadPlayers[I any](r *wire.Reader) []Player[I] {
 		r.Require(i == 0 || p.ID > players[i-1].ID)
 		p.Name = r.Name()
 		r.Flags(&p.Away, &p.Bot, &p.Missing)
-		r.Require(p.UnmarshalBinary(r.Bytes(MaxInputSize)) == nil)
+		r.Decoded(parse(&p.Input, r.Bytes(MaxInputSize)))
 	}
 	return players
 }

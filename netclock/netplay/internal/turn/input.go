@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plain"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 )
 
 // MaxInputSize is the most bytes in an input's encoding.
@@ -22,28 +22,63 @@ type Input[I any] struct {
 	held  *Input[I] // what repeats of it; nil if all of it does
 }
 
+// An input has no interfaces and nothing shared, so one catalog serves every game.
+var catalog plan.Catalog
+
+// CheckInput returns why a type cannot be an input, and otherwise its fingerprint.
+func CheckInput[I any]() (fingerprint uint64, err error) {
+	p, err := plan.For[I](&catalog)
+	return p.Fingerprint(), err
+}
+
+// CheckInputSize returns an error if an input of a type that has passed CheckInput could be too large.
+func CheckInputSize[I any]() error {
+	switch size := planOf[I]().MostSize(); {
+	case size == plan.Unbounded:
+		return fmt.Errorf("%w: the input %s has no largest size; keep it to numbers, bools and arrays, and send the rest as commands", plan.ErrType, reflect.TypeFor[I]())
+	case size > MaxInputSize:
+		return fmt.Errorf("%w: the input %s can take %d bytes, limit %d; an int counts as 9, and an int16 as 2", plan.ErrType, reflect.TypeFor[I](), size, MaxInputSize)
+	}
+	return nil
+}
+
+func planOf[I any]() plan.Plan[I] {
+	p, _ := plan.For[I](&catalog) // CheckInput has the error
+	return p
+}
+
 // NewInput returns what every other peer will get, should the encoding round.
 func NewInput[I any](value I) (in Input[I], err error) {
-	data, err := encode(&value)
-	if err != nil {
-		return in, err
+	if err := in.Set(value); err != nil {
+		return Input[I]{}, err
 	}
-	if err := in.UnmarshalBinary(data); err != nil {
-		return Input[I]{}, fmt.Errorf("%w: an input does not come back from its encoding: %w", plain.ErrType, err)
+	if len(in.Data) > MaxInputSize {
+		return Input[I]{}, fmt.Errorf("%w: an input of %d bytes, limit %d; send large things as commands", netclock.ErrTooLarge, len(in.Data), MaxInputSize)
 	}
 	return in, nil
+}
+
+// Set is NewInput for any size. It needs a zero input.
+func (in *Input[I]) Set(value I) error {
+	data, err := encode(&value)
+	if err != nil {
+		return err
+	}
+	if err := in.UnmarshalBinary(data); err != nil {
+		return fmt.Errorf("%w: an input does not come back from its encoding: %w", plan.ErrType, err)
+	}
+	return nil
 }
 
 func encode[I any](value *I) ([]byte, error) {
 	if reflect.ValueOf(value).Elem().IsZero() {
 		return nil, nil
 	}
-	data, err := plain.AppendSmall(nil, value)
-	if len(data) > MaxInputSize {
-		return nil, fmt.Errorf("%w: an input of %d bytes, limit %d; send large things as commands", netclock.ErrTooLarge, len(data), MaxInputSize)
-	}
-	return data, err
+	return planOf[I]().Append(nil, value)
 }
+
+// A Parser fills a zero input from its bytes.
+type Parser[I any] func(in *Input[I], data []byte) error
 
 // AppendBinary is for package predict.
 func (in Input[I]) AppendBinary(b []byte) ([]byte, error) { return append(b, in.Data...), nil }
@@ -62,7 +97,10 @@ func (in *Input[I]) decode(data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	return plain.DecodeSmall(data, &in.Value)
+	var value I // or else the whole input would move to the heap
+	err := planOf[I]().Decode(data, &value, 1<<10)
+	in.Value = value
+	return err
 }
 
 // findHeld looks two ticks ahead: a host needs what stands in for an input, and what its clients expect after that.
@@ -72,13 +110,18 @@ func (in *Input[I]) findHeld() {
 	}
 }
 
-// repeated calls the game's Repeat, and returns nil if that changes nothing. What cannot be sent is the zero input.
+// repeated calls the game's Repeat and clears the taps. It returns nil if that changes nothing. What cannot be sent is the zero input.
 func (in *Input[I]) repeated() *Input[I] {
-	own, hasTaps := any(&in.Value).(Repeater[I])
-	if !hasTaps || in.Data == "" {
+	_, hasMethod := any((*I)(nil)).(Repeater[I])
+	if in.Data == "" || (!hasMethod && !planOf[I]().HasTaps()) {
 		return nil
 	}
-	data, _ := encode(new(own.Repeat()))
+	value := in.Value
+	if own, ok := any(&value).(Repeater[I]); ok {
+		value = own.Repeat()
+	}
+	planOf[I]().ClearTaps(&value)
+	data, _ := encode(&value)
 	if string(data) == in.Data {
 		return nil
 	}

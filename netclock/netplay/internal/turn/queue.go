@@ -91,7 +91,7 @@ func ReadRun[I any](r *wire.Reader, after, through netclock.Tick) iter.Seq2[netc
 			}
 			if string(data) != a.Data {
 				a.Input = Input[I]{}
-				r.Require(a.UnmarshalBinary(data) == nil)
+				r.Decoded(a.UnmarshalBinary(data))
 			}
 			if r.Err() != nil || !yield(tick, a) {
 				return

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -14,10 +15,15 @@ const maxTick = 1 << 60
 type Reader struct {
 	Rest []byte
 	bad  bool
+	// cause is why one of the game's values did not decode, if so.
+	cause error
 }
 
 // Err returns ErrMalformed if any field was.
 func (r *Reader) Err() error {
+	if r.cause != nil {
+		return fmt.Errorf("%w: %w", ErrMalformed, r.cause)
+	}
 	if r.bad {
 		return ErrMalformed
 	}
@@ -29,6 +35,14 @@ func (r *Reader) Require(ok bool) {
 	if !ok {
 		r.Rest, r.bad = nil, true
 	}
+}
+
+// Decoded marks the message as malformed if one of the game's values is.
+func (r *Reader) Decoded(err error) {
+	if err != nil && !r.bad {
+		r.cause = err
+	}
+	r.Require(err == nil)
 }
 
 // Take returns the next bytes, without copying them.

@@ -24,6 +24,7 @@ const (
 	SnapshotAck
 	Checkpoint
 	Turns
+	Terms
 )
 
 // ErrMalformed is any message that does not parse.
@@ -76,7 +77,7 @@ func (r *Reader) Moment() Moment { return Moment{netclock.MatchID(r.Fixed(8)), r
 
 // A Record is an effect or a command.
 type Record struct {
-	Type  uint32 // a hash of its name
+	Type  uint32 // a hash of its name and its fields
 	Owner Seat
 	Data  []byte
 }

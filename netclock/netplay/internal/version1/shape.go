@@ -1,4 +1,4 @@
-package plain
+package version1
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Shape hashes the names and kinds of the fields of some types, so that peers whose types differ can be told.
+// Shape hashes the names and kinds of the fields of some types, as a header has them.
 func Shape(types ...reflect.Type) uint32 {
 	hash := fnv.New32a()
 	for _, t := range types {
@@ -44,7 +44,7 @@ func writeShape(w io.Writer, t reflect.Type, within []reflect.Type) {
 	}
 }
 
-// NameHash identifies a type by its name. It leaves out the package, which may differ between a client and a server.
+// NameHash identifies a type by its name.
 func NameHash[T any]() uint32 {
 	name := reflect.TypeFor[T]().String()
 	isNamed := reflect.TypeFor[T]().Name() != ""

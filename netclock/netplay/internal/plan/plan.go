@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"reflect"
+	"runtime/debug"
+	"sync"
+)
+
+// A Plan is how the values of one type are copied, compared and encoded. Any goroutine may use it.
+// A value that points into itself must stay where it is, so all go by pointer.
+type Plan[T any] struct{ *compiled }
+
+type compiled struct {
+	root        *node
+	nodes       []*node
+	shared      sharedObjects
+	fingerprint uint64
+	// isTree says that the type has no pointer or interface, and does not contain itself. Comparing then ignores what shares memory.
+	isTree bool
+	err    error
+	spare  sync.Pool // of walkers
+}
+
+// A walker has the lists that a walk needs, so that the next allocates none.
+type walker struct {
+	layout  layout
+	copier  copier
+	encoder encoder
+	decoder decoder
+	a, b    []byte
+}
+
+func (p *compiled) walker() *walker {
+	if w, ok := p.spare.Get().(*walker); ok {
+		return w
+	}
+	w, known := &walker{layout: layout{maps: map[address]int{}, seen: map[block]struct{}{}, shared: p.shared}}, places{}
+	w.copier = copier{layout: &w.layout, maps: map[address]address{}, places: known}
+	w.encoder, w.decoder = encoder{layout: &w.layout, places: known}, decoder{places: known}
+	return w
+}
+
+// Fingerprint is the same for two types only if they read the same bytes alike.
+func (p *compiled) Fingerprint() uint64 { return p.fingerprint }
+
+// MostSize returns the most bytes that a value can encode to, or Unbounded. It leaves out the parts that encode themselves.
+func (p *compiled) MostSize() int { return p.root.mostSize }
+
+// Copy makes one value equal to another. It uses the type's own Clone if it has one.
+func (p Plan[T]) Copy(to, from *T) error {
+	if own, ok := any(from).(interface{ Clone() T }); ok {
+		*to = own.Clone()
+		return nil
+	}
+	return p.copy(to, from, true)
+}
+
+// CopyAll leaves nothing shared, whatever a Clone would, unless only a type's own methods know its parts.
+func (p Plan[T]) CopyAll(to, from *T) error { return p.copy(to, from, false) }
+
+func (p Plan[T]) copy(to, from *T, clones bool) (err error) {
+	w, root := p.walker(), block{addressOf(from), p.root, 1}
+	defer func() { w.layout.reset(); w.copier.reset(); p.spare.Put(w) }()
+	defer catch(&err)
+	*to = *new(T)
+	w.layout.survey(root)
+	w.copier.clones = clones && !w.layout.hasSharing
+	w.copier.run(addressOf(to), root)
+	return nil
+}
+
+// CopyByEncoding gives what another peer would get.
+func (p Plan[T]) CopyByEncoding(to, from *T) error {
+	data, err := p.Append(nil, from)
+	if err != nil {
+		return err
+	}
+	if err := p.Decode(data, to, Unbounded); err != nil {
+		return fmt.Errorf("%w: a %s does not come back from its encoding: %w", ErrType, p.root.t, err)
+	}
+	return nil
+}
+
+// Append adds a value's encoding.
+func (p Plan[T]) Append(b []byte, value *T) ([]byte, error) {
+	return p.append(b, addressOf(value), exact)
+}
+
+// AppendComparable adds an encoding that is the same for two values just if Difference finds none.
+func (p Plan[T]) AppendComparable(b []byte, value *T) ([]byte, error) {
+	return p.append(b, addressOf(value), likeForLike)
+}
+
+func (p *compiled) append(b []byte, value address, s style) (_ []byte, err error) {
+	w, root := p.walker(), block{value, p.root, 1}
+	defer func() { w.layout.reset(); w.encoder.reset(); p.spare.Put(w) }()
+	defer catch(&err)
+	if s == exact || !p.isTree {
+		w.layout.survey(root)
+	}
+	w.encoder.b, w.encoder.style = b, s
+	w.encoder.run(root)
+	return w.encoder.b, nil
+}
+
+// Decode replaces a value, with memory in proportion to a limit on the bytes. After an error the value is of no use.
+func (p Plan[T]) Decode(data []byte, value *T, limit int) (err error) {
+	w := p.walker()
+	defer func() {
+		// A game's decoder that trusts a length must not let one peer end the match for all.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w in an UnmarshalBinary within %s: %v\n\n%s", ErrPanic, p.root.t, cause, debug.Stack())
+		}
+		w.decoder.reset()
+		p.spare.Put(w)
+	}()
+	defer catch(&err)
+	*value = *new(T)
+	w.decoder.rest, w.decoder.nodes, w.decoder.shared, w.decoder.memoryLeft = data, p.nodes, &p.shared, memoryFactor*int64(limit)
+	w.decoder.run(block{addressOf(value), p.root, 1})
+	return nil
+}
+
+// Difference returns the first field in which two values differ, with both values. Every NaN is the same
+// as any other, and an empty slice or map as nil. A value that does not encode is reported where it is sent.
+func (p Plan[T]) Difference(a, b *T) (field string, differs bool) {
+	if p.isTree && areIdentical(p.root, addressOf(a), addressOf(b), 1) {
+		return "", false
+	}
+	w := p.walker()
+	defer p.spare.Put(w)
+	w.a, _ = p.AppendComparable(w.a[:0], a)
+	w.b, _ = p.AppendComparable(w.b[:0], b)
+	if bytes.Equal(w.a, w.b) {
+		return "", false
+	}
+	root := &pair{a: reflect.ValueOf(a), b: reflect.ValueOf(b), step: cmp.Or(p.root.t.Name(), "the state")}
+	return new(finder).find(root), true
+}
+
+// Likeness hashes all of a value but its floats.
+func (p Plan[T]) Likeness(value *T) (uint64, error) {
+	data, err := p.append(nil, addressOf(value), floatless)
+	hash := fnv.New64a()
+	_, _ = hash.Write(data) // never fails
+	return hash.Sum64(), err
+}
+
+// HasTaps reports whether any field is tagged as one.
+func (p *compiled) HasTaps() bool { return len(p.root.taps) > 0 }
+
+// ClearTaps makes those fields zero.
+func (p Plan[T]) ClearTaps(value *T) { clearTaps(p.root, addressOf(value)) }
+
+func clearTaps(n *node, a address) {
+	for _, o := range n.taps {
+		if o.elem == nil {
+			valueAt(o.t, a.plus(o.offset)).SetZero()
+		}
+		for i := range o.count {
+			clearTaps(o.elem, o.elem.nth(a.plus(o.offset), i))
+		}
+	}
+}
