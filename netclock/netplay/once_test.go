@@ -43,10 +43,14 @@ func TestAPressBeforeAPauseRunsOnceThoughTheLinkIsCutUntilAfterIt(t *testing.T) 
 			conn, heard := &lossyConn{Conn: p.Conn}, numbers(p.Game)
 			rewire(t, p, conn)
 			m.Play(3 * time.Second)
+			var last netclock.Tick
+			control(t, m, func(h netclock.HostControls) (err error) {
+				last, err = h.Pause()
+				return err
+			})
 			conn.isDeaf.Store(true)
+			playUntil(t, m, time.Second, "the last ticks", func() bool { return p.Game.Clock().Tick() >= last-6 })
 			keys.Press = 1
-			m.Play(20 * ms)
-			control(t, m, pause)
 			m.Play(time.Second)
 			p.Path.Cut(12 * time.Second)
 			m.Play(resumeAfter)

@@ -37,7 +37,7 @@ func newGameOf[W, I any](t *testing.T) error {
 type (
 	withFunc struct {
 		OnHit map[int]func()
-		ships []struct{ news chan int }
+		Ships []struct{ News chan int }
 	}
 	withPointer struct{ Boss *ship }
 	oddClone    struct{ X []int }
@@ -46,7 +46,7 @@ type (
 func (oddClone) Clone() *oddClone { return nil }
 
 func TestNewNamesEachFieldThatCannotBeSent(t *testing.T) {
-	wantError(t, newGameOf[withFunc, keys](t), netplay.ErrType, "withFunc.OnHit[]", "withFunc.ships[].news", "local")
+	wantError(t, newGameOf[withFunc, keys](t), netplay.ErrType, "withFunc.OnHit[]", "withFunc.Ships[].News", "local")
 	wantError(t, newGameOf[*world, keys](t), netplay.ErrType, "pointer")
 	wantError(t, newGameOf[oddClone, keys](t), netplay.ErrType, "Clone")
 	wantError(t, newGameOf[int, []int8](t), netplay.ErrType, "[]int8", "no largest size")

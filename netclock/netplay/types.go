@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -79,7 +80,7 @@ func (v *vocabulary) add(term match.Term, t reflect.Type) error {
 		return fmt.Errorf("%w: over %d types of commands and effects", netclock.ErrLimit, match.MaxTerms)
 	default:
 		v.byName[name] = t
-		v.terms.Store(new(append(terms[:len(terms):len(terms)], term)))
+		v.terms.Store(new(append(slices.Clip(terms), term)))
 	}
 	return nil
 }

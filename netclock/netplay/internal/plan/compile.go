@@ -33,7 +33,7 @@ func newCompiler(catalog *Catalog) *compiler {
 // compileAll returns the node of a type.
 func (c *compiler) compileAll(t reflect.Type, path string) *node {
 	root := c.nodeOf(t, path)
-	for i := 0; i < len(c.nodes); i++ { // it grows
+	for i := 0; i < len(c.nodes); i++ { //nolint:intrange // it grows
 		c.compile(c.nodes[i])
 	}
 	for _, n := range slices.Concat(c.nodes, c.inner) {
@@ -102,7 +102,7 @@ func (c *compiler) addPart(n *node, t reflect.Type, offset uintptr, path string)
 		links, spans := slices.Clone(n.links), slices.Clone(n.spans)
 		c.addByKind(n, o) // the bytes are the same with a Clone as without
 		o.kind, o.own, o.elem = kindCloned, own, c.nodeByKind(t, path)
-		n.links, n.spans = append(links, o), spans
+		n.links, n.spans = slices.Concat(links, []op{o}), spans
 	default:
 		c.addByKind(n, o)
 	}

@@ -29,7 +29,7 @@ func (c *copier) run(to address, root block) {
 		c.layout.holder(root).copied = to
 	}
 	c.copy(root.elem, to, root.start, 1)
-	for i := 0; i < len(c.queue); i++ { // it grows
+	for i := 0; i < len(c.queue); i++ { //nolint:intrange // it grows
 		if j := c.queue[i]; j.elem != nil {
 			c.copy(j.elem, j.to, j.start, j.count)
 		} else {

@@ -72,7 +72,7 @@ func (l *layout) survey(root block) {
 		return
 	}
 	l.addBlock(root, nil)
-	for i := 0; i < len(l.queue); i++ { // it grows
+	for i := 0; i < len(l.queue); i++ { //nolint:intrange // it grows
 		if j := l.queue[i]; j.elem != nil {
 			l.scan(j.elem, j.start, j.count)
 		} else {

@@ -55,9 +55,9 @@ type (
 	slime  struct{ hp int16 }
 	weapon struct {
 		name string
-		fire func()
+		Fire func()
 	}
-	image struct{ pixels chan byte }
+	image struct{ Pixels chan byte }
 	hero  struct {
 		x, y   float32
 		hp     int
@@ -94,7 +94,7 @@ var (
 
 func newCrypt() *crypt {
 	c := &crypt{row: []int{1, 2, -3, 1 << 30}, gold: map[string]int{"b": 2, "a": 1}, nothing: make([]struct{}, 2)}
-	h := &hero{x: 1.5, hp: 100, holds: &weapons[1], home: c, sprite: &image{}, frame: 7}
+	h := &hero{x: 1.5, y: 0, hp: 100, holds: &weapons[1], home: c, sprite: &image{}, frame: 7}
 	h.target, h.near, h.leader = &bat{3, h}, map[int]*hero{1: h}, h
 	c.heroes, c.enemies = []*hero{h, &c.spare, h}, []enemy{h.target, slime{-2}, nil}
 	c.part, c.cell, c.spareHP, c.purse = c.row[1:3], &c.row[2], &c.spare.hp, c.gold
@@ -166,16 +166,16 @@ func wantError(t *testing.T, err error, words ...string) {
 
 func TestOneErrorListsEveryFieldThatCannotTravel(t *testing.T) {
 	type faulty struct {
-		onHit map[int]func()
-		news  chan int
-		mu    sync.Mutex
-		log   *os.File
-		zone  *time.Location
-		hp    int `netplay:"locale"`
-		arms  []*weapon
+		OnHit map[int]func()
+		News  chan int
+		Mu    sync.Mutex
+		Log   *os.File
+		Zone  *time.Location
+		HP    int `netplay:"locale"`
+		Arms  []*weapon
 	}
 	_, err := For[faulty](new(Catalog))
-	wantError(t, err, "faulty.onHit[] (func())", "faulty.news", "faulty.mu", "faulty.log", "faulty.zone", `"locale"`, "faulty.arms[].fire", "Rules.Shared", `netplay:"local"`)
+	wantError(t, err, "faulty.OnHit[] (func())", "faulty.News", "faulty.Mu", "faulty.Log", "faulty.Zone", `"locale"`, "faulty.Arms[].Fire", "Rules.Shared", `netplay:"local"`)
 	if lines := strings.Count(err.Error(), "\n"); lines != 7 {
 		t.Errorf("%d fields are listed: %v", lines, err)
 	}
@@ -295,7 +295,7 @@ func TestTypesThatWouldReadBytesDifferentlyHaveOtherFingerprints(t *testing.T) {
 	type renamed struct {
 		A     int `json:"x"`
 		B     int
-		cache func() `netplay:"local"`
+		Cache func() `netplay:"local"`
 	}
 	distinct := []uint64{
 		fingerprintOf[struct{ A, B int }](t), fingerprintOf[struct{ B, A int }](t), fingerprintOf[struct{ A, C int }](t),
@@ -357,8 +357,8 @@ func TestTapsAreClearedAtAnyDepth(t *testing.T) {
 
 func TestAFewBytesCannotClaimMuchMemory(t *testing.T) {
 	type padded struct {
-		on    bool
-		cache [1 << 20]byte `netplay:"local"`
+		On    bool
+		Cache [1 << 20]byte `netplay:"local"`
 	}
 	huge := appendInteger(nil, 1<<30)
 	for what, err := range map[string]error{
