@@ -41,7 +41,7 @@ type Options struct {
 	// 1 to 240, default 8; above 60 ticks a second, those of 133 ms.
 	PredictionLimit int
 	// Check runs each Step twice, and ends the game with ErrNotRepeatable if the results differ. Use it while
-	// developing: it finds a map's order, a global, the wall clock or a local field in Step, and a Clone or an encoding that is not whole.
+	// developing: it finds a map's order, a global, the wall clock or a local field in Step, and a Clone that is not whole.
 	Check bool
 	// MaxStateSize is the most bytes that the world may encode to. Host and clients
 	// each hold to their own. 1 KiB to 32 MiB, default 1 MiB.

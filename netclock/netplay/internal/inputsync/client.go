@@ -1,6 +1,7 @@
 package inputsync
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -121,7 +122,7 @@ func (c *Client[W, I]) heal(s match.State[W, I], differs bool) error {
 		p, world := c.course.runner.Rules.Plan, new(W)
 		_ = p.Decode(ours.data, world, plan.Unbounded) // at worst, the report names the first field
 		field, _ := p.Difference(world, s.World)
-		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: s.Tick, Field: field})
+		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: s.Tick, Field: cmp.Or(field, "a type's own encoding, which must always give the same bytes")})
 	}
 	newest := c.course.newest().Tick
 	c.course.restart(s)

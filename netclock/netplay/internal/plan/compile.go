@@ -16,10 +16,8 @@ func isLocal(f reflect.StructField) bool { return f.Tag.Get("netplay") == tagLoc
 type compiler struct {
 	catalog  *Catalog
 	nodes    []*node // by ID
-	inner    []*node
 	byType   map[reflect.Type]*node
 	paths    map[*node]string // by which each was first reached
-	parts    map[reflect.Type]bool
 	problems []string
 	trying   []reflect.Type // the types that isSharedOnly is being asked about
 	// hasPointers also counts interfaces.
@@ -27,7 +25,7 @@ type compiler struct {
 }
 
 func newCompiler(catalog *Catalog) *compiler {
-	return &compiler{catalog: catalog, byType: map[reflect.Type]*node{}, paths: map[*node]string{}, parts: map[reflect.Type]bool{}}
+	return &compiler{catalog: catalog, byType: map[reflect.Type]*node{}, paths: map[*node]string{}}
 }
 
 // compileAll returns the node of a type.
@@ -35,13 +33,6 @@ func (c *compiler) compileAll(t reflect.Type, path string) *node {
 	root := c.nodeOf(t, path)
 	for i := 0; i < len(c.nodes); i++ { //nolint:intrange // it grows
 		c.compile(c.nodes[i])
-	}
-	for _, n := range slices.Concat(c.nodes, c.inner) {
-		for i := range n.links {
-			if o := &n.links[i]; o.kind == kindKept && c.mayReachState(o.t, map[reflect.Type]bool{}) {
-				o.kind = kindDropped
-			}
-		}
 	}
 	return root
 }
@@ -84,7 +75,6 @@ func (c *compiler) refuse(path string, t reflect.Type, cure string) {
 
 // addPart adds the ops of a value that lies at an offset in a node's type.
 func (c *compiler) addPart(n *node, t reflect.Type, offset uintptr, path string) {
-	c.parts[t] = true
 	o := op{offset: offset, t: t, field: path, count: 1}
 	own, encodesItself := methodsOf(t)
 	switch cure := cureFor(t); {
@@ -111,7 +101,6 @@ func (c *compiler) addPart(n *node, t reflect.Type, offset uintptr, path string)
 // nodeByKind returns a node that passes over a type's own methods. No object is made of it, so it has no ID.
 func (c *compiler) nodeByKind(t reflect.Type, path string) *node {
 	n := &node{t: t, size: t.Size(), isCompiled: true}
-	c.inner = append(c.inner, n)
 	c.addByKind(n, op{t: t, field: path, count: 1})
 	return n
 }
@@ -217,27 +206,5 @@ func isPlainMemory(t reflect.Type) bool {
 	default:
 		_, _, isNumber := numberKind(t)
 		return isNumber
-	}
-}
-
-// mayReachState reports whether a local field could point at a part of the state, so that a copy must not keep it.
-func (c *compiler) mayReachState(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
-		return false
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice:
-		return (c.parts[t.Elem()] && t.Elem().Kind() == reflect.Struct) || c.mayReachState(t.Elem(), seen)
-	case reflect.Interface:
-		return c.parts[t] && t.NumMethod() > 0
-	case reflect.Map:
-		return c.mayReachState(t.Key(), seen) || c.mayReachState(t.Elem(), seen)
-	case reflect.Array:
-		return c.mayReachState(t.Elem(), seen)
-	case reflect.Struct:
-		return cureFor(t) == "" && slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return c.mayReachState(f.Type, seen) })
-	default:
-		return false
 	}
 }

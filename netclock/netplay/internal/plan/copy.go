@@ -9,7 +9,7 @@ import (
 // A copier makes a value that has no object in common with another, and the same sharing within.
 type copier struct {
 	layout *layout
-	// clones says that a part's own Clone counts. That cannot know of a reference into it from outside.
+	// clones says that a part's own Clone counts. That cannot know of a reference into it, or keep one out of it.
 	clones bool
 	places places
 	queue  []job

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"bytes"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -9,13 +11,16 @@ import (
 // cureFor says what to do about a type that cannot travel. It is empty for any other.
 func cureFor(t reflect.Type) string {
 	const local = "tag it `netplay:\"local\"`"
-	if t.Kind() == reflect.Struct && t.Name() != "" {
-		switch pkg := t.PkgPath(); {
-		case pkg == "sync":
-			return "Step never runs twice at once on one world, so take it out, or " + local
-		case pkg == "os", pkg == "net", pkg == "log", pkg == "log/slog", t == reflect.TypeFor[time.Location](), isEngines(t):
-			return "it belongs to one machine, so list it in Rules.Shared, or " + local
-		}
+	switch pkg := t.PkgPath(); {
+	case t.Kind() != reflect.Struct:
+	case pkg == "sync":
+		return "Step never runs twice at once on one world, so take it out, or " + local
+	case pkg == "unique", pkg == "weak":
+		return "it means nothing on another machine, so keep the value itself"
+	case t == reflect.TypeFor[bytes.Buffer]():
+		return "its fields depend on its spare capacity, so keep a []byte"
+	case belongsToMachine(t):
+		return "it belongs to one machine, so list it in Rules.Shared, or " + local
 	}
 	switch t.Kind() {
 	case reflect.Func:
@@ -27,7 +32,9 @@ func cureFor(t reflect.Type) string {
 	}
 }
 
-// isEngines reports whether a struct is one of Ebitengine's that hold pointers, such as an image. A GeoM is none.
-func isEngines(t reflect.Type) bool {
-	return strings.HasPrefix(t.PkgPath(), "github.com/hajimehoshi/ebiten") && !isPlainMemory(t)
+// belongsToMachine reports whether a struct is such as a file, or one of Ebitengine's that hold pointers. An image is one, and a GeoM none.
+func belongsToMachine(t reflect.Type) bool {
+	isEngines := strings.HasPrefix(t.PkgPath(), "github.com/hajimehoshi/ebiten") && !isPlainMemory(t)
+	return t.Kind() == reflect.Struct &&
+		(isEngines || slices.Contains([]string{"os", "net", "log", "log/slog"}, t.PkgPath()) || t == reflect.TypeFor[time.Location]())
 }

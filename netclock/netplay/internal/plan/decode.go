@@ -20,6 +20,7 @@ type decoder struct {
 	shared *sharedObjects
 	places places
 
+	zones         map[zoneKey]*time.Location
 	objects       []block
 	maps          []job
 	queue, lastly []job
@@ -29,12 +30,18 @@ type decoder struct {
 	depth      int
 }
 
+type zoneKey struct {
+	name   string
+	offset int64
+}
+
 func (d *decoder) reset() {
+	clear(d.zones)
 	clear(d.objects)
 	clear(d.maps)
 	clear(d.queue)
 	clear(d.lastly)
-	*d = decoder{places: d.places, objects: d.objects[:0], maps: d.maps[:0], queue: d.queue[:0], lastly: d.lastly[:0]}
+	*d = decoder{places: d.places, zones: d.zones, objects: d.objects[:0], maps: d.maps[:0], queue: d.queue[:0], lastly: d.lastly[:0]}
 }
 
 func require(ok bool) {
@@ -142,7 +149,12 @@ func (d *decoder) readTime() time.Time {
 	if zone == "UTC" && offset == 0 {
 		return t.UTC()
 	}
-	return t.In(time.FixedZone(zone, int(offset)))
+	key := zoneKey{zone, offset}
+	if d.zones[key] == nil { // one for all, so that times which were == still are
+		d.claim(1, 0, 256)
+		d.zones[key] = time.FixedZone(zone, int(offset))
+	}
+	return t.In(d.zones[key])
 }
 
 func (d *decoder) readInterface(o *op, a address) {

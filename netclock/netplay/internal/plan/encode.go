@@ -188,7 +188,7 @@ func (e *encoder) writeReference(o *op, a address) {
 func (e *encoder) writePlace(o *op, b block, start address, elem reflect.Type, count, length, spare int) {
 	found, exists := e.places.find(elem, count, o.elem.t, place{offset: b.start.number() - start.number()}, true)
 	if !exists || found.room < b.count {
-		panic(failure{fmt.Errorf("%w: %s points into a %s, which has no such part", ErrType, o.field, elem)})
+		panic(failure{fmt.Errorf("%w: %s points into a %s, at a part that is local or encodes itself", ErrType, o.field, elem)})
 	}
 	if e.number(found.ordinal); o.kind != kindSlice {
 		return

@@ -67,8 +67,8 @@ func (f *finder) differ(p *pair) (how string) {
 	case reflect.Pointer, reflect.Interface:
 		return f.follow(p)
 	case reflect.Struct:
-		for field := range a.Type().Fields() {
-			if field.Name != "_" && !isLocal(field) && a.Type() != reflect.TypeFor[time.Time]() {
+		for field := range travelling(a.Type()) {
+			if a.Type() != reflect.TypeFor[time.Time]() {
 				f.push(p, a.FieldByIndex(field.Index), b.FieldByIndex(field.Index), "."+field.Name)
 			}
 		}

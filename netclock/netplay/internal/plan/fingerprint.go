@@ -6,7 +6,6 @@ import (
 	"io"
 	"reflect"
 	"strings"
-	"time"
 )
 
 // Name returns a type's name without any package, which may differ between a client and a server.
@@ -34,7 +33,10 @@ func (c *compiler) fingerprint() uint64 {
 	for _, s := range c.catalog.shared.listed {
 		for _, n := range c.nodes {
 			if count := s.count * (places{}).count(s.elem, n.t); count > 0 && n.isTarget {
-				fmt.Fprintf(hash, "\nshared %d has %d of %d", s.number, count, n.id)
+				fmt.Fprintf(hash, "\nshared %d has %d of %d as %s", s.number, count, n.id, s.key)
+				for i := range s.count {
+					writeFacts(hash, valueAt(s.elem, s.start.plus(uintptr(i)*s.elem.Size())))
+				}
 			}
 		}
 	}
@@ -42,6 +44,28 @@ func (c *compiler) fingerprint() uint64 {
 		fmt.Fprint(hash, "\nof ", len(c.catalog.shared.listed))
 	}
 	return hash.Sum64()
+}
+
+// writeFacts writes what tells one shared row from another on every machine: its own integers, bools and strings.
+func writeFacts(w io.Writer, v reflect.Value) {
+	switch k := v.Kind(); {
+	case v.CanInt():
+		fmt.Fprint(w, " ", v.Int())
+	case v.CanUint() && k != reflect.Uintptr:
+		fmt.Fprint(w, " ", v.Uint())
+	case k == reflect.Bool:
+		fmt.Fprint(w, " ", v.Bool())
+	case k == reflect.String:
+		fmt.Fprintf(w, " %q", v.String())
+	case k == reflect.Array:
+		for _, element := range v.Seq2() {
+			writeFacts(w, element)
+		}
+	case k == reflect.Struct && cureFor(v.Type()) == "" && !isOpaque(v.Type()):
+		for f := range travelling(v.Type()) {
+			writeFacts(w, v.FieldByIndex(f.Index))
+		}
+	}
 }
 
 func (c *compiler) writePart(w io.Writer, t reflect.Type) {
@@ -53,18 +77,16 @@ func (c *compiler) writePart(w io.Writer, t reflect.Type) {
 }
 
 func (c *compiler) writeShape(w io.Writer, t reflect.Type) {
-	if hasOwnEncoding(t) || t == reflect.TypeFor[time.Time]() {
+	if isOpaque(t) {
 		fmt.Fprint(w, "own ", Name(t))
 		return
 	}
 	fmt.Fprint(w, t.Kind(), "(")
 	switch t.Kind() {
 	case reflect.Struct:
-		for f := range t.Fields() {
-			if f.Name != "_" && !isLocal(f) {
-				fmt.Fprint(w, f.Name, " ", f.Tag.Get("netplay"), " ")
-				c.writePart(w, f.Type)
-			}
+		for f := range travelling(t) {
+			fmt.Fprint(w, f.Name, " ", f.Tag.Get("netplay"), " ")
+			c.writePart(w, f.Type)
 		}
 	case reflect.Interface:
 		for _, choice := range c.catalog.types {

@@ -39,12 +39,14 @@ type job struct {
 type layout struct {
 	// hasSharing says that some object or map is referred to twice. Otherwise each reference has its own, and the lists are of no use.
 	hasSharing bool
-	objects    []object // by address
-	maps       map[address]int
-	seen       map[block]struct{}
-	queue      []job
-	shared     sharedObjects
-	depth      int
+	// pointsOut says that it refers to something that every peer has.
+	pointsOut bool
+	objects   []object // by address
+	maps      map[address]int
+	seen      map[block]struct{}
+	queue     []job
+	shared    sharedObjects
+	depth     int
 }
 
 // target returns the block that a pointer or a slice refers to.
@@ -64,7 +66,7 @@ func (l *layout) reset() {
 	clear(l.queue)
 	clear(l.maps)
 	clear(l.seen)
-	l.hasSharing, l.objects, l.queue, l.depth = false, l.objects[:0], l.queue[:0], 0
+	l.hasSharing, l.pointsOut, l.objects, l.queue, l.depth = false, false, l.objects[:0], l.queue[:0], 0
 }
 
 func (l *layout) survey(root block) {
@@ -111,7 +113,11 @@ func (l *layout) scanLink(o *op, a address) {
 	case kindArray, kindCloned:
 		l.scan(o.elem, a, o.count)
 	case kindPointer, kindSlice:
-		if b := o.target(a); !b.isEmpty() && l.shared.holding(b) == nil {
+		switch b := o.target(a); {
+		case b.isEmpty():
+		case l.shared.holding(b) != nil:
+			l.pointsOut = true
+		default:
 			o.mustTravel()
 			l.addBlock(b, o)
 		}

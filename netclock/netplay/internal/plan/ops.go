@@ -39,12 +39,13 @@ func (n *node) addSpan(o op) {
 	}
 }
 
-// addLocal has a copy keep numbers, and what is likely this machine's own, such as an image. A cache starts empty, so that no two copies share one.
+// addLocal has a copy keep numbers, a string, and a pointer to what is this machine's own, such as an image.
+// Anything else starts zero, since it could be a cache that two copies would share, or point into the other copy.
 func (n *node) addLocal(o op) {
 	switch k := o.t.Kind(); {
 	case isPlainMemory(o.t):
 		n.addSpan(o)
-	case k == reflect.Pointer, k == reflect.Interface, k == reflect.String, k == reflect.Chan, k == reflect.Func:
+	case k == reflect.String, k == reflect.Pointer && belongsToMachine(o.t.Elem()):
 		o.kind = kindKept
 		n.links = append(n.links, o)
 	default:

@@ -1,6 +1,10 @@
 package plan
 
-import "reflect"
+import (
+	"iter"
+	"reflect"
+	"time"
+)
 
 // A pointer into an object travels as an ordinal: which of the values of its type it points at, counted in the
 // order of the fields. Unlike an offset, that is the same on every machine, and can point at nothing of another type.
@@ -13,6 +17,20 @@ func isSame(a, b reflect.Type) bool {
 	return a == b || (a.Kind() == b.Kind() && a.Size() == b.Size() && reflect.PointerTo(a).ConvertibleTo(reflect.PointerTo(b)))
 }
 
+// isOpaque reports whether a type's parts are its own affair, and so may differ between two ends that agree.
+func isOpaque(t reflect.Type) bool { return hasOwnEncoding(t) || t == reflect.TypeFor[time.Time]() }
+
+// travelling gives the fields of a struct that are sent.
+func travelling(t reflect.Type) iter.Seq[reflect.StructField] {
+	return func(yield func(reflect.StructField) bool) {
+		for f := range t.Fields() {
+			if f.Name != "_" && !isLocal(f) && !yield(f) {
+				return
+			}
+		}
+	}
+}
+
 func (p places) count(container, target reflect.Type) int {
 	if container == target {
 		return 1
@@ -23,10 +41,11 @@ func (p places) count(container, target reflect.Type) int {
 		return count
 	case isSame(container, target):
 		count = 1
+	case isOpaque(container):
 	case container.Kind() == reflect.Array:
 		count = container.Len() * p.count(container.Elem(), target)
 	case container.Kind() == reflect.Struct:
-		for f := range container.Fields() {
+		for f := range travelling(container) {
 			count += p.count(f.Type, target)
 		}
 	}
@@ -76,9 +95,9 @@ func isArrayOf(t, target reflect.Type) bool {
 
 func (p places) findField(container, target reflect.Type, wanted place, byOffset bool) (found place, exists bool) {
 	before := 0
-	for f := range container.Fields() {
+	for f := range travelling(container) {
 		count := p.count(f.Type, target)
-		if (byOffset && wanted.offset < f.Offset+f.Type.Size()) || (!byOffset && wanted.ordinal < before+count) {
+		if (byOffset && wanted.offset-f.Offset < f.Type.Size()) || (!byOffset && wanted.ordinal < before+count) {
 			found, exists = p.find(f.Type, 1, target, place{ordinal: wanted.ordinal - before, offset: wanted.offset - f.Offset}, byOffset)
 			return place{before + found.ordinal, f.Offset + found.offset, found.room}, exists
 		}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"sync"
+	"time"
 )
 
 // A Plan is how the values of one type are copied, compared and encoded. Any goroutine may use it.
@@ -40,7 +41,7 @@ func (p *compiled) walker() *walker {
 	}
 	w, known := &walker{layout: layout{maps: map[address]int{}, seen: map[block]struct{}{}, shared: p.shared}}, places{}
 	w.copier = copier{layout: &w.layout, maps: map[address]address{}, places: known}
-	w.encoder, w.decoder = encoder{layout: &w.layout, places: known}, decoder{places: known}
+	w.encoder, w.decoder = encoder{layout: &w.layout, places: known}, decoder{places: known, zones: map[zoneKey]*time.Location{}}
 	return w
 }
 
@@ -68,7 +69,7 @@ func (p Plan[T]) copy(to, from *T, clones bool) (err error) {
 	defer catch(&err)
 	*to = *new(T)
 	w.layout.survey(root)
-	w.copier.clones = clones && !w.layout.hasSharing
+	w.copier.clones = clones && !w.layout.hasSharing && !w.layout.pointsOut
 	w.copier.run(addressOf(to), root)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unique"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/long"
 )
@@ -57,16 +58,17 @@ type (
 		name string
 		Fire func()
 	}
-	image struct{ Pixels chan byte }
-	hero  struct {
+	hero struct {
 		x, y   float32
 		hp     int
 		target enemy
 		holds  *weapon
 		home   *crypt
-		sprite *image        `netplay:"local"`
+		sprite *os.File      `netplay:"local"`
 		near   map[int]*hero `netplay:"local"`
 		leader *hero         `netplay:"local"`
+		onHit  func()        `netplay:"local"`
+		cache  *[]int        `netplay:"local"`
 		frame  int           `netplay:"local"`
 	}
 	crypt struct {
@@ -94,7 +96,8 @@ var (
 
 func newCrypt() *crypt {
 	c := &crypt{row: []int{1, 2, -3, 1 << 30}, gold: map[string]int{"b": 2, "a": 1}, nothing: make([]struct{}, 2)}
-	h := &hero{x: 1.5, y: 0, hp: 100, holds: &weapons[1], home: c, sprite: &image{}, frame: 7}
+	h := &hero{x: 1.5, y: 0, hp: 100, holds: &weapons[1], home: c, sprite: os.Stdin, frame: 7}
+	h.onHit, h.cache = func() { h.hp-- }, new([]int)
 	h.target, h.near, h.leader = &bat{3, h}, map[int]*hero{1: h}, h
 	c.heroes, c.enemies = []*hero{h, &c.spare, h}, []enemy{h.target, slime{-2}, nil}
 	c.part, c.cell, c.spareHP, c.purse = c.row[1:3], &c.row[2], &c.spare.hp, c.gold
@@ -119,7 +122,7 @@ func TestAGamesOwnStructArrivesWithItsPointers(t *testing.T) {
 			"the table's row":    h.holds == &weapons[1],
 			"the hour":           c.at.String() == original.at.String(),
 			"its own encoding":   c.dice == original.dice,
-			"no cache is shared": h.near == nil && h.leader == nil,
+			"no cache is shared": h.near == nil && h.leader == nil && h.onHit == nil && h.cache == nil,
 		} {
 			if !holds {
 				t.Error("not so:", what)
@@ -144,7 +147,7 @@ func TestTheSameBytesEverywhere(t *testing.T) {
 		"05010d030d0101030d01050507030500ffffffffffffffff000000000000000011010101000000000000000015010101"
 	p := planOf[crypt](t, enemies, []any{weapons})
 	data, err := p.Append(nil, newCrypt())
-	if got := hex.EncodeToString(data); err != nil || got != want || p.Fingerprint() != 0x2b8854d2ef60061e {
+	if got := hex.EncodeToString(data); err != nil || got != want || p.Fingerprint() != 0x649c0119c72c1122 {
 		t.Errorf("got %s with the fingerprint %#x, %v", got, p.Fingerprint(), err)
 	}
 	zero := 0.0
@@ -173,10 +176,12 @@ func TestOneErrorListsEveryFieldThatCannotTravel(t *testing.T) {
 		Zone  *time.Location
 		HP    int `netplay:"locale"`
 		Arms  []*weapon
+		Kind  unique.Handle[string]
+		Text  bytes.Buffer
 	}
 	_, err := For[faulty](new(Catalog))
 	wantError(t, err, "faulty.OnHit[] (func())", "faulty.News", "faulty.Mu", "faulty.Log", "faulty.Zone", `"locale"`, "faulty.Arms[].Fire", "Rules.Shared", `netplay:"local"`)
-	if lines := strings.Count(err.Error(), "\n"); lines != 7 {
+	if lines := strings.Count(err.Error(), "\n"); lines != 9 {
 		t.Errorf("%d fields are listed: %v", lines, err)
 	}
 }
@@ -341,6 +346,53 @@ func TestNeitherPaddingNorALocalFieldNorACloneMovesAByte(t *testing.T) {
 	b, _ := second.Append(nil, &[]packed{{1, 2, 3, 4, 5, struct{ n int32 }{6}}, {a: 7, e: 8}})
 	if want := "09" + "05090d1d0101" + "1101" + "15192101"; hex.EncodeToString(a) != want || !bytes.Equal(a, b) || first.Fingerprint() != second.Fingerprint() {
 		t.Errorf("got %x and %x, want %s", a, b, want)
+	}
+}
+
+type armed struct{ holds *weapon }
+
+func (a armed) Clone() armed { return armed{new(*a.holds)} }
+
+func TestWhatIsEqualOnOneEndIsOnTheOther(t *testing.T) {
+	type parts struct {
+		armed armed
+		born  time.Time
+		ages  map[time.Time]int
+	}
+	born := time.Unix(1e9, 0).In(time.FixedZone("IST", 19800))
+	eachWay(t, planOf[parts](t, nil, []any{weapons}), &parts{armed{&weapons[0]}, born, map[time.Time]int{born: 7}}, func(got *parts) {
+		if got.armed.holds != &weapons[0] || got.ages[got.born] != 7 {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestAPointerAtWhatDoesNotTravelIsAnError(t *testing.T) {
+	type parts struct {
+		scratch [2]byte `netplay:"local"`
+		own     trusting
+		last    byte
+		at      *byte
+	}
+	p, value := planOf[parts](t, nil, nil), new(parts)
+	for _, value.at = range []*byte{&value.scratch[1], &value.own.first} {
+		_, err := p.Append(nil, value)
+		wantError(t, err, "parts.at", "local or encodes itself")
+	}
+	value.at = &value.last
+	eachWay(t, p, value, func(got *parts) {
+		if got.at != &got.last {
+			t.Error("a pointer at a field after those is lost")
+		}
+	})
+}
+
+func TestSharedRowsInAnotherOrderHaveAnotherFingerprint(t *testing.T) {
+	bow, axe := &weapon{name: "bow"}, &weapon{name: "axe"}
+	of := func(shared ...any) uint64 { return planOf[[]*weapon](t, nil, shared).Fingerprint() }
+	distinct := []uint64{of(bow, axe), of(axe, bow), of(weapons), of(weapons[:1]), of(map[int]*weapon{1: bow}), of(map[int]*weapon{2: bow})}
+	if len(slices.Compact(slices.Sorted(slices.Values(distinct)))) != len(distinct) || of(new(*bow), &weapon{"axe", func() {}}) != distinct[0] {
+		t.Errorf("got %x", distinct)
 	}
 }
 

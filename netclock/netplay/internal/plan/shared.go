@@ -12,7 +12,8 @@ type sharedObject struct {
 	start  address
 	elem   reflect.Type
 	count  int
-	number int // in the order in which the game has listed them, from 0
+	key    string // in a map
+	number int    // in the order in which the game has listed them, from 0
 }
 
 func (s *sharedObject) end() uintptr { return s.start.number() + uintptr(s.count)*s.elem.Size() }
@@ -24,7 +25,7 @@ type sharedObjects struct {
 
 // add takes a pointer, a slice or a map. The pointers that the last two hold are shared too.
 func (s *sharedObjects) add(v reflect.Value) error {
-	var rows []reflect.Value
+	var rows, keys []reflect.Value
 	switch {
 	case v.Kind() == reflect.Pointer && !v.IsNil():
 		s.addObject(v, 1)
@@ -39,7 +40,7 @@ func (s *sharedObjects) add(v reflect.Value) error {
 			rows = append(rows, row)
 		}
 	case v.Kind() == reflect.Map:
-		keys := v.MapKeys()
+		keys = v.MapKeys()
 		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(fmt.Sprintf("%#v", a), fmt.Sprintf("%#v", b)) })
 		for _, key := range keys {
 			rows = append(rows, v.MapIndex(key))
@@ -47,19 +48,21 @@ func (s *sharedObjects) add(v reflect.Value) error {
 	default:
 		return fmt.Errorf("%w: Rules.Shared holds %v, want a pointer that is not nil, a slice, or a map of pointers", ErrType, v)
 	}
-	for _, row := range rows {
+	for i, row := range rows {
 		if row.Kind() == reflect.Interface {
 			row = row.Elem()
 		}
 		if row.Kind() == reflect.Pointer && !row.IsNil() {
-			s.addObject(row, 1)
+			if s.addObject(row, 1); keys != nil {
+				s.listed[len(s.listed)-1].key = fmt.Sprint(keys[i])
+			}
 		}
 	}
 	return nil
 }
 
 func (s *sharedObjects) addObject(v reflect.Value, count int) {
-	s.listed = append(s.listed, &sharedObject{targetOf(v), v.Type().Elem(), count, len(s.listed)})
+	s.listed = append(s.listed, &sharedObject{start: targetOf(v), elem: v.Type().Elem(), count: count, number: len(s.listed)})
 }
 
 // index follows the last add.

@@ -38,7 +38,7 @@ func (ours Identity) Match(theirs Identity, here, there string) error {
 	}
 	for _, pair := range [...][2]Type{{ours.World, theirs.World}, {ours.Input, theirs.Input}} {
 		if pair[0].Fingerprint != pair[1].Fingerprint {
-			return fmt.Errorf("%w: both games are %q, but %s has other fields %s than %s, or Rules.Types or Shared differ",
+			return fmt.Errorf("%w: both games are %q, but %s has other fields %s than %s, or something in Rules.Types or Shared differs",
 				netclock.ErrVersion, ours.Name, pair[0].Name, here, there)
 		}
 	}
