@@ -178,6 +178,7 @@ func (c *client[W, I]) frame() {
 		c.tellGame()
 		return cmp.Or(err, c.handlers.err, c.match.Glossary.Check(c.rules.vocabulary.list(), "on the client", "on the host"))
 	})
+	c.lane.Flush(c.readTime())
 }
 
 func (c *client[W, I]) tellGame() {
@@ -196,13 +197,12 @@ func (c *client[W, I]) tellGame() {
 }
 
 // draw fills in a view's worlds, unless there are none.
-func (c *client[W, I]) draw(v *View[W], predicted, interpolated netclock.Position, isPlain bool) (isDrawn bool) {
+func (c *client[W, I]) draw(v *View[W], predicted, interpolated netclock.Position, isPlain bool) {
 	c.do(func(now match.Now) error {
 		if c.follower.Confirmed() != nil {
 			v.Predicted, v.Interpolated = c.follower.Draw(predicted, interpolated, isPlain, now.Time)
-			v.Ready, v.Progress, isDrawn = true, 1, true
+			v.Ready = true
 		}
 		return nil
 	})
-	return isDrawn
 }

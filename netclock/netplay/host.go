@@ -46,7 +46,7 @@ type host[W, I any] struct {
 
 	// The game's goroutine reads these two.
 	dropped         atomic.Int64
-	whole           atomic.Pointer[match.Checkpoint] // the newest, if the host's own player is not sent all of it
+	whole           atomic.Pointer[match.Image] // the newest, if the host's own player is not sent all of it
 	hidesFromItself bool
 }
 
@@ -218,15 +218,16 @@ func (h *host[W, I]) frame() {
 		}
 		return cmp.Or(err, h.publishWhole())
 	})
+	h.lane.Flush(h.readTime())
 }
 
 func (h *host[W, I]) publishWhole() error {
-	if last := h.whole.Load(); !h.hidesFromItself || h.match.Sim.Match == 0 || (last != nil && last.Moment() == h.match.Sim.Moment()) {
+	if !h.hidesFromItself || h.match.Sim.Match == 0 {
 		return nil
 	}
-	c, err := h.match.Sim.Checkpoint()
+	im, err := h.match.Sim.Image()
 	if err == nil {
-		h.whole.Store(&c)
+		h.whole.Store(im)
 	}
 	return err
 }

@@ -51,8 +51,8 @@ func (r *Rules[W, I]) checkMode(options Options) error {
 	case r.Mode > Lockstep:
 		problem = "there is no such Rules.Mode"
 	case r.Mode == Snapshots:
-	case r.Hide != nil:
-		problem = "Rules.Hide cannot work, since every peer runs the whole world"
+	case r.Hide != nil || r.Cull != nil:
+		problem = "Rules.Hide and Cull cannot work, since every peer runs the whole world"
 	case max(options.MaxPlayers, options.Bots) > inputsync.MaxPlayers:
 		problem = fmt.Sprintf("Options.MaxPlayers and Bots are at most %d", inputsync.MaxPlayers)
 	case r.Mode == Lockstep && options.FixedDelay && options.InputDelay == 0:

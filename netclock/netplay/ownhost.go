@@ -20,7 +20,7 @@ type ownHost[W, I any] struct {
 	running sync.WaitGroup
 
 	// The game's goroutine alone: the last whole state that it has asked for.
-	decodedFrom *match.Checkpoint
+	decodedFrom *match.Image
 	decoded     *match.State[W, I]
 }
 
@@ -35,7 +35,7 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 		}
 	}
 	o := &ownHost[W, I]{host: newHost(s, hub, p), posted: make(chan func(*host[W, I]), maxPosted)}
-	o.host.hidesFromItself = s.rules.Hide != nil
+	o.host.hidesFromItself = o.host.match.Sim.Rules.Trim != nil
 	o.host.match.Seats.Expect(ownSeat, config.Now())
 	s.clock.OnMessage(func(m netclock.Message) {
 		if err := hub.Forward(m); err != nil { // the window has long stopped
@@ -69,11 +69,11 @@ func (o *ownHost[W, I]) post(call func(*host[W, I])) error {
 	}
 }
 
-// whole returns the host's newest state, or nil. It is for a game with Rules.Hide.
+// whole returns the host's newest state, or nil. It is for a game with Rules.Hide or Cull.
 func (o *ownHost[W, I]) whole() *match.State[W, I] {
 	if c := o.host.whole.Load(); c != o.decodedFrom {
-		o.decodedFrom, o.decoded = c, &match.State[W, I]{Tick: c.Tick}
-		if err := o.decoded.Decode(o.host.rules.forParts(o.host.options), c.State); err != nil {
+		o.decodedFrom, o.decoded = c, &match.State[W, I]{}
+		if err := o.decoded.Restore(o.host.rules.forParts(o.host.options), c, nil); err != nil {
 			o.decoded = nil
 			o.host.fail(err)
 		}

@@ -40,6 +40,9 @@ type Rules[W, I any] struct {
 	// Hide removes from a copy of the world what a player or a spectator may not know. That is then never sent, and
 	// neither are the other players' inputs nor the host's random numbers. Step must cope with what is left. It needs Snapshots.
 	Hide func(w *W, from PlayerID)
+	// Cull is Hide for what is no secret, but too far away to matter to a player. The inputs and Turn.Rand stay known,
+	// so a client still predicts what is near. With both, Cull runs first.
+	Cull func(w *W, player PlayerID)
 	// Legal says whether an input is possible. One that is not counts as missing, and is the zero I.
 	Legal func(input I) bool
 	// Bot returns a bot's input. It runs on the host alone, and must not change w.

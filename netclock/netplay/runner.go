@@ -19,13 +19,22 @@ func (r *checkedRules[W, I]) forParts(options *Options) *match.Rules[W, I] {
 		Step: run.step, Plan: r.world, Terms: r.vocabulary.list, Blend: r.Blend, Legal: r.Legal,
 		Check: options.Check, MaxStateSize: options.MaxStateSize,
 	}
-	if r.Hide != nil {
-		rules.Hide = func(w *W, from wire.Seat) { r.Hide(w, PlayerID(from)) }
+	if rules.HasSecrets = r.Hide != nil; rules.HasSecrets || r.Cull != nil {
+		rules.Trim = r.trim
 	}
 	if r.Bot != nil {
 		rules.Bot = func(w *W, bot wire.Seat) I { return r.Bot(w, PlayerID(bot)) }
 	}
 	return rules
+}
+
+func (r *checkedRules[W, I]) trim(w *W, seat wire.Seat) {
+	if r.Cull != nil {
+		r.Cull(w, PlayerID(seat))
+	}
+	if r.Hide != nil {
+		r.Hide(w, PlayerID(seat))
+	}
 }
 
 func constantsOf(clock *netclock.Clock, id netclock.MatchID) match.Constants {

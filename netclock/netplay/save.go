@@ -26,7 +26,7 @@ func (g *Game[W, I]) Save(file io.Writer) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(file, bytes.NewReader(replay.Still(g.rules.header(), match.Checkpoint{Constants: constantsOf(g.clock, g.clock.Match()), Tick: s.Tick, State: encoded.Data})))
+		_, err = io.Copy(file, bytes.NewReader(replay.Still(g.rules.header(), match.Checkpoint{Constants: constantsOf(g.clock, g.clock.Match()), Tick: s.Tick, State: encoded})))
 		return err
 	})
 }

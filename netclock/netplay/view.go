@@ -7,7 +7,8 @@ import (
 
 // A View is what to draw. Its worlds share memory with the game's history: read them, and keep nothing.
 type View[W any] struct {
-	// Ready is false until a first state has come. Progress then says how much of it has, from 0 to 1.
+	// Ready is false until a first state has come. Progress says how much of it has, from 0 to 1.
+	// It also falls below 1 in a match, while a large change such as a new level is on its way.
 	Ready    bool
 	Progress float64
 	// Lost says why the host is out of reach, or is nil. The worlds are then the last that are known.
@@ -34,8 +35,10 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 		return View[W]{}
 	}
 	v.Me, v.Lost, v.Waiting = PlayerID(c.match.Me), c.lost, PlayerID(c.follower.waiting())
-	if !c.draw(v, predicted, interpolated, false) && !v.Ready { // between two matches, the last picture stays
-		v.Progress = c.lane.Progress()
+	c.draw(v, predicted, interpolated, false) // between two matches, the last picture stays
+	progress, isLoading := c.lane.Loading()
+	if v.Progress = progress; v.Ready && !isLoading {
+		v.Progress = 1
 	}
 	return *v
 }
@@ -50,7 +53,7 @@ func (g *Game[W, I]) PlainView(predicted, interpolated netclock.Position) View[W
 }
 
 // Confirmed returns the newest world that the host is known to have run, with its tick, or 0 if there is none. It must not be changed or kept.
-// On a host it is the whole world, also under Rules.Hide.
+// On a host it is the whole world, also under Rules.Hide and Cull.
 func (g *Game[W, I]) Confirmed() (world W, tick netclock.Tick) {
 	if s := g.confirmed(); s != nil {
 		return *s.World, s.Tick
@@ -62,7 +65,7 @@ func (g *Game[W, I]) confirmed() *match.State[W, I] {
 	switch {
 	case g.server != nil:
 		return &g.server.match.Sim.State
-	case g.ownHost != nil && g.rules.Hide != nil:
+	case g.ownHost != nil && g.ownHost.host.hidesFromItself:
 		return g.ownHost.whole()
 	case g.client != nil:
 		return g.client.follower.Confirmed()

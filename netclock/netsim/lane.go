@@ -28,6 +28,7 @@ type lane struct {
 	cutUntil time.Time
 	inFlight []packet // by due time
 	timer    *time.Timer
+	load     Load
 
 	onArrival atomic.Pointer[func()]
 }
@@ -51,6 +52,8 @@ func (l *lane) send(size int, deliver func()) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now, m := time.Now(), &l.model
+	l.load.Packets++
+	l.load.Bytes += int64(size)
 	if now.Before(l.cutUntil) || len(l.inFlight) >= maxInFlight {
 		return false
 	}
@@ -71,6 +74,12 @@ func (l *lane) send(size int, deliver func()) bool {
 		l.schedule(packet{due: now.Add(floor + m.noise()), deliver: deliver})
 	}
 	return true
+}
+
+func (l *lane) carried() Load {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.load
 }
 
 // typicalDelay is for a sender that has to guess when to try again.

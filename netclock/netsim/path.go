@@ -40,6 +40,16 @@ func (p *Path) Cut(d time.Duration) {
 	p.down.cut(until)
 }
 
+// A Load is what has been sent one way, lost packets included.
+type Load struct {
+	Packets int64
+	// Bytes leaves out the 28 of IPv4's and UDP's headers in each.
+	Bytes int64
+}
+
+// Carried returns the load so far, from the client and to it.
+func (p *Path) Carried() (up, down Load) { return p.up.carried(), p.down.carried() }
+
 // OnArrival sets a function to call each time a packet reaches the client, for a measurement that needs
 // that instant. It runs off the caller's goroutine and must not block. nil removes it.
 func (p *Path) OnArrival(call func()) { p.down.onArrival.Store(&call) }

@@ -154,10 +154,12 @@ func (m *Match[W, I]) difference() string {
 			return "it is at another tick"
 		}
 		visible := &truth
-		if m.rules.Hide != nil {
-			visible = new(W)
-			must(m.t, m.plan.CopyAll(visible, &truth))
-			m.rules.Hide(visible, p.View.Me)
+		for _, trim := range []func(*W, netplay.PlayerID){m.rules.Cull, m.rules.Hide} {
+			if whole := visible; trim != nil {
+				visible = new(W)
+				must(m.t, m.plan.CopyAll(visible, whole))
+				trim(visible, p.View.Me)
+			}
 		}
 		if field, differs := m.plan.Difference(&world, visible); differs {
 			return field

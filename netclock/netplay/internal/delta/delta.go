@@ -17,12 +17,15 @@ const (
 	minCopy, minMovedCopy = 4, 12
 	// indexStep is the distance between the places of the base that are indexed.
 	indexStep = 4
+	// A copy of longCopy is surely from the right place. A few removals move that by up to nearby.
+	longCopy, nearby = 48, 48
 )
 
 // A Differ makes deltas. It keeps its index between calls, to allocate nothing.
 type Differ struct {
-	index []int32 // a place in the base plus 1, by the hash of the bytes there
-	shift int
+	index  []int32 // a place in the base plus 1, by the hash of the bytes there
+	shift  int
+	misses int // searches since the last long copy
 }
 
 func (d *Differ) hash(at []byte) int {
@@ -52,6 +55,7 @@ func commonPrefix(a, b []byte) (n int) {
 func (d *Differ) Append(b, base, state []byte) []byte {
 	b = binary.AppendUvarint(b, uint64(len(state)))
 	d.indexBase(base)
+	d.misses = 0
 	done, offset := 0, 0 // offset is the base's place less the state's, as of the last copy
 	for at := 0; at < len(state); {
 		from, size := d.bestCopy(base, state[at:], at+offset)
@@ -80,13 +84,26 @@ func (d *Differ) bestCopy(base, rest []byte, inPlace int) (from, size int) {
 	if size < minCopy {
 		size = 0
 	}
-	// A short copy in place may be only the names of the fields, in a slice whose elements have moved.
-	if size < 4*minMovedCopy && len(rest) >= minMovedCopy {
-		if moved := int(d.index[d.hash(rest)]) - 1; moved >= 0 {
-			if n := commonPrefix(base[moved:], rest); n >= size+minMovedCopy {
-				return moved, n
+	// A short copy in place may be only what all elements have in common, in a slice whose elements have moved.
+	if size >= longCopy || len(rest) < minMovedCopy {
+		d.misses = 0
+		return from, size
+	}
+	moved := max(int(d.index[d.hash(rest)])-1, 0)
+	longest := commonPrefix(base[moved:], rest)
+	// Bytes of few kinds, such as the types in a slice of interfaces, are in many places, and the index has only one.
+	if d.misses++; longest < longCopy && d.misses&(d.misses-1) == 0 {
+		for at := max(inPlace-nearby, 0); at < min(inPlace+nearby, len(base)-minMovedCopy); at++ {
+			if binary.LittleEndian.Uint64(base[at:]) == binary.LittleEndian.Uint64(rest) && commonPrefix(base[at:], rest) > longest {
+				moved, longest = at, commonPrefix(base[at:], rest)
 			}
 		}
+	}
+	if longest >= longCopy {
+		d.misses = 0
+	}
+	if longest >= size+minMovedCopy {
+		return moved, longest
 	}
 	return from, size
 }

@@ -87,12 +87,12 @@ func (h *Host[W, I]) Run(turns [][]byte, now match.Now) error {
 
 func (h *Host[W, I]) addCheck() error {
 	sim := h.match.Sim
-	exact, err := sim.Encoded()
+	exact, err := sim.Checkpoint()
 	if err != nil {
 		return err
 	}
 	c, err := newCheck(sim.Rules.Plan, sim.Tick, sim.World)
-	c.data = exact.Data
+	c.data = exact.State
 	h.checks.add(c, sim.Rate)
 	return err
 }

@@ -73,7 +73,7 @@ func TestGoldenBytes(t *testing.T) {
 	wiretest.Want(t, o.head(), "09 03 02"+match7+"64 3c 3ff0000000000000 00000000000000000000000000000000")
 	numbers, _ := plan.For[int](new(plan.Catalog))
 	state, _ := (&match.State[int, int]{Players: r.players, World: new(9)}).Encode(&match.Rules[int, int]{Plan: numbers, MaxStateSize: 100}, 0)
-	wiretest.Want(t, state.Data, "02 02 00 00 0115 03 00 00 00  25")
+	wiretest.Want(t, state, "02 02 00 00 0115 03 00 00 00  25")
 }
 
 func FuzzAClientsDatagramNeverSpoilsAnothers(f *testing.F) {

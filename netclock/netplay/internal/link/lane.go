@@ -69,6 +69,9 @@ type Lane struct {
 	hasNews    atomic.Bool // a peer's mark has come
 	hasBacklog atomic.Bool
 	released   []netclock.LinkEvent
+	bundler    bundler
+	unbundled  unbundled
+	loading    loading
 
 	mu    sync.Mutex
 	peers map[netclock.PeerID]*peer
@@ -88,6 +91,7 @@ type peer struct {
 // NewLane returns the lane of a game with that name. A host's conn must be a HostConn.
 func NewLane(conn netclock.Conn, game string, handlers Handlers) *Lane {
 	l := &Lane{Conn: conn, game: game, isHost: conn.ID() == netclock.HostID, own: markOf(conn), handlers: handlers, peers: map[netclock.PeerID]*peer{}}
+	l.bundler = bundler{link: conn, isHost: l.isHost, waiting: map[netclock.PeerID]*bundle{}}
 	if l.isHost {
 		l.hostRun.Store(rand.Uint64() | 1)
 		binary.BigEndian.PutUint64(l.own[:], l.hostRun.Load())
@@ -121,6 +125,10 @@ func (l *Lane) peer(id netclock.PeerID) *peer {
 
 // SendDatagram implements netclock.Link.
 func (l *Lane) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+	if channel == netclock.PredictChannel && l.handlers.Datagram == nil {
+		l.bundler.addDatagram(to, data)
+		return nil
+	}
 	if channel == netclock.ClockChannel {
 		data = slices.Concat(data, l.own[:], []byte(trailerEnd))
 	}
@@ -133,6 +141,11 @@ func (l *Lane) Attach(receive receiver) (detach func(), err error) {
 		if channel == netclock.PredictChannel && l.handlers.Datagram != nil {
 			l.handlers.Datagram(from, data)
 			return
+		}
+		if channel == netclock.PredictChannel {
+			if data = l.unbundled.take(from, data); len(data) == 0 {
+				return
+			}
 		}
 		receive(from, channel, data) // first, since the clock stamps it. It ignores the trailer.
 		if channel == netclock.ClockChannel {
@@ -172,20 +185,27 @@ func (l *Lane) Poll() (netclock.LinkEvent, bool) {
 	for range patience {
 		e, ok := l.next()
 		if !ok {
+			l.unbundled.drain(l.deliver) // last, since a welcome or an effect that came with them must be known
 			break
 		}
 		if e.Kind != netclock.PeerMessage {
+			l.loading = loading{}
 			l.handlers.Event(e)
 			return e, true
 		}
 		switch isOurs, isHeld := l.sort(e); {
 		case isOurs:
-			l.handlers.Message(e.Peer, wire.Kind(e.Data[wire.MarkSize]), &wire.Reader{Rest: e.Data[wire.MarkSize+1:]})
+			l.loading.take(e.Data)
+			l.deliver(e.Peer, e.Data[wire.MarkSize:])
 		case !isHeld:
 			return e, true
 		}
 	}
 	return netclock.LinkEvent{}, false
+}
+
+func (l *Lane) deliver(from netclock.PeerID, message []byte) {
+	l.handlers.Message(from, wire.Kind(message[0]), &wire.Reader{Rest: message[1:]})
 }
 
 func (l *Lane) next() (e netclock.LinkEvent, ok bool) {

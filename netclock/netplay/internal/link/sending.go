@@ -12,6 +12,9 @@ import (
 // maxBacklog letters may wait while the game's own messages fill the link's queue to a peer.
 const maxBacklog = 8192
 
+// A link is crowded when what waits would take it a second over crowdShare.
+const crowdShare = 50
+
 // Post sends all that an outbox holds, and what has waited for room.
 // It ignores a peer that has left: the clock reports that, and all that matters is sent again when it returns.
 func (l *Lane) Post(out *wire.Outbox) {
@@ -19,9 +22,12 @@ func (l *Lane) Post(out *wire.Outbox) {
 		l.retry()
 	}
 	for letter := range out.Drain() {
-		if letter.Way == wire.Datagram {
-			_ = l.Conn.SendDatagram(letter.To, netclock.PredictChannel, letter.Data[wire.MarkSize:])
-		} else if !l.post(letter) {
+		switch data := letter.Data[wire.MarkSize:]; {
+		case letter.Way == wire.Datagram:
+			_ = l.Conn.SendDatagram(letter.To, netclock.PredictChannel, data)
+		case letter.Way == wire.Unreliable && len(data) <= wire.SmallSize:
+			l.bundler.addMessage(letter.To, data)
+		case !l.post(letter):
 			l.Disconnect(letter.To, fmt.Errorf("%w: it is too far behind with its messages", netclock.ErrLimit))
 		}
 	}
@@ -47,15 +53,24 @@ func (l *Lane) post(letter wire.Letter) (isTaken bool) {
 	}
 	copy(letter.Data, m[:])
 	if letter.Way == wire.Unreliable {
+		l.bundler.send(letter.To)
 		_ = l.Send(letter.To, letter.Data)
 		return true
 	}
 	p.sending.Lock()
 	defer p.sending.Unlock()
-	if letter.Way != wire.Reliable {
+	switch {
+	case letter.Way == wire.Reliable:
+		return l.sendInTurn(p, letter)
+	case letter.Way == wire.Transfer:
 		p.cancelTransfer()
+		return l.sendInTurn(p, loadingNotice(letter.To, m, len(letter.Data))) && l.sendInTurn(p, letter)
 	}
-	if letter.Way == wire.CancelTransfer || (len(p.backlog) == 0 && l.send(p, letter)) {
+	return !p.cancelTransfer() || l.sendInTurn(p, loadingNotice(letter.To, m, 0))
+}
+
+func (l *Lane) sendInTurn(p *peer, letter wire.Letter) (isTaken bool) {
+	if len(p.backlog) == 0 && l.send(p, letter) {
 		return true
 	}
 	if len(p.backlog) == maxBacklog {
@@ -67,12 +82,15 @@ func (l *Lane) post(letter wire.Letter) (isTaken bool) {
 	return true
 }
 
-func (p *peer) cancelTransfer() {
+func isTransfer(letter wire.Letter) bool { return letter.Way == wire.Transfer }
+
+func (p *peer) cancelTransfer() (hadOne bool) {
+	hadOne = p.transfer != nil || slices.ContainsFunc(p.backlog, isTransfer)
 	if p.transfer != nil {
 		p.transfer.Cancel()
 	}
-	p.transfer = nil
-	p.backlog = slices.DeleteFunc(p.backlog, func(letter wire.Letter) bool { return letter.Way == wire.Transfer })
+	p.transfer, p.backlog = nil, slices.DeleteFunc(p.backlog, isTransfer)
+	return hadOne
 }
 
 // send reports false if the link has no room for now.
@@ -113,12 +131,12 @@ func (l *Lane) Traffic(id netclock.PeerID) wire.Traffic {
 	host, isHost := l.Conn.(HostConn)
 	p, _ := l.knownPeer(id)
 	if p == nil || !isHost {
-		return wire.Traffic{IsBusy: true}
+		return wire.Traffic{IsBlocked: true}
 	}
 	p.sending.Lock()
 	defer p.sending.Unlock()
-	if slices.ContainsFunc(p.backlog, func(letter wire.Letter) bool { return letter.Way == wire.Transfer }) {
-		return wire.Traffic{IsBusy: true}
+	if slices.ContainsFunc(p.backlog, isTransfer) {
+		return wire.Traffic{IsBlocked: true}
 	}
 	var traffic wire.Traffic
 	if p.transfer != nil {
@@ -126,24 +144,11 @@ func (l *Lane) Traffic(id netclock.PeerID) wire.Traffic {
 		case <-p.transfer.Done():
 			traffic.HasTransferred = p.transfer.Err() == nil
 		default:
-			return wire.Traffic{IsBusy: true}
+			return wire.Traffic{IsBlocked: true}
 		}
 	}
 	flow, err := host.Flow(id)
-	traffic.IsBusy = err != nil || flow.Waiting > 0
+	// What the game has sent a moment ago is still waiting too, but will be gone in the next.
+	traffic.IsBlocked, traffic.IsCrowded = err != nil, flow.Waiting > max(netclock.MaxDatagramSize, flow.Capacity/crowdShare)
 	return traffic
-}
-
-// Progress returns how much of a large state has come to a client.
-func (l *Lane) Progress() float64 {
-	link, ok := l.Conn.(netclock.Transferrer)
-	if !ok {
-		return 0
-	}
-	transfer, ok := link.Incoming(netclock.HostID)
-	if !ok {
-		return 0
-	}
-	arrived, total := transfer.Progress()
-	return float64(arrived) / float64(max(total, 1))
 }

@@ -14,16 +14,18 @@ import (
 // ErrNotRepeatable is what Rules.Check finds.
 var ErrNotRepeatable = errors.New("netplay: Step does not repeat")
 
-// Rules are a game's, as the parts need them. One value is for one goroutine. Blend, Hide, Legal and Bot may be nil.
+// Rules are a game's, as the parts need them. One value is for one goroutine. Blend, Trim, Legal and Bot may be nil.
 type Rules[W, I any] struct {
 	Step func(w *W, t *turn.Turn[I], s *Setting[W]) (Result, error)
 	Plan plan.Plan[W]
 	// Terms returns the types of the commands and effects that the game has used so far.
 	Terms func() []Term
 	Blend func(from, to W, factor float64) W
-	Hide  func(w *W, from wire.Seat)
-	Legal turn.Judge[I]
-	Bot   func(w *W, bot wire.Seat) I
+	// Trim is Hide and Cull. HasSecrets says that there is a Hide.
+	Trim       func(w *W, seat wire.Seat)
+	HasSecrets bool
+	Legal      turn.Judge[I]
+	Bot        func(w *W, bot wire.Seat) I
 
 	Check        bool
 	MaxStateSize int
@@ -50,10 +52,33 @@ type Result struct {
 type Runner[W, I any] struct {
 	Setting[W]
 	Rules *Rules[W, I]
+
+	working, last  *W // RunFrom's own world, and the result that is equal to it
+	thawed, frozen plan.Shelf
 }
 
-// RunFrom is Run on a copy of the world before.
+// RunFrom is Run on a copy of the world before. Neither world may ever be changed, since results share what Step has left alone.
 func (r *Runner[W, I]) RunFrom(before, w *W, t *turn.Turn[I]) (result Result, err error) {
+	p := r.Rules.Plan
+	if r.Rules.Check || p.HasClone() {
+		return r.runOnCopy(before, w, t)
+	}
+	if r.last != before {
+		if r.working == nil {
+			r.working, r.thawed.Overwrites = new(W), true
+		}
+		err = p.CopyWith(&r.thawed, r.working, before)
+	}
+	if r.last = nil; err == nil {
+		result, err = r.Run(r.working, t)
+	}
+	if err == nil {
+		r.last, err = w, p.CopyWith(&r.frozen, w, r.working)
+	}
+	return result, err
+}
+
+func (r *Runner[W, I]) runOnCopy(before, w *W, t *turn.Turn[I]) (result Result, err error) {
 	if err := r.Rules.Plan.Copy(w, before); err != nil {
 		return result, err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -28,21 +29,23 @@ type Simulation[W, I any] struct {
 	// History is a second of earlier states, for Seen, if the simulation looks back.
 	History []Past[W]
 
-	looksBack bool
-	encoded   *Encoded // of this tick, once it has been asked for
-	size      int      // of the last
+	looksBack        bool
+	encoded          []byte // of this tick, once it has been asked for
+	size             int    // of the last
+	image, lastImage *Image // the same
+	shelf, pastShelf plan.Shelf
 }
 
 // A Past is an earlier state.
 type Past[W any] struct {
-	Tick    netclock.Tick
-	Encoded *Encoded // in a replay, nil for one from before the keyframe
-	World   *W       // once it has been asked for
+	Tick  netclock.Tick
+	Image *Image // in a replay, nil for one from before the keyframe
+	World *W     // once it has been asked for
 }
 
 // NewSimulation returns one with no match. looksBack is for a mode in which players see the others' past.
 func NewSimulation[W, I any](rules *Rules[W, I], looksBack bool) *Simulation[W, I] {
-	s := &Simulation[W, I]{looksBack: looksBack}
+	s := &Simulation[W, I]{looksBack: looksBack, shelf: plan.Shelf{Overwrites: true}}
 	s.Rules, s.Past, s.World = rules, s.worldAt, new(W)
 	return s
 }
@@ -57,7 +60,17 @@ func (s *Simulation[W, I]) Size() int { return s.size }
 func (s *Simulation[W, I]) Restart(c Constants, from State[W, I]) {
 	s.FinishRecording()
 	s.Constants, s.State = c, from
-	s.encoded, s.History = nil, nil
+	s.encoded, s.image, s.History = nil, nil, nil
+}
+
+// MoveTo goes on from another state of the same match, and keeps what it has of the ticks before that.
+func (s *Simulation[W, I]) MoveTo(im *Image) error {
+	if s.image != nil {
+		s.addPast(s.image)
+	}
+	s.History = slices.DeleteFunc(s.History, func(past Past[W]) bool { return past.Tick >= im.Tick })
+	s.encoded, s.image, s.lastImage = nil, im, im
+	return s.Restore(s.Rules, im, &s.shelf)
 }
 
 // FinishRecording tells the recorder that no turn follows.
@@ -77,7 +90,7 @@ func (s *Simulation[W, I]) Advance(t *turn.Turn[I]) (Result, error) {
 	if err := s.remember(); err != nil {
 		return Result{}, err
 	}
-	s.Tick, s.encoded = t.Tick, nil
+	s.Tick, s.encoded, s.image = t.Tick, nil, nil
 	s.Players = append(s.Players[:0], t.Players...)
 	if recorded != nil { // also a turn that panics, since that is the one to look at
 		defer func() { s.Recorder.Add(recorded, s.History) }()
@@ -89,37 +102,36 @@ func (s *Simulation[W, I]) remember() error {
 	if !s.looksBack {
 		return nil
 	}
-	encoded, err := s.Encoded()
-	if err != nil {
-		return err
+	im, err := s.Image()
+	if err == nil {
+		s.addPast(im)
 	}
+	return err
+}
+
+func (s *Simulation[W, I]) addPast(im *Image) {
 	if len(s.History) > int(s.Rate) {
 		s.History = slices.Delete(s.History, 0, 1)
 	}
-	s.History = append(s.History, Past[W]{Tick: s.Tick, Encoded: encoded})
-	return nil
+	s.History = append(s.History, Past[W]{Tick: im.Tick, Image: im})
 }
 
-// Encoded returns the state of the last tick.
-func (s *Simulation[W, I]) Encoded() (_ *Encoded, err error) {
-	if s.encoded != nil {
-		return s.encoded, nil
+// Image returns the state of the last tick.
+func (s *Simulation[W, I]) Image() (_ *Image, err error) {
+	if s.image == nil {
+		s.image, err = s.Capture(s.Rules, s.lastImage)
+		s.lastImage = s.image
 	}
-	s.encoded, err = s.Encode(s.Rules, s.size)
-	if err != nil {
-		return nil, err
-	}
-	s.size = len(s.encoded.Data)
-	return s.encoded, nil
+	return s.image, err
 }
 
 // Checkpoint returns that of the last tick.
-func (s *Simulation[W, I]) Checkpoint() (Checkpoint, error) {
-	encoded, err := s.Encoded()
-	if err != nil {
-		return Checkpoint{}, err
+func (s *Simulation[W, I]) Checkpoint() (_ Checkpoint, err error) {
+	if s.encoded == nil {
+		s.encoded, err = s.Encode(s.Rules, s.size)
+		s.size = len(s.encoded)
 	}
-	return Checkpoint{s.Constants, s.Tick, encoded.Data}, nil
+	return Checkpoint{s.Constants, s.Tick, s.encoded}, err
 }
 
 // worldAt returns what a client drew at a position, or the nearest to it that is kept, or nil.
@@ -145,7 +157,7 @@ func (s *Simulation[W, I]) pastWorld(i int) *W {
 	}
 	past := &s.History[i]
 	var decoded State[W, I]
-	if past.World == nil && past.Encoded != nil && decoded.Decode(s.Rules, past.Encoded.Data) == nil {
+	if past.World == nil && past.Image != nil && decoded.Restore(s.Rules, past.Image, &s.pastShelf) == nil {
 		past.World = decoded.World
 	}
 	return past.World

@@ -35,16 +35,13 @@ type State[W, I any] struct {
 	World   *W               // It may point into itself, so it is never moved.
 }
 
-// An Encoded state is the players and the world. It is never changed, so clients may share it.
-type Encoded struct{ Data []byte }
-
 // MaxEncodedSize allows for the players beside a world of up to limit bytes.
 func MaxEncodedSize(limit int) int {
 	return limit + turn.MaxPlayers*(wire.MaxNameSize+turn.MaxInputSize+8)
 }
 
-// Encode leaves out the tick. expectedSize spares the result from growing.
-func (s *State[W, I]) Encode(rules *Rules[W, I], expectedSize int) (*Encoded, error) {
+// Encode returns the players and the world. expectedSize spares the result from growing.
+func (s *State[W, I]) Encode(rules *Rules[W, I], expectedSize int) ([]byte, error) {
 	data := turn.AppendPlayers(make([]byte, 0, expectedSize+expectedSize/16), s.Players)
 	playersSize := len(data)
 	data, err := rules.Plan.Append(data, s.World)
@@ -54,7 +51,7 @@ func (s *State[W, I]) Encode(rules *Rules[W, I], expectedSize int) (*Encoded, er
 	if size := len(data) - playersSize; size > rules.MaxStateSize {
 		return nil, wire.TooLarge(uint64(size), rules.MaxStateSize)
 	}
-	return &Encoded{data}, nil
+	return data, nil
 }
 
 // A Format reads the game's values.

@@ -58,6 +58,7 @@ func (c *Catalog) compile(t reflect.Type) *compiled {
 		p.err = fmt.Errorf("%w: these parts of %s cannot travel:\n\t%s", ErrType, t, strings.Join(compiler.problems, "\n\t"))
 	default:
 		p.nodes, p.fingerprint = compiler.nodes, compiler.fingerprint()
+		p.book = sync.OnceValue(func() *book { return newBook(p.nodes) })
 		p.isTree = !compiler.hasPointers && !isRecursive(p.root, map[*node]bool{})
 	}
 	return p

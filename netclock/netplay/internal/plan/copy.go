@@ -11,6 +11,7 @@ type copier struct {
 	layout *layout
 	// clones says that a part's own Clone counts. That cannot know of a reference into it, or keep one out of it.
 	clones bool
+	shelf  *Shelf // may be nil
 	places places
 	queue  []job
 	maps   map[address]address
@@ -20,7 +21,8 @@ type copier struct {
 func (c *copier) reset() {
 	clear(c.queue)
 	clear(c.maps)
-	c.queue, c.depth = c.queue[:0], 0
+	c.shelf.finish()
+	c.queue, c.depth, c.shelf = c.queue[:0], 0, nil
 }
 
 // run needs a zero value to fill.
@@ -130,12 +132,15 @@ func (c *copier) refer(o *op, b block, spare int) (copied address, keptSpare int
 }
 
 func (c *copier) allocate(o *op, b block) address {
+	if c.shelf.takes(b.elem, b.count) {
+		return c.shelf.place(o, b.start, b.count*int(b.elem.size))
+	}
 	if size := b.count * int(b.elem.size); b.elem.isFlat() && size >= leastAligned {
 		return plainCopy(b.start, size)
 	}
 	to := b.elem.allocate(b.count)
 	if b.elem.refers {
-		c.queue = append(c.queue, job{b, to, o})
+		c.queue = append(c.queue, job{block: b, to: to, op: o})
 	} else {
 		c.copy(b.elem, to, b.start, b.count)
 	}
@@ -146,7 +151,7 @@ func (c *copier) referToMap(o *op, m address) address {
 	to, isKnown := c.maps[m]
 	if !isKnown && !m.isNil() {
 		to = targetOf(reflect.MakeMapWithSize(o.t, mapAt(o, m).Len()))
-		if c.queue = append(c.queue, job{block{start: m}, to, o}); c.layout.hasSharing {
+		if c.queue = append(c.queue, job{block: block{start: m}, to: to, op: o}); c.layout.hasSharing {
 			c.maps[m] = to
 		}
 	}

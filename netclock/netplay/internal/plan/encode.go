@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/table"
 )
 
 // A style is what an encoding is for.
@@ -39,19 +41,24 @@ type encoder struct {
 	// probesLeft is above 0 while the encoder only describes a map's key, and numbers nothing.
 	probesLeft int
 	order      keyOrder
+
+	// For an image, the numbers of whatever has a sheet go to its tables.
+	book  *book
+	image *table.Builder
+	rows  []byte
 }
 
 func (e *encoder) reset() {
 	clear(e.queue)
 	clear(e.lastly)
-	*e = encoder{layout: e.layout, places: e.places, queue: e.queue[:0], lastly: e.lastly[:0], order: e.order}
+	*e = encoder{layout: e.layout, places: e.places, queue: e.queue[:0], lastly: e.lastly[:0], order: e.order, rows: e.rows}
 }
 
-func (e *encoder) run(root block) {
+func (e *encoder) run(root block, s *sheet) {
 	if e.objects = 1; e.layout.hasSharing {
 		e.layout.holder(root).number = 1
 	}
-	e.write(root.elem, root.start, 1)
+	e.write(root.elem, root.start, 1, s)
 	for next, nextLast := 0, 0; next < len(e.queue) || nextLast < len(e.lastly); {
 		var j job
 		if next < len(e.queue) {
@@ -60,7 +67,7 @@ func (e *encoder) run(root block) {
 			j, nextLast = e.lastly[nextLast], nextLast+1
 		}
 		if j.elem != nil {
-			e.write(j.elem, j.start, j.count)
+			e.write(j.elem, j.start, j.count, j.sheet)
 		} else {
 			e.writeEntries(j)
 		}
@@ -69,21 +76,22 @@ func (e *encoder) run(root block) {
 
 func (e *encoder) number(n int) { e.b = appendInteger(e.b, uint64(n)) }
 
-func (e *encoder) write(n *node, first address, count int) {
-	if !n.hasParts {
+func (e *encoder) write(n *node, first address, count int, s *sheet) {
+	if s != nil {
+		e.rows = s.add(e.image, first, count, e.rows)
+	} else if !n.hasParts {
 		for c := range n.columns(first, count) {
 			e.b = c.append(e.b, e.style)
 		}
-		return
 	}
-	for i := range count {
+	for i := 0; n.hasParts && i < count; i++ {
 		a := n.nth(first, i)
 		for j := range n.ops {
-			if o := &n.ops[j]; o.kind.isNumber() {
+			if o := &n.ops[j]; !o.kind.isNumber() {
+				e.writePart(o, a.plus(o.offset), s.part(j))
+			} else if s == nil {
 				c := o.column(a, 1, 0)
 				e.b = c.append(e.b, e.style)
-			} else {
-				e.writePart(o, a.plus(o.offset))
 			}
 		}
 	}
@@ -91,7 +99,7 @@ func (e *encoder) write(n *node, first address, count int) {
 
 func (e *encoder) writeString(s string) { e.b = append(appendInteger(e.b, uint64(len(s))), s...) }
 
-func (e *encoder) writePart(o *op, a address) {
+func (e *encoder) writePart(o *op, a address, s *sheet) {
 	switch o.kind {
 	case kindString:
 		e.writeString(*at[string](a))
@@ -101,15 +109,15 @@ func (e *encoder) writePart(o *op, a address) {
 		e.b = appendInteger(appendInteger(appendInteger(e.b, fold(t.Unix())), uint64(t.Nanosecond())), fold(int64(offset)))
 		e.writeString(zone)
 	case kindArray:
-		e.write(o.elem, a, o.count)
+		e.write(o.elem, a, o.count, s)
 	case kindPointer, kindSlice:
-		e.writeReference(o, a)
+		e.writeReference(o, a, s)
 	case kindMap:
-		e.writeMap(o, *at[address](a))
+		e.writeMap(o, *at[address](a), s)
 	case kindInterface:
 		choice, value := o.unbox(a, &e.depth)
 		if e.number(choice + 1); choice >= 0 {
-			e.write(o.choices[choice], value, 1)
+			e.write(o.choices[choice], value, 1, e.book.of(o.choices[choice], s))
 			e.depth--
 		}
 	default:
@@ -119,7 +127,7 @@ func (e *encoder) writePart(o *op, a address) {
 
 func (e *encoder) writeOwn(o *op, a address) {
 	if e.style == floatless && o.elem != nil { // its own encoding would hold the floats
-		e.write(o.elem, a, 1)
+		e.write(o.elem, a, 1, nil)
 		return
 	}
 	start := len(e.b)
@@ -131,7 +139,7 @@ func (e *encoder) writeOwn(o *op, a address) {
 	e.b = slices.Insert(b, start, length[:putInteger(length[:], uint64(len(b)-start))]...)
 }
 
-func (e *encoder) writeReference(o *op, a address) {
+func (e *encoder) writeReference(o *op, a address, s *sheet) {
 	b, length, spare := o.target(a), 0, 0
 	if o.kind == kindSlice {
 		length, spare = at[sliceHeader](a).len, at[sliceHeader](a).cap-at[sliceHeader](a).len
@@ -178,9 +186,9 @@ func (e *encoder) writeReference(o *op, a address) {
 		e.writePlace(o, b, holder.start, holder.elem.t, holder.count, length, spare)
 	}
 	if isNew && holder.elem.refers {
-		e.queue = append(e.queue, job{block: holder.block, op: o})
+		e.queue = append(e.queue, job{block: holder.block, op: o, sheet: e.book.of(holder.elem, s)})
 	} else if isNew {
-		e.write(holder.elem, holder.start, holder.count)
+		e.write(holder.elem, holder.start, holder.count, e.book.of(holder.elem, s))
 	}
 }
 
@@ -200,7 +208,7 @@ func (e *encoder) writePlace(o *op, b block, start address, elem reflect.Type, c
 	e.number(min(spare, found.room/o.count-length))
 }
 
-func (e *encoder) writeMap(o *op, m address) {
+func (e *encoder) writeMap(o *op, m address, s *sheet) {
 	length := mapAt(o, m).Len()
 	switch number := e.layout.maps[m]; {
 	case m.isNil() || (length == 0 && e.style != exact):
@@ -215,7 +223,7 @@ func (e *encoder) writeMap(o *op, m address) {
 		if e.maps++; e.layout.hasSharing {
 			e.layout.maps[m] = e.maps
 		}
-		if j := (job{block: block{start: m, count: length}, op: o}); o.key.refers {
+		if j := (job{block: block{start: m, count: length}, op: o, sheet: s}); o.key.refers {
 			e.lastly = append(e.lastly, j)
 		} else {
 			e.queue = append(e.queue, j)

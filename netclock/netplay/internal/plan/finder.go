@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/table"
 )
 
 // A pair is the same part of two values, and the way to it.
@@ -32,6 +34,7 @@ func (p *pair) path() string {
 
 // A finder names the first part in which two values differ. It is slow, and only for those that do.
 type finder struct {
+	ticks    float64 // of rounding that it allows for
 	stack    []*pair
 	partners [2]map[visit]visit
 }
@@ -53,7 +56,7 @@ func (f *finder) find(root *pair) string {
 		}
 		slices.Reverse(f.stack[last:])
 	}
-	return root.step + "'s encoding"
+	return ""
 }
 
 func (f *finder) push(parent *pair, a, b reflect.Value, step string) {
@@ -75,7 +78,9 @@ func (f *finder) differ(p *pair) (how string) {
 	case reflect.Array, reflect.Slice, reflect.Map:
 		return f.enter(p)
 	case reflect.Float32, reflect.Float64:
-		if math.Float64bits(a.Float()) != math.Float64bits(b.Float()) && (!math.IsNaN(a.Float()) || !math.IsNaN(b.Float())) {
+		x, y := a.Float(), b.Float()
+		isNear := math.Abs(x-y) < f.ticks*table.Slack(a.Type().Bits())*max(math.Abs(y), 1)
+		if !isNear && math.Float64bits(x) != math.Float64bits(y) && (!math.IsNaN(x) || !math.IsNaN(y)) {
 			return fmt.Sprintf("%v and %v", a, b)
 		}
 	default:

@@ -63,16 +63,16 @@ func (e *encoder) writeEntries(j job) {
 	if e.sortEntries(j, keys, values, false) { // some keys are alike, as NaNs or pointers may be
 		e.sortEntries(j, keys, values, true)
 	}
-	e.writeSorted(o.key, keys)
-	e.writeSorted(o.elem, values)
+	e.writeSorted(o.key, keys, j.sheet)
+	e.writeSorted(o.elem, values, j.sheet.ofValues())
 }
 
-func (e *encoder) writeSorted(n *node, first address) {
+func (e *encoder) writeSorted(n *node, first address, s *sheet) {
 	sorted := n.allocate(len(e.order.sorted))
 	for i, key := range e.order.sorted {
 		n.assign(n.nth(sorted, i), n.nth(first, e.order.index(key)))
 	}
-	e.write(n, sorted, len(e.order.sorted))
+	e.write(n, sorted, len(e.order.sorted), s)
 }
 
 // sortEntries orders them by a description of each key, and of its value if asked. It reports whether two are alike.
@@ -81,9 +81,9 @@ func (e *encoder) sortEntries(j job, keys, values address, byValues bool) (hasTi
 	e.b, order.ends = order.bytes[:0], append(order.ends[:0], 0)
 	for i := range j.count {
 		e.probesLeft = mostProbed
-		e.write(j.op.key, j.op.key.nth(keys, i), 1)
+		e.write(j.op.key, j.op.key.nth(keys, i), 1, nil)
 		if e.probesLeft = mostProbed; byValues {
-			e.write(j.op.elem, j.op.elem.nth(values, i), 1)
+			e.write(j.op.elem, j.op.elem.nth(values, i), 1, nil)
 			e.describeByOtherMaps(j.op, j.op.key.nth(keys, i))
 		}
 		order.ends = append(order.ends, len(e.b))
@@ -108,7 +108,7 @@ func (e *encoder) describeByOtherMaps(o *op, key address) {
 		valueAt(other.op.elem.t, value).Set(found)
 		e.number(1)
 		e.probesLeft = mostProbed
-		e.write(other.op.elem, value, 1)
+		e.write(other.op.elem, value, 1, nil)
 	}
 }
 
@@ -116,6 +116,6 @@ func (e *encoder) describeByOtherMaps(o *op, key address) {
 func (e *encoder) probe(b block, length int) {
 	if e.number(refOwn + length); e.probesLeft > 1 {
 		e.probesLeft--
-		e.write(b.elem, b.start, b.count)
+		e.write(b.elem, b.start, b.count, nil)
 	}
 }

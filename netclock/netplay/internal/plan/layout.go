@@ -32,7 +32,8 @@ type job struct {
 	block
 	to address // for a copy
 	// op is the first part that has been found to refer to it.
-	op *op
+	op    *op
+	sheet *sheet
 }
 
 // A layout is which parts of one value lie within each other.

@@ -35,6 +35,7 @@ type node struct {
 	leastSize, mostSize int  // of the encoding, without the objects that it points to
 	refers              bool // to other objects
 	hasParts            bool // that are not numbers
+	hasLocal            bool
 	isCompiled          bool
 	isTarget            bool // of a pointer or a slice
 	// isSharedOnly says that it cannot travel, so that a pointer to it must be one of those that every peer has.
@@ -87,7 +88,7 @@ type op struct {
 
 type kind uint8
 
-// The numbers come first.
+// The numbers come first, in the order of table.Kind.
 const (
 	kindBool kind = iota
 	kindByte

@@ -42,6 +42,7 @@ func (n *node) addSpan(o op) {
 // addLocal has a copy keep numbers, a string, and a pointer to what is this machine's own, such as an image.
 // Anything else starts zero, since it could be a cache that two copies would share, or point into the other copy.
 func (n *node) addLocal(o op) {
+	n.hasLocal = true
 	switch k := o.t.Kind(); {
 	case isPlainMemory(o.t):
 		n.addSpan(o)

@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/table"
 )
 
 // A Plan is how the values of one type are copied, compared and encoded. Any goroutine may use it.
@@ -24,6 +26,7 @@ type compiled struct {
 	isTree bool
 	err    error
 	spare  sync.Pool // of walkers
+	book   func() *book
 }
 
 // A walker has the lists that a walk needs, so that the next allocates none.
@@ -32,6 +35,7 @@ type walker struct {
 	copier  copier
 	encoder encoder
 	decoder decoder
+	builder table.Builder
 	a, b    []byte
 }
 
@@ -52,24 +56,34 @@ func (p *compiled) Fingerprint() uint64 { return p.fingerprint }
 func (p *compiled) MostSize() int { return p.root.mostSize }
 
 // Copy makes one value equal to another. It uses the type's own Clone if it has one.
-func (p Plan[T]) Copy(to, from *T) error {
+func (p Plan[T]) Copy(to, from *T) error { return p.CopyWith(nil, to, from) }
+
+// HasClone reports whether the type copies itself, and so has no use for a Shelf.
+func (Plan[T]) HasClone() bool {
+	_, has := any((*T)(nil)).(interface{ Clone() T })
+	return has
+}
+
+// CopyWith is Copy with a shelf, which may be nil.
+func (p Plan[T]) CopyWith(shelf *Shelf, to, from *T) error {
 	if own, ok := any(from).(interface{ Clone() T }); ok {
 		*to = own.Clone()
 		return nil
 	}
-	return p.copy(to, from, true)
+	return p.copy(to, from, true, shelf)
 }
 
 // CopyAll leaves nothing shared, whatever a Clone would, unless only a type's own methods know its parts.
-func (p Plan[T]) CopyAll(to, from *T) error { return p.copy(to, from, false) }
+func (p Plan[T]) CopyAll(to, from *T) error { return p.copy(to, from, false, nil) }
 
-func (p Plan[T]) copy(to, from *T, clones bool) (err error) {
+func (p Plan[T]) copy(to, from *T, clones bool, shelf *Shelf) (err error) {
 	w, root := p.walker(), block{addressOf(from), p.root, 1}
 	defer func() { w.layout.reset(); w.copier.reset(); p.spare.Put(w) }()
 	defer catch(&err)
 	*to = *new(T)
 	w.layout.survey(root)
 	w.copier.clones = clones && !w.layout.hasSharing && !w.layout.pointsOut
+	w.copier.shelf = shelf
 	w.copier.run(addressOf(to), root)
 	return nil
 }
@@ -104,12 +118,19 @@ func (p *compiled) append(b []byte, value address, s style) (_ []byte, err error
 		w.layout.survey(root)
 	}
 	w.encoder.b, w.encoder.style = b, s
-	w.encoder.run(root)
+	w.encoder.run(root, nil)
 	return w.encoder.b, nil
 }
 
 // Decode replaces a value, with memory in proportion to a limit on the bytes. After an error the value is of no use.
-func (p Plan[T]) Decode(data []byte, value *T, limit int) (err error) {
+func (p Plan[T]) Decode(data []byte, value *T, limit int) error {
+	return p.decode(value, limit, func(d *decoder, root block) {
+		d.rest = data
+		d.run(root, nil)
+	})
+}
+
+func (p Plan[T]) decode(value *T, limit int, run func(*decoder, block)) (err error) {
 	w := p.walker()
 	defer func() {
 		// A game's decoder that trusts a length must not let one peer end the match for all.
@@ -121,8 +142,8 @@ func (p Plan[T]) Decode(data []byte, value *T, limit int) (err error) {
 	}()
 	defer catch(&err)
 	*value = *new(T)
-	w.decoder.rest, w.decoder.nodes, w.decoder.shared, w.decoder.memoryLeft = data, p.nodes, &p.shared, memoryFactor*int64(limit)
-	w.decoder.run(block{addressOf(value), p.root, 1})
+	w.decoder.nodes, w.decoder.shared, w.decoder.memoryLeft = p.nodes, &p.shared, memoryFactor*int64(limit)
+	run(&w.decoder, block{addressOf(value), p.root, 1})
 	return nil
 }
 
@@ -139,9 +160,15 @@ func (p Plan[T]) Difference(a, b *T) (field string, differs bool) {
 	if bytes.Equal(w.a, w.b) {
 		return "", false
 	}
-	root := &pair{a: reflect.ValueOf(a), b: reflect.ValueOf(b), step: cmp.Or(p.root.t.Name(), "the state")}
-	return new(finder).find(root), true
+	return cmp.Or(p.GrossDifference(a, b, 0), p.name()+"'s encoding"), true
 }
+
+// GrossDifference is a slow Difference that allows for the rounding of some ticks. It returns "" if there is none.
+func (p Plan[T]) GrossDifference(a, b *T, ticks int) (field string) {
+	return (&finder{ticks: float64(ticks)}).find(&pair{a: reflect.ValueOf(a), b: reflect.ValueOf(b), step: p.name()})
+}
+
+func (p *compiled) name() string { return cmp.Or(p.root.t.Name(), "the state") }
 
 // Likeness hashes all of a value but its floats.
 func (p Plan[T]) Likeness(value *T) (uint64, error) {

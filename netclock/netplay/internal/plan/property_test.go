@@ -173,12 +173,15 @@ func TestAnyValueOfAnyTypeIsCopiedSentAndComparedExactly(t *testing.T) {
 		m.fill(root.Elem(), 4, true)
 		value := root.Interface()
 
-		var copied, sent any
-		if err := errors.Join(p.Copy(&copied, &value), p.CopyByEncoding(&sent, &value)); err != nil {
+		var copied, sent, shelved any
+		var shelf Shelf
+		images := newImageLink(t, p)
+		imaged := images.send(&value, 1)
+		if err := errors.Join(p.Copy(&copied, &value), p.CopyByEncoding(&sent, &value), p.CopyWith(&shelf, new(any), &value), p.CopyWith(&shelf, &shelved, &value)); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		data, _ := p.Append(nil, &value)
-		for way, got := range []*any{&copied, &sent} {
+		for way, got := range []*any{&copied, &sent, &shelved, imaged} {
 			again, _ := p.Append(nil, got)
 			if field, differs := p.Difference(got, &value); deepDifference(got, &value) != "" || differs || !bytes.Equal(again, data) {
 				t.Fatalf("seed %d, way %d: %q by the test, %q by the plan, the same bytes %t", seed, way, deepDifference(got, &value), field, bytes.Equal(again, data))
@@ -194,6 +197,11 @@ func TestAnyValueOfAnyTypeIsCopiedSentAndComparedExactly(t *testing.T) {
 			shared++
 		} else if changed.CanInt() {
 			changed.SetInt(changed.Int() ^ 1)
+		}
+		for range 2 { // the second time, the change is forecast to go on
+			if how := deepDifference(images.send(&value, 1), &value); how != "" || deepDifference(imaged, &sent) != "" {
+				t.Fatalf("seed %d: as a difference, %q", seed, how)
+			}
 		}
 		how := deepDifference(&copied, &value)
 		if _, differs := p.Difference(&copied, &value); differs != (how != "") || deepDifference(&copied, &sent) != "" {

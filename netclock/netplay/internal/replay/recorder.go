@@ -89,7 +89,7 @@ func (r *Recorder[W, I]) Begin(c match.Constants, s *match.State[W, I], past []m
 		r.tape.End(err)
 		return
 	}
-	r.last = &keyframe{Checkpoint: match.Checkpoint{Constants: c, Tick: s.Tick, State: encoded.Data}, me: r.me()}
+	r.last = &keyframe{Checkpoint: match.Checkpoint{Constants: c, Tick: s.Tick, State: encoded}, me: r.me()}
 	for _, p := range past {
 		r.last.past = append(r.last.past, p.Tick)
 	}
@@ -106,8 +106,12 @@ func (r *Recorder[W, I]) Add(turn []byte, past []match.Past[W]) {
 	for _, p := range past {
 		if p.Tick < r.last.Tick && p.World != nil && !r.written[p.Tick] {
 			r.written[p.Tick] = true
+			past, err := (&match.State[W, I]{World: p.World}).Encode(r.rules, len(r.last.State))
+			if err != nil {
+				r.tape.End(err)
+			}
 			r.flush()
-			r.write(pastChunk, new(delta.Differ).Append(binary.AppendUvarint(nil, uint64(p.Tick)), r.last.State, p.Encoded.Data))
+			r.write(pastChunk, new(delta.Differ).Append(binary.AppendUvarint(nil, uint64(p.Tick)), r.last.State, past))
 		}
 	}
 	r.writeTerms()

@@ -6,15 +6,9 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
-)
-
-const (
-	// A prediction is compared with the host's state this often, and after a mismatch this seldom. Each costs two encodings.
-	compareGap, mismatchGap = 250 * time.Millisecond, 5 * time.Second
-	// A state of up to smallState bytes is compared at every snapshot, so that a rare fault is seen too.
-	smallState = 1024
 )
 
 // A History is a predict.History of frames.
@@ -46,14 +40,15 @@ type Client[W, I any] struct {
 	timelines Timelines[W, I]
 	history   History[W, I]
 	snapshots Snapshots[W]
-	receiver  receiver
+	follower  follower[W, I]
+	shelf     plan.Shelf
 	predictor predictor[W, I]
 	fader     picture.Fader[W]
 
-	newest      *Frame[W, I] // from the host, in the clock's match
-	early       *arrival     // the newest of a match that the clock has yet to enter
-	ending      *ending[W, I]
-	nextCompare time.Time
+	newest *Frame[W, I] // from a snapshot, in the clock's match
+	exact  *Frame[W, I] // the newest of those that is surely the host's
+	early  *arrival     // the newest of a match that the clock has yet to enter
+	ending *ending[W, I]
 }
 
 // An ending is the last tick of a match. It stays on the screen until the next match has one.
@@ -66,7 +61,7 @@ type ending[W, I any] struct {
 
 // NewClient returns one that has no state.
 func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], timelines Timelines[W, I]) *Client[W, I] {
-	c := &Client[W, I]{match: m, rules: rules, timelines: timelines}
+	c := &Client[W, I]{match: m, rules: rules, timelines: timelines, follower: newFollower(m, rules)}
 	c.history, c.snapshots = timelines.New()
 	c.predictor.runner.Rules, c.predictor.runner.Past = rules, c.seenAt
 	c.fader.Blend, c.fader.Path = rules.Blend, c.predictedAt
@@ -75,10 +70,11 @@ func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], timelines Ti
 
 // Welcome follows each of the host's.
 func (c *Client[W, I]) Welcome(isNewHost bool) {
-	c.early, c.receiver = nil, receiver{limit: match.MaxEncodedSize(c.rules.MaxStateSize)}
+	c.early = nil
+	c.follower.reconnect()
 	c.predictor.runner.Audience, c.predictor.runner.OnlyOf = []wire.Seat{c.match.Me}, c.match.Me
 	if isNewHost {
-		c.ending, c.newest = nil, nil // or else its prediction would give its effects again
+		c.ending, c.newest, c.exact = nil, nil, nil // or else its prediction would give its effects again
 	} else if c.ending != nil {
 		c.ending.number = 0 // they count afresh on each connection
 	}
@@ -89,8 +85,8 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) er
 	if kind != wire.Snapshot {
 		return nil
 	}
-	c.match.Stats.StateBytes += int64(wire.MarkSize + 1 + len(r.Rest))
-	a, err := c.receiver.take(r, &c.match.Out)
+	c.match.Stats.StateBytes += int64(1 + len(r.Rest))
+	a, err := c.follower.take(r, now.Time)
 	if a == nil {
 		return err
 	}
@@ -109,7 +105,8 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) er
 
 // StartMatch follows the clock into one.
 func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) error {
-	c.newest = nil
+	c.newest, c.exact = nil, nil
+	c.follower.mirror.restart(constants)
 	c.history, c.snapshots = c.timelines.New()
 	c.predictor.restart(constants)
 	if early := c.early; early != nil && early.Match == constants.Match {
@@ -120,9 +117,8 @@ func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) erro
 }
 
 func (c *Client[W, I]) use(a *arrival, now match.Now) error {
-	f := &Frame[W, I]{basis: a.Tick}
-	f.Tick = a.Tick
-	if err := f.Decode(c.rules, a.data); err != nil {
+	f := &Frame[W, I]{}
+	if err := f.Restore(c.rules, a.state, &c.shelf); err != nil {
 		return err
 	}
 	for i := range f.Players {
@@ -139,11 +135,13 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	if !c.match.Hello.Watches {
 		f.findLateTaps(a.settled, c.timelines.Own, turn.LimitsAt(c.predictor.runner.Rate, now.Scale))
 	}
-	c.diagnose(a, f, now.Time)
 	c.history.Restore(f.Tick, f)
 	c.snapshots.Add(f.Tick, *f.World)
 	if c.newest == nil || f.Tick >= c.newest.Tick {
 		c.newest = f
+	}
+	if a.isExact && (c.exact == nil || f.Tick >= c.exact.Tick) {
+		c.exact = f
 	}
 	return nil
 }
@@ -165,27 +163,6 @@ func (c *Client[W, I]) shownEnding() *ending[W, I] {
 		return nil
 	}
 	return c.ending
-}
-
-// diagnose compares a snapshot with its prediction, if the host has run those ticks with the very same inputs.
-func (c *Client[W, I]) diagnose(a *arrival, truth *Frame[W, I], now time.Time) {
-	predicted := c.history.At(a.Tick)
-	if begun := c.predictor.begun.after; begun != nil && begun.Tick == a.Tick { // on a fast link, the host answers within the tick
-		predicted = begun
-	}
-	if predicted == nil || predicted.Tick != a.Tick || now.Before(c.nextCompare) {
-		return
-	}
-	if predicted.basis < a.lastSurprise || predicted.basis == a.Tick {
-		return
-	}
-	if len(a.data) > smallState {
-		c.nextCompare = now.Add(compareGap)
-	}
-	if field, differs := c.rules.Plan.Difference(predicted.World, truth.World); differs {
-		c.nextCompare = now.Add(mismatchGap)
-		c.match.Mismatches = append(c.match.Mismatches, match.Mismatch{Tick: a.Tick, Field: field})
-	}
 }
 
 // Step predicts a tick, from the end of an earlier one. A partial step is that of the tick that is being drawn.
@@ -226,8 +203,8 @@ func (c *Client[W, I]) Confirmed() *match.State[W, I] {
 	if end := c.shownEnding(); end != nil && (c.newest != nil || end.moment.Match >= c.predictor.runner.Match) {
 		return &end.State
 	}
-	if c.newest == nil {
+	if c.exact == nil {
 		return nil
 	}
-	return &c.newest.State
+	return &c.exact.State
 }

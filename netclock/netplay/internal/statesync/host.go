@@ -1,7 +1,9 @@
 package statesync
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -23,17 +25,20 @@ type Host[W, I any] struct {
 	sources   HostSources[I]
 	perSecond netclock.Tick // the most snapshots
 
-	viewers   map[wire.Seat]*viewer
-	encoder   encoder
-	surprises surprises
-	seated    []turn.Player[I]
-	firstTick netclock.Tick
-	sent      netclock.Tick // the last that was due to be sent
+	viewers        map[wire.Seat]*viewer
+	empty          *match.Image
+	teller         teller
+	censor         *censor[W, I] // nil if every client is sent the whole world
+	before, seated []turn.Player[I]
+	firstTick      netclock.Tick
+	sent           netclock.Tick // the last that was due to be sent
 }
 
 // A viewer is a client that gets snapshots.
 type viewer struct {
 	sender
+	visible   *match.Image // the last that a censor has made for it
+	nextAudit time.Time
 	lastGuess netclock.Tick   // in which its own input was late
 	guesses   []netclock.Tick // the same, for as long as a tap of theirs may still run
 	lastTap   netclock.Tick   // the tick for which its newest tap was read, among the taps that have run
@@ -55,36 +60,19 @@ func (v *viewer) surelySettled(tick netclock.Tick) netclock.Tick {
 	return tick
 }
 
-// surprises remembers when something last happened that a client could not have predicted. Its own input is never that.
-type surprises struct {
-	last    netclock.Tick
-	by      wire.Seat
-	earlier netclock.Tick // the last by anyone else
-}
-
-func (s *surprises) add(tick netclock.Tick, by wire.Seat) {
-	if by != s.by {
-		s.earlier = s.last
-	}
-	s.last, s.by = tick, by
-}
-
-func (s *surprises) lastFor(seat wire.Seat) netclock.Tick {
-	if seat == s.by {
-		return s.earlier
-	}
-	return s.last
-}
-
 // NewHost returns one that sends up to perSecond snapshots.
 func NewHost[W, I any](m *match.Host[W, I], sources HostSources[I], perSecond int) *Host[W, I] {
-	return &Host[W, I]{match: m, sources: sources, perSecond: netclock.Tick(perSecond), viewers: map[wire.Seat]*viewer{}}
+	h := &Host[W, I]{match: m, sources: sources, perSecond: netclock.Tick(perSecond), viewers: map[wire.Seat]*viewer{}}
+	if h.empty = (&match.Image{World: m.Sim.Rules.Plan.EmptyImage()}); m.Sim.Rules.Trim != nil {
+		h.censor = newCensor(m.Sim.Rules)
+	}
+	return h
 }
 
 // Welcome follows each hello.
 func (h *Host[W, I]) Welcome(s *seats.Seat, _ *seats.Hello, _ match.Now) {
 	if h.viewers[s.ID] == nil {
-		h.viewers[s.ID] = &viewer{sender: sender{peer: s.Peer}}
+		h.viewers[s.ID] = &viewer{sender: sender{peer: s.Peer, empty: h.empty}}
 	}
 	h.viewers[s.ID].restart(&h.match.Out)
 	h.viewers[s.ID].lastTap = h.match.Sim.Tick
@@ -98,8 +86,8 @@ func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now 
 	if kind != wire.SnapshotAck {
 		return nil
 	}
-	if number := r.Uvarint(); r.Err() == nil {
-		h.viewers[s.ID].acknowledge(number, now.Time, &h.match.Out)
+	if v, number, faults := h.viewers[s.ID], r.Uvarint(), r.Byte(); r.Err() == nil {
+		v.trust.take(faults, v.acknowledge(number, now.Time, &h.match.Out))
 	}
 	return r.Err()
 }
@@ -107,7 +95,6 @@ func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now 
 // StartMatch follows the match's Start.
 func (h *Host[W, I]) StartMatch(match.Now) error {
 	h.firstTick, h.sent = h.match.Sim.Tick+1, 0
-	h.surprises = surprises{last: h.firstTick}
 	for _, v := range h.viewers {
 		v.lastGuess, v.guesses, v.lastTap = 0, nil, h.match.Sim.Tick
 	}
@@ -133,17 +120,23 @@ func (h *Host[W, I]) Tick(tick netclock.Tick, now match.Now) error {
 			return err
 		}
 	}
-	isSurprise := tick != sim.Tick+1 || len(t.Commands) > 0 || !turn.SamePeople(sim.Players, t.Players)
+	// Commands are between one client and the host, so the others get only what comes of them.
+	isPublic := h.censor == nil && len(t.Commands) == 0 && tick == sim.Tick+1
+	h.before = append(h.before[:0], sim.Players...)
 	result, err := h.match.Run(&t, now)
-	if isSurprise || result.LookedBack || sim.Rules.Hide != nil {
-		h.surprises.add(tick, wire.Nobody)
+	if !isPublic {
+		h.teller.addTurn(sim.Moment(), nil)
+		return err
 	}
+	for i := 0; i < len(t.Players) && !result.LookedBack; i++ { // it changes in every tick, and has made no difference
+		t.Players[i].ViewAge = 0
+	}
+	h.teller.addTurn(sim.Moment(), t.Append(nil, h.before, 0))
 	return err
 }
 
 // readAction replaces what was expected of a player.
 func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick, limits turn.Limits) (err error) {
-	expected, wasMissing := p.Data, p.Missing
 	switch {
 	case p.Bot:
 		p.Action, err = h.match.PlayBot(p.ID)
@@ -160,9 +153,6 @@ func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick, limits tu
 		if !sent.Missing && sent.HasTap() {
 			v.lastTap = max(v.lastTap, tick-sent.LateBy)
 		}
-	}
-	if p.Data != expected || p.Missing != wasMissing || p.LateBy > 0 {
-		h.surprises.add(tick, p.ID)
 	}
 	return err
 }
@@ -183,6 +173,7 @@ func (h *Host[W, I]) Frame(now match.Now) error {
 	if isDue {
 		h.sent = sim.Tick
 	}
+	mayAudit := h.censor != nil
 	for _, s := range h.match.Seats.All() {
 		if !s.IsConnected() {
 			continue
@@ -192,29 +183,26 @@ func (h *Host[W, I]) Frame(now match.Now) error {
 		if !isDue || !v.wants(&next, h.sources.Traffic, now.Time, out) {
 			continue
 		}
-		visible, err := h.visibleTo(s.ID)
+		visible, err := h.visibleTo(s.ID, v)
 		if err != nil {
 			return err
 		}
-		next.lastSurprise = max(h.surprises.lastFor(s.ID), v.lastGuess)
+		var audit []byte
+		if i, plays := turn.Find(sim.Players, s.ID); plays && mayAudit && v.base.match == sim.Match && now.Time.After(v.nextAudit) {
+			audit = h.censor.audit(sim.Constants, &sim.Players[i], v.base.Image, visible)
+			mayAudit, v.nextAudit = false, now.Time.Add(auditGap)
+		}
 		next.settled, next.effectMessages = v.settled(sim.Tick, turn.LimitsAt(sim.Rate, now.Scale)), s.Effects.Messages
-		v.send(&h.encoder, &next, visible, now.Time, out)
+		v.send(&h.teller, next, visible, audit, now.Time, out)
 	}
 	return nil
 }
 
-func (h *Host[W, I]) visibleTo(seat wire.Seat) (*match.Encoded, error) {
-	sim := h.match.Sim
-	if sim.Rules.Hide == nil {
-		return sim.Encoded()
+func (h *Host[W, I]) visibleTo(seat wire.Seat, v *viewer) (*match.Image, error) {
+	whole, err := h.match.Sim.Image()
+	if err != nil || h.censor == nil {
+		return whole, err
 	}
-	visible := match.State[W, I]{Players: slices.Clone(sim.Players), World: new(W)}
-	for i := range visible.Players {
-		visible.Players[i].Input = turn.Input[I]{}
-	}
-	if err := sim.Rules.Plan.Copy(visible.World, sim.World); err != nil {
-		return nil, err
-	}
-	sim.Rules.Hide(visible.World, seat)
-	return visible.Encode(sim.Rules, 0)
+	v.visible, err = h.censor.imageFor(seat, &h.match.Sim.State, cmp.Or(v.visible, whole))
+	return v.visible, err
 }

@@ -13,7 +13,6 @@ import (
 type Frame[W, I any] struct {
 	// The players of a snapshot have what is expected of their next inputs, and so do those of a prediction from it.
 	match.State[W, I]
-	basis   netclock.Tick // of the snapshot that it was predicted from, with no tick left out; or 0
 	effects []effect.Emitted
 	// lateTaps are this player's, for ticks that the host has run without them. The host will run them
 	// when they come, so they stay in the prediction, and the shots that they fired do not vanish meanwhile.
@@ -66,9 +65,6 @@ func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own t
 	f.Tick, f.Players, f.World = tick, before.Players, new(W)
 	if !f.lateTaps.IsEmpty() {
 		own = f.lateTaps.Apply(tick, own, turn.LimitsAt(p.runner.Rate, now.Scale))
-	}
-	if before.Tick == tick-1 && own.LateBy == 0 { // the host may run a late tap in another tick, which is no fault of Step's
-		f.basis = before.basis
 	}
 	p.players = append(p.players[:0], before.Players...)
 	if i, plays := turn.Find(p.players, p.runner.OnlyOf); plays {

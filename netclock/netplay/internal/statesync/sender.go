@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -15,53 +14,48 @@ const (
 	resendAfter = 200 * time.Millisecond
 	// Snapshots in pieces that get nothing through for piecesPatience go as transfers, which lose none.
 	piecesPatience = 2 * time.Second
+	// So does one of over suddenSize bytes and suddenGain times the last, which each next one would repeat.
+	suddenSize, suddenGain = 6 * pieceSize, 3
+	// A snapshot waits for a crowded link for at most crowdPatience, since the crowd may be the game's own messages.
+	crowdPatience = 100 * time.Millisecond
 )
-
-// An encoder makes the deltas of all of a host's senders. Clients with the same base share the work.
-type encoder struct {
-	differ     delta.Differ
-	state      *match.Encoded
-	deltas     map[*match.Encoded][]byte // to state, by base
-	body, head []byte
-}
-
-func (e *encoder) delta(from *base, to *match.Encoded) []byte {
-	if to != e.state {
-		e.state, e.deltas = to, map[*match.Encoded][]byte{}
-	}
-	if e.deltas[from.state] == nil {
-		e.deltas[from.state] = e.differ.Append(nil, from.data(), to.Data)
-	}
-	return e.deltas[from.state]
-}
 
 // A sender is the snapshots to one client.
 type sender struct {
 	peer           netclock.PeerID
 	last           uint64
-	base           base   // the newest that the client has acknowledged
+	older, base    base   // the two newest that the client has acknowledged
 	sent           []base // since then
+	trust          trust
 	newest         stamp
+	newestSize     int
 	sentAt         time.Time
 	ackedAt        time.Time
 	isTransferring bool
+	empty          *match.Image
 }
 
 // restart makes the next snapshot whole.
 func (s *sender) restart(out *wire.Outbox) {
 	out.Add(s.peer, wire.CancelTransfer)
-	*s = sender{peer: s.peer, last: s.last}
+	*s = sender{peer: s.peer, last: s.last, empty: s.empty, base: base{Image: s.empty}}
 }
 
-// acknowledge takes the number of a snapshot that the client has, or 0 if it lacks a base.
-func (s *sender) acknowledge(number uint64, now time.Time, out *wire.Outbox) {
+// acknowledge takes the number of a snapshot that the client has, or 0 if it lacks a base. It reports whether that is news.
+func (s *sender) acknowledge(number uint64, now time.Time, out *wire.Outbox) (isNews bool) {
 	if number == 0 && s.base.number != 0 {
 		s.restart(out)
 	}
-	if i := slices.IndexFunc(s.sent, func(b base) bool { return b.number == number }); i >= 0 {
-		s.base, s.ackedAt = s.sent[i], now
-		s.sent = slices.Delete(s.sent, 0, i+1)
+	i := slices.IndexFunc(s.sent, func(b base) bool { return b.number == number })
+	if i < 0 {
+		return false
 	}
+	if s.sent[i].moment() != s.base.moment() {
+		s.older = s.base
+	}
+	s.base, s.ackedAt = s.sent[i], now
+	s.sent = slices.Delete(s.sent, 0, i+1)
+	return true
 }
 
 // lacks reports whether the client may not have a state, or all that its stamp says.
@@ -70,17 +64,64 @@ func (s *sender) lacks(next *stamp, now time.Time) bool {
 	return next.Moment != s.newest.Moment || next.isLast != s.newest.isLast || mayBeLost
 }
 
-// wants reports whether to send a snapshot now. One never waits behind another.
+// wants reports whether to send a snapshot now. A large one never waits behind another.
 func (s *sender) wants(next *stamp, trafficTo func(netclock.PeerID) wire.Traffic, now time.Time, out *wire.Outbox) bool {
 	if s.isTransferring && trafficTo(s.peer).HasTransferred {
 		s.isTransferring = false
 		s.acknowledge(s.last, now, out)
 	}
-	return s.lacks(next, now) && !trafficTo(s.peer).IsBusy
+	if !s.lacks(next, now) {
+		return false
+	}
+	traffic := trafficTo(s.peer)
+	return !traffic.IsBlocked && (!traffic.IsCrowded || s.newestSize <= wire.SmallSize || now.Sub(s.sentAt) > crowdPatience)
 }
 
-func (s *sender) send(e *encoder, next *stamp, state *match.Encoded, now time.Time, out *wire.Outbox) {
-	e.body = append(next.append(e.body[:0], s.base.match), e.delta(&s.base, state)...)
+// ask fills in what the next snapshot has. A match's last does not rely on the client, which may by then be in the next.
+func (s *sender) ask(t *teller, next *stamp) question {
+	next.hasTurns = t.hasTurns(s.base.moment(), next.Moment)
+	next.hasDifference = !next.hasTurns || !s.trust.holds() || next.isLast
+	q := question{base: s.base.Image, hasTurns: next.hasTurns, hasDifference: next.hasDifference}
+	if next.hasDifference && s.older.match == next.Match && s.base.match == next.Match && s.older.number != 0 {
+		q.older, next.older = s.older.Image, s.base.number-s.older.number
+	}
+	return q
+}
+
+// send takes an audit, or nil.
+func (s *sender) send(t *teller, next stamp, state *match.Image, audit []byte, now time.Time, out *wire.Outbox) {
+	told := t.tell(s.ask(t, &next), state)
+	data := told.data
+	isSudden := len(data) > max(suddenSize, suddenGain*s.newestSize) || (s.base.number == 0 && len(data) > pieceSize)
+	if isSudden || (told.hasWhole && len(data) > pieceSize) {
+		data, next.isCompressed = told.smallest()
+	}
+	next.hasAudit = audit != nil
+	var buffers [2][48]byte
+	head := next.append(buffers[0][:0], s.base.moment())
+	if next.hasAudit {
+		head = wire.AppendBytes(head, audit)
+	}
+	s.remember(&next, state, len(told.data), now)
+
+	h := header{number: s.last, base: s.base.number, count: (len(head) + len(data) + pieceSize - 1) / pieceSize}
+	piecesAreRisky := isSudden || now.Sub(s.ackedAt) > piecesPatience
+	s.isTransferring = next.hasDifference && (h.count > maxPieces || (h.count > 1 && piecesAreRisky))
+	switch {
+	case s.isTransferring:
+		h.count = 1
+		out.Add(s.peer, wire.Transfer, h.append(nil), head, data)
+	case h.count == 1:
+		out.Add(s.peer, wire.Unreliable, h.append(buffers[1][:0]), head, data)
+	default:
+		for piece := range slices.Chunk(slices.Concat(head, data), pieceSize) {
+			out.Add(s.peer, wire.Unreliable, h.append(buffers[1][:0]), piece)
+			h.piece++
+		}
+	}
+}
+
+func (s *sender) remember(next *stamp, state *match.Image, size int, now time.Time) {
 	if len(s.sent) == 0 {
 		s.ackedAt = now
 	}
@@ -89,18 +130,5 @@ func (s *sender) send(e *encoder, next *stamp, state *match.Encoded, now time.Ti
 	}
 	s.last++
 	s.sent = append(s.sent, base{s.last, next.Match, state})
-	s.newest, s.sentAt = *next, now
-
-	h := header{number: s.last, base: s.base.number, count: (len(e.body) + pieceSize - 1) / pieceSize}
-	piecesAreRisky := h.base == 0 || now.Sub(s.ackedAt) > piecesPatience
-	if s.isTransferring = h.count > maxPieces || (h.count > 1 && piecesAreRisky); s.isTransferring {
-		h.count = 1
-		out.Add(s.peer, wire.Transfer, h.append(nil), e.body)
-		return
-	}
-	for piece := range slices.Chunk(e.body, pieceSize) {
-		e.head = h.append(e.head[:0])
-		out.Add(s.peer, wire.Unreliable, e.head, piece)
-		h.piece++
-	}
+	s.newest, s.newestSize, s.sentAt = *next, size, now
 }

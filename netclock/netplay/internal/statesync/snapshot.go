@@ -1,4 +1,5 @@
-// Package statesync is the host's and the client's side of snapshots. Each travels as its difference from one that the client has.
+// Package statesync is the host's and the client's side of snapshots. Each is told against a state that the client has:
+// as the turns since then, while the client's Step gives the host's results, and otherwise as a difference too.
 package statesync
 
 import (
@@ -6,6 +7,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/table"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -15,75 +17,95 @@ const (
 	// A snapshot of more than maxPieces datagrams goes as a transfer.
 	maxPieces = 64
 	pieceSize = netclock.MaxDatagramSize - wire.MarkSize - 1 - 2*binary.MaxVarintLen32 - 2
+	// A snapshot has up to maxTurns, of maxTurnBytes in all. Those are one frame's work for the client.
+	maxTurns, maxTurnBytes = 64, 4 * pieceSize
 )
 
-// A base is a snapshot that a later one may differ from. The zero base is the empty state.
+// A base is a snapshot that a later one may be told against. Number 0 is the empty state.
 type base struct {
 	number uint64
 	match  netclock.MatchID
-	state  *match.Encoded
+	*match.Image
 }
 
-func (b *base) data() []byte {
-	if b.state == nil {
-		return nil
+// forecastOf returns the base of a difference for a tick. older may be nil.
+func forecastOf(older, newer *match.Image, tick netclock.Tick) table.Base {
+	if older == nil {
+		return table.Base{Newer: newer.World}
 	}
-	return b.state.Data
+	return table.Base{Older: older.World, Newer: newer.World, Gap: int64(newer.Tick - older.Tick), Ahead: int64(tick - newer.Tick)}
 }
 
 // A header opens each piece of a snapshot.
 type header struct {
-	number, base uint64 // of this snapshot and of the one that it differs from
+	number, base uint64 // of this snapshot and of the one that it is told against
 	piece, count int
 }
 
 func (h header) append(b []byte) []byte {
 	b = binary.AppendUvarint(append(b, byte(wire.Snapshot)), h.number)
-	b = binary.AppendUvarint(b, h.number-h.base)
-	return append(b, byte(h.piece), byte(h.count))
+	b = append(binary.AppendUvarint(b, h.number-h.base), byte(h.count))
+	if h.count > 1 {
+		b = append(b, byte(h.piece))
+	}
+	return b
 }
 
 func readHeader(r *wire.Reader) (h header) {
 	h.number = r.Uvarint()
 	back := r.Uvarint()
-	h.base = h.number - back
-	h.piece, h.count = int(r.Byte()), int(r.Byte())
+	if h.base, h.count = h.number-back, int(r.Byte()); h.count > 1 {
+		h.piece = int(r.Byte())
+	}
 	r.Require(0 < back && back <= h.number && h.piece < h.count && h.count <= maxPieces)
 	return h
 }
 
-// A stamp opens a snapshot's body, and the delta follows.
+// A stamp opens a snapshot's body. It has what differs from one client to another.
 type stamp struct {
 	wire.Moment
 	isLast bool // of its match
-	// lastSurprise is the last tick in which anything happened that this client could not have predicted.
-	lastSurprise netclock.Tick
 	// settled is the tick up to which the host awaits no tap of this client's. A tap of a later tick is not in this state.
 	settled netclock.Tick
 	// A client that has had effectMessages has every effect up to this tick, unless the host owes it more.
 	effectMessages uint64
 	owesEffects    bool
+
+	// What follows it, in this order. Without turns there are the players, and always a difference.
+	hasAudit, isCompressed, hasTurns, hasDifference bool
+	older                                           uint64 // how many snapshots before the base the other of a forecast is, or 0
 }
 
-// append leaves out the match if it is the base's.
-func (s *stamp) append(b []byte, baseMatch netclock.MatchID) []byte {
-	b = wire.AppendFlags(binary.AppendUvarint(b, uint64(s.Tick)), s.Match != baseMatch, s.isLast, s.owesEffects)
-	if s.Match != baseMatch {
-		b = binary.BigEndian.AppendUint64(b, uint64(s.Match))
+// append tells the moment against the base's.
+func (s *stamp) append(b []byte, base wire.Moment) []byte {
+	isWhole := s.Match != base.Match || s.Tick < base.Tick
+	b = wire.AppendFlags(b, isWhole, s.isLast, s.owesEffects, s.hasAudit, s.isCompressed, s.hasTurns, s.hasDifference)
+	if isWhole {
+		b = s.Append(b)
+	} else {
+		b = binary.AppendUvarint(b, uint64(s.Tick-base.Tick))
 	}
-	b = binary.AppendUvarint(b, uint64(max(s.Tick-s.lastSurprise, 0)))
 	b = binary.AppendUvarint(b, uint64(max(s.Tick-s.settled, 0)))
-	return binary.AppendUvarint(b, s.effectMessages)
+	b = binary.AppendUvarint(b, s.effectMessages)
+	if s.hasDifference {
+		b = binary.AppendUvarint(b, s.older)
+	}
+	return b
 }
 
-func readStamp(r *wire.Reader, baseMatch netclock.MatchID) (s stamp) {
-	var hasMatch bool
-	s.Match, s.Tick = baseMatch, r.Tick()
-	if r.Flags(&hasMatch, &s.isLast, &s.owesEffects); hasMatch {
-		s.Match = netclock.MatchID(r.Fixed(8))
+func readStamp(r *wire.Reader, base wire.Moment) (s stamp) {
+	var isWhole bool
+	if r.Flags(&isWhole, &s.isLast, &s.owesEffects, &s.hasAudit, &s.isCompressed, &s.hasTurns, &s.hasDifference); isWhole {
+		s.Moment = r.Moment()
+	} else {
+		s.Moment = wire.Moment{Match: base.Match, Tick: base.Tick + r.Tick()}
 	}
-	s.lastSurprise = s.Tick - r.Tick()
 	s.settled = s.Tick - r.Tick()
-	s.effectMessages = r.Uvarint()
+	if s.effectMessages = r.Uvarint(); s.hasDifference {
+		s.older = r.Uvarint()
+	}
+	r.Require(s.Tick < 1<<61 && (s.hasTurns || s.hasDifference) && (!s.hasTurns || (!isWhole && s.Tick-base.Tick <= maxTurns)))
 	return s
 }
+
+func (b *base) moment() wire.Moment { return wire.Moment{Match: b.match, Tick: b.Tick} }

@@ -9,6 +9,9 @@ import (
 // MarkSize is the bytes that the link puts before each message, to tell it from the game's own.
 const MarkSize = 8
 
+// SmallSize is the most bytes in an unreliable message that shares a packet with the inputs or their reports, and waits for nothing of the game's.
+const SmallSize = 256
+
 // A Way is how a letter travels.
 type Way uint8
 
@@ -65,7 +68,8 @@ func (o *Outbox) Drain() iter.Seq[Letter] {
 
 // A Traffic is the state of the way to one peer.
 type Traffic struct {
-	IsBusy bool // a snapshot would have to wait behind something
+	IsBlocked bool // by a transfer, or it is gone
+	IsCrowded bool // a message that is not small would have to wait behind others
 	// HasTransferred says that the last transfer has arrived.
 	HasTransferred bool
 }

@@ -25,6 +25,7 @@ const (
 	Checkpoint
 	Turns
 	Terms
+	Loading
 )
 
 // ErrMalformed is any message that does not parse.
