@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -18,11 +19,13 @@ var mixSeeds = flag.Int("mixes", 6, "the number of seeded mixes of features")
 
 // A mix is a game in which anything may happen at any time. Every press and command has a number of its own.
 type mix struct {
-	t      *testing.T
-	match  *tallyMatch
-	random *rand.Rand
-	guests []*guest
-	last   int // of the numbers
+	t       *testing.T
+	match   *tallyMatch
+	mode    netplay.Mode
+	options netplay.Options
+	random  *rand.Rand
+	guests  []*guest
+	last    int // of the numbers
 	// confirmed has the world of each tick of each match, as the first peer to confirm it had it.
 	confirmed map[[2]int]string
 }
@@ -62,7 +65,16 @@ func (x *mix) join() {
 	if x.random.IntN(5) == 0 {
 		input = nil
 	}
-	g.tallyPeer = x.match.Join(links[x.random.IntN(len(links))], input)
+	r := mixRules(x.mode)
+	if hasOtherBits := x.mode == netplay.Snapshots && len(x.guests)%2 == 1; hasOtherBits {
+		step, every := r.Step, netclock.Tick(1+100*(len(x.guests)/2)) // the rarer ones go back and forth between turns and differences
+		r.Step = func(w *tally, t tallyTurn) {
+			if step(w, t); t.Tick%every == 0 {
+				w.Wind = math.Nextafter(w.Wind, 0)
+			}
+		}
+	}
+	g.tallyPeer = x.match.JoinWith(named(x.t, links[x.random.IntN(len(links))]), input, r, x.options)
 	x.add(g)
 }
 
@@ -78,7 +90,7 @@ func (x *mix) add(g *guest) {
 		if last = tick; g.hearsAfter < 0 {
 			g.hearsAfter = len(w.Ran)
 		}
-		key, ours := [2]int{w.Places[netplay.Nobody], int(tick)}, fmt.Sprint(w.Ticks, w.Places, len(w.Ran))
+		key, ours := [2]int{w.Places[netplay.Nobody], int(tick)}, fmt.Sprint(w.Ticks, w.Wind, w.Places, len(w.Ran))
 		if theirs, found := x.confirmed[key]; found && theirs != ours {
 			x.t.Fatalf("match and tick %d are %s for one peer, and %s for another", key, ours, theirs)
 		}
@@ -191,7 +203,7 @@ func TestInAnyMixAllAgreeAndEverythingHappensOnceAndTheReplayEndsTheSame(t *test
 				s.HostInput = host.keys.read
 			}
 			playTally(t, mixRules(mode), s, func(t *testing.T, m *tallyMatch) {
-				x.t, x.match, host.tallyPeer = t, m, m.Host
+				x.t, x.match, x.mode, x.options, host.tallyPeer = t, m, mode, s.Options, m.Host
 				var file bytes.Buffer
 				recording, err := m.Host.Game.Record(&file)
 				must(t, err)

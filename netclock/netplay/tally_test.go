@@ -20,6 +20,7 @@ type (
 	}
 	tally struct {
 		Ticks  int
+		Wind   float64
 		Places map[netplay.PlayerID]int
 		Ran    []int // the numbers of the presses and the commands
 	}
@@ -48,6 +49,7 @@ func (c *clicker) read() clicker {
 
 func stepTally(w *tally, t tallyTurn) {
 	w.Ticks++
+	w.Wind = w.Wind*0.9 + float64(w.Ticks%7)
 	for _, p := range t.Players {
 		w.Places[p.ID] += int(p.Input.Move)
 		if p.Input.Press != 0 {

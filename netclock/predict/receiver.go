@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"encoding/binary"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -245,19 +244,17 @@ func (r *receiver) nextReport() netclock.PeerID {
 
 func (c *client) appendReport(b []byte) []byte {
 	c.due, c.reported = false, c.newest
-	first := c.newest - reportTicks + 1
-	b = appendHeader(b, kindReport, first)
-	o := outcome{epoch: c.tag.epoch, inputs: uint32(c.stats.Inputs), late: uint32(c.stats.LateInputs), lost: uint32(c.stats.LostInputs)}
-	for i := range netclock.Tick(reportTicks) {
-		early := int16(notArrived)
-		in := c.inputs.get(first + i)
+	r := report{first: c.newest - reportTicks + 1, epoch: c.tag.epoch}
+	r.inputs, r.late, r.lost = uint32(c.stats.Inputs), uint32(c.stats.LateInputs), uint32(c.stats.LostInputs)
+	for i := range r.early {
+		r.early[i] = notArrived
+		in := c.inputs.get(r.first + netclock.Tick(i))
 		if in != nil && in.arrived {
-			early = in.early
+			r.early[i] = in.early
 		}
 		if in != nil && in.guessed {
-			o.guessed |= 1 << i
+			r.guessed |= 1 << i
 		}
-		b = binary.BigEndian.AppendUint16(b, uint16(early))
 	}
-	return o.append(b)
+	return r.append(b)
 }

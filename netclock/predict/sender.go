@@ -185,7 +185,7 @@ func (s *sender) receive(report []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	slot := &s.reports[s.waiting%maxReports]
-	*slot = append((*slot)[:0], report[:min(len(report), reportSize)]...)
+	*slot = append((*slot)[:0], report[:min(len(report), mostReportSize)]...)
 	s.waiting++
 }
 
@@ -198,17 +198,16 @@ func (s *sender) readReports(now time.Duration) {
 	s.waiting = 0
 }
 
-func (s *sender) readReport(now time.Duration, report []byte) {
+func (s *sender) readReport(now time.Duration, data []byte) {
 	s.unreported = -1
 	s.pacer.noteHeard(now)
-	_, first, items := readHeader(report)
-	outcome, ok := readOutcome(report)
+	outcome, ok := readReport(data)
 	if !ok || outcome.epoch != s.tag.epoch {
 		return
 	}
 	s.tally.Inputs, s.tally.LateInputs, s.tally.LostInputs = int64(outcome.inputs), int64(outcome.late), int64(outcome.lost)
-	for i := range reportTicks {
-		tick, early := first+netclock.Tick(i), int16(items.Uint16())
+	for i, early := range outcome.early {
+		tick := outcome.first + netclock.Tick(i)
 		o := s.sent.get(tick)
 		if o == nil {
 			continue

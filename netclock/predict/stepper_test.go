@@ -116,7 +116,7 @@ func TestGoldenBytes(t *testing.T) {
 		"02 01 0000000000000102 00000000000000a1 00000002": tag{0xa1, 2}.append(appendHeader(nil, kindInputs, 0x102)),
 		"0140 81 ab 0003 ff 0140 01 ab":                    input.append(appendSkip(input.append(nil, true), 3), false),
 		"02 02 ffffffffffffffff":                           appendHeader(nil, kindReport, -1),
-		"00000001 00000002 00000003 00000004 00000005":     outcome{1, 2, 3, 4, 5}.append(nil),
+		"02 02 0000000000000009 00000001 02 03 04 05  0a 01 faff03 feff03" + strings.Repeat("00", 28):        (&report{9, 1, 2, 3, 4, 5, [reportTicks]int16{5, 4, notArrived + 1}}).append(nil),
 		"0000000000000001" + strings.Repeat("00", 48) + "0000000000000008 0000000000000000 4000000000000000": appendStats(nil, &stats),
 	} {
 		if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {

@@ -25,10 +25,9 @@ const (
 	// An item's length has extraFlag added for an extra copy. An item of skipLength skips ticks.
 	extraFlag, skipLength = 128, 255
 
-	reportTicks = 32
-	outcomeAt   = headerSize + 2*reportTicks
-	reportSize  = outcomeAt + 20
-	reportUnit  = 200 * time.Microsecond
+	reportTicks    = 32
+	mostReportSize = headerSize + 4 + 4*binary.MaxVarintLen32 + reportTicks*binary.MaxVarintLen16
+	reportUnit     = 200 * time.Microsecond
 	// In place of its earliness, a report says that an input has not arrived, or only as an extra copy.
 	notArrived, rescued = math.MinInt16, math.MinInt16 + 1
 )
@@ -100,26 +99,48 @@ func (t tag) append(b []byte) []byte {
 
 func readTag(r *wire.Reader) tag { return tag{netclock.MatchID(r.Uint64()), r.Uint32()} }
 
-// An outcome ends a report, and says what the host's game was given.
-type outcome struct {
+// A report says how a client's inputs have fared.
+type report struct {
+	first              netclock.Tick
 	epoch              uint32
-	guessed            uint32 // a bit for each tick of the report, from the lowest
+	guessed            uint32 // a bit for each tick, from the lowest
 	inputs, late, lost uint32 // as in Stats
+	early              [reportTicks]int16
 }
 
-func (o outcome) append(b []byte) []byte {
-	for _, field := range [...]uint32{o.epoch, o.guessed, o.inputs, o.late, o.lost} {
-		b = binary.BigEndian.AppendUint32(b, field)
+// append writes each earliness as its distance from the one before, which is small.
+func (r *report) append(b []byte) []byte {
+	b = binary.BigEndian.AppendUint32(appendHeader(b, kindReport, r.first), r.epoch)
+	for _, field := range [...]uint32{r.guessed, r.inputs, r.late, r.lost} {
+		b = binary.AppendUvarint(b, uint64(field))
+	}
+	var last int16
+	for _, early := range r.early {
+		b, last = binary.AppendVarint(b, int64(early-last)), early
 	}
 	return b
 }
 
-func readOutcome(report []byte) (o outcome, ok bool) {
-	if len(report) < reportSize {
-		return o, false
+func readReport(data []byte) (r report, ok bool) {
+	if len(data) < headerSize+4 {
+		return r, false
 	}
-	r := wire.NewReader(report[outcomeAt:])
-	return outcome{r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32()}, true
+	_, r.first, _ = readHeader(data)
+	r.epoch, data = binary.BigEndian.Uint32(data[headerSize:]), data[headerSize+4:]
+	for _, field := range [...]*uint32{&r.guessed, &r.inputs, &r.late, &r.lost} {
+		value, size := binary.Uvarint(data)
+		*field, data = uint32(value), data[max(size, 0):]
+	}
+	var last int16
+	for i := range r.early {
+		distance, size := binary.Varint(data)
+		if size <= 0 {
+			return r, false
+		}
+		last += int16(distance)
+		r.early[i], data = last, data[size:]
+	}
+	return r, true
 }
 
 // clientCounts are the counts that a client sends its host, in the order of the wire.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -64,6 +65,12 @@ func (k *keys) UnmarshalBinary(data []byte) error {
 func (m busyMatch) play(p pair) (o outcome, err error) {
 	start := time.Now()
 	hostEnd := &tap{Conn: p.host, take: func(e netclock.LinkEvent) { o.up.take(e.Data, time.Since(start), m.oneWay()) }}
+	var inputBytes atomic.Int64
+	hostEnd.takeInputs = func(size int) {
+		if time.Since(start) >= warmUp {
+			inputBytes.Add(int64(size))
+		}
+	}
 	clientEnd := &tap{Conn: p.client, take: func(e netclock.LinkEvent) {
 		switch {
 		case e.Transfer:
@@ -115,6 +122,7 @@ func (m busyMatch) play(p pair) (o outcome, err error) {
 	})
 	cancel()
 	running.Wait()
+	o.up.bytes += float64(inputBytes.Load()) // they take their share of the link, and bare quic-go has none
 	o.seconds = (m.length - warmUp).Seconds()
 	return o, err
 }

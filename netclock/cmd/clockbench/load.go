@@ -22,6 +22,9 @@ type usage struct {
 	Answered    float64 `json:"pings_answered_percent"`
 }
 
+// isSaturated reports whether a host has lost pings on loopback, or has run its ticks late by over half of one.
+func (u usage) isSaturated() bool { return u.Answered < 99.9 || u.Lateness > 500.0/tickRate }
+
 type loadResult struct {
 	Clients int   `json:"clients"`
 	Ours    usage `json:"ebitempo"`
@@ -58,11 +61,15 @@ func load(b bench, args []string) error {
 		}
 		results = append(results, loadResult{clients, typical(usages[ourHost]), typical(usages[echoHost])})
 	}
-	lines := []string{"clients\thost\tcores\tKB/client\tp99 late ms\tjumps\tanswered %\tidle frame ns"}
+	lines := []string{"clients\thost\tcores\tKB/client\tp99 late ms\tjumps\tanswered %\tidle frame ns\tpings"}
 	for _, r := range results {
+		pings := [2]string{"judged", ""}
+		if r.Echo.isSaturated() {
+			pings = [2]string{"not judged", "saturated"}
+		}
 		for i, u := range []usage{r.Ours, r.Echo} {
-			lines = append(lines, fmt.Sprintf("%d\t%s\t%.3f\t%.1f\t%.2f\t%.0f\t%.1f\t%s",
-				r.Clients, []string{ourHost, echoHost}[i], u.CPU, u.KBPerClient, u.Lateness, u.Skipped, u.Answered, orDash(u.FrameCost)))
+			lines = append(lines, fmt.Sprintf("%d\t%s\t%.3f\t%.1f\t%.2f\t%.0f\t%.1f\t%s\t%s",
+				r.Clients, []string{ourHost, echoHost}[i], u.CPU, u.KBPerClient, u.Lateness, u.Skipped, u.Answered, orDash(u.FrameCost), pings[i]))
 		}
 	}
 	return errors.Join(printTable(b.out, lines), writeJSON(*output, results), judgeLoad(results).err())
@@ -92,7 +99,9 @@ func judgeLoad(results []loadResult) (v verdict) {
 		v.atMost(name+"KB per client above the echo's", r.Ours.KBPerClient-r.Echo.KBPerClient, 16)
 		v.atMost(name+"p99 lateness above the echo's, in ms", r.Ours.Lateness-r.Echo.Lateness, 2)
 		v.atMost(name+"jumps", r.Ours.Skipped, 0)
-		v.atMost(name+"% of pings unanswered", 100-r.Ours.Answered, 2)
+		if !r.Echo.isSaturated() {
+			v.atMost(name+"% of pings unanswered", 100-r.Ours.Answered, 2)
+		}
 		if r.Clients > first.Clients {
 			v.atMost(name+"CPU per client over that of the first size", r.Ours.CPU/float64(r.Clients)/(first.Ours.CPU/float64(first.Clients)), 1.25)
 			v.atMost(name+"an idle frame's cost over that of the first size", r.Ours.FrameCost/first.Ours.FrameCost, 1.5)

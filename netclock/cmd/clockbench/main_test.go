@@ -76,8 +76,26 @@ func TestTheModelOfGGRSSkipsToKeepInBalanceAndStopsAtItsLimit(t *testing.T) {
 
 func TestASwarmMatchIsMeasured(t *testing.T) {
 	m := swarmMatch{swarmKind: swarmKind{bytes: swarmBytes}, link: "broadband", players: 2, rate: 30, length: time.Second}
-	if s := playSwarm[packedSwarm](t, m); s.SnapshotBytes < 100 || s.SnapshotBytes > swarmBytes/3 || len(s.JoinMilliseconds) != 2 {
+	if s := playSwarm[packedSwarm](t, m); s.SnapshotsPerSecond < 25 || s.SnapshotsPerSecond > 35 || len(s.JoinMilliseconds) != 2 {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestAWorldsMatchIsMeasured(t *testing.T) {
+	m := worldMatch{kind: fiveWorlds[0], link: "broadband", scale: 1, players: 2, rate: 30, length: time.Second}
+	same := m.play(t)
+	m.otherBits = true
+	other := m.play(t)
+	if same.DownKB < 2 || same.DownKB > mostDownKB || other.SnapshotBytes < 1.5*same.SnapshotBytes || other.Mismatches > 0 {
+		t.Errorf("with the same bits %+v, and with others %+v", same, other)
+	}
+}
+
+func TestUnansweredPingsCountOnlyBesideAnEchoThatKeepsUp(t *testing.T) {
+	r := loadResult{Clients: 1, Ours: usage{CPU: 1, Answered: 95}, Echo: usage{CPU: 1, Answered: 100}}
+	judged := judgeLoad([]loadResult{r})
+	if r.Echo.Answered = 98; len(judged) != 1 || len(judgeLoad([]loadResult{r})) != 0 {
+		t.Errorf("got %v, and beside a saturated echo %v", judged, judgeLoad([]loadResult{r}))
 	}
 }
 

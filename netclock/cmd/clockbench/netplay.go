@@ -5,15 +5,15 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
 const (
 	swarmBytes, swarmPlayers = 3072, 8
 
-	mostRestingBytes = 50
-	mostFrameRatio   = 1.5
-	mostJoinMs       = 500
+	mostFrameRatio = 1.5
+	mostJoinMs     = 500
 )
 
 var mostStarvedPercent = map[string]float64{"far": 2, "awful": 10}
@@ -24,15 +24,22 @@ type netplayBench struct {
 	verdict
 	usual   swarmMatch
 	results map[string]swarmScore
+	worlds  map[string]worldScore
+}
+
+type netplayResults struct {
+	Swarm  map[string]swarmScore
+	Worlds map[string]worldScore
 }
 
 func benchNetplay(b bench, args []string) error {
-	n := &netplayBench{bench: b, results: map[string]swarmScore{}}
+	n := &netplayBench{bench: b, results: map[string]swarmScore{}, worlds: map[string]worldScore{}}
 	n.usual = swarmMatch{swarmKind: swarmKind{bytes: swarmBytes}, link: "broadband", players: swarmPlayers}
 	flags := flag.NewFlagSet("netplay", flag.ContinueOnError)
 	flags.DurationVar(&n.usual.length, "length", 40*time.Second, "of a match, after its warm-up")
 	flags.IntVar(&n.usual.rate, "rate", 30, "ticks per second")
 	flags.Uint64Var(&n.usual.seed, "seed", 1, "of the links and the players")
+	tables := flags.String("tables", "bytes,age,inputs,costs,growth,starving,frames", "the tables to measure, as a `list` with commas")
 	output := flags.String("json", "", "write the figures to this `file`")
 	others, err := b.parse(flags, args)
 	switch {
@@ -43,13 +50,19 @@ func benchNetplay(b bench, args []string) error {
 	case n.usual.length < time.Second || n.usual.rate < 10 || n.usual.rate > 240:
 		return errors.New("-length must be at least 1s, and -rate 10 to 240")
 	}
-	for _, table := range []func() []string{n.starving, n.sizes, n.frames, n.growth} {
-		if err := printTable(b.out, table()); err != nil {
+	measures := map[string]func() []string{
+		"bytes": n.bytes, "age": n.age, "inputs": n.inputs, "costs": n.costs, "growth": n.growth, "starving": n.starving, "frames": n.frames,
+	}
+	for name := range strings.SplitSeq(*tables, ",") {
+		if measures[name] == nil {
+			return fmt.Errorf("no table is named %q", name)
+		}
+		if err := printTable(b.out, measures[name]()); err != nil {
 			return err
 		}
 		fmt.Fprintln(b.out)
 	}
-	return errors.Join(writeJSON(*output, n.results), n.err())
+	return errors.Join(writeJSON(*output, netplayResults{n.results, n.worlds}), n.err())
 }
 
 // packed plays the usual match with a change.
@@ -79,30 +92,6 @@ func (n *netplayBench) starving() []string {
 	return lines
 }
 
-func (n *netplayBench) sizes() []string {
-	lines := []string{fmt.Sprintf("a state of %d bytes\tbytes a snapshot\ton far\ttarget\tas a plain struct", swarmBytes)}
-	for _, scene := range []struct {
-		name   string
-		kind   swarmKind
-		target float64
-	}{
-		{"moving", swarmKind{bytes: swarmBytes}, swarmBytes / 3},
-		{"removing from the front", swarmKind{bytes: swarmBytes, churns: true}, swarmBytes / 3},
-		{"at rest", swarmKind{bytes: swarmBytes, rests: true}, mostRestingBytes},
-	} {
-		s := n.usual
-		s.swarmKind, s.length = scene.kind, s.length/4
-		near := n.packed(scene.name, func(m *swarmMatch) { *m = s })
-		plain := playSwarm[swarm](n.t, s)
-		n.results[scene.name+", plain"] = plain
-		s.link = "far"
-		far := n.packed(scene.name+", far", func(m *swarmMatch) { *m = s })
-		lines = append(lines, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.0f", scene.name, near.SnapshotBytes, far.SnapshotBytes, scene.target, plain.SnapshotBytes))
-		n.atMost(scene.name+": the bytes of a snapshot", max(near.SnapshotBytes, far.SnapshotBytes), scene.target)
-	}
-	return lines
-}
-
 func (n *netplayBench) frames() []string {
 	lines := []string{"a client's frame, µs\tUpdate\tthe game's Steps and copies\tratio\ttarget\tView\tthe game's Blend"}
 	addRow := func(name string, s swarmScore, target float64) {
@@ -120,23 +109,6 @@ func (n *netplayBench) frames() []string {
 	}
 	addRow("broadband, a plain struct", playSwarm[swarm](n.t, heavy), 0)
 	// A frame has a fixed cost, so a light enough Step would miss any ratio.
-	addRow("broadband, a Step an eighth as heavy", n.results["broadband"], 0)
-	return lines
-}
-
-func (n *netplayBench) growth() []string {
-	base := n.results["moving"]
-	lines := []string{
-		"the host\tsends KB/s\tms a second\tkeeps KB\tsends ×\ttime ×\tmemory ×",
-		fmt.Sprintf("8 players, 3 KB\t%.0f\t%.2f\t%.0f\t\t\t", base.SentKB, base.HostMilliseconds, base.HostKB),
-	}
-	for _, size := range []struct{ players, bytes int }{{10 * swarmPlayers, swarmBytes}, {swarmPlayers, 10 * swarmBytes}} {
-		name := fmt.Sprintf("%d players, %d KB", size.players, size.bytes>>10)
-		s := n.packed(name, func(s *swarmMatch) { s.players, s.bytes, s.length = size.players, size.bytes, s.length/4 })
-		sent, spent, kept := s.SentKB/base.SentKB, s.HostMilliseconds/base.HostMilliseconds, s.HostKB/base.HostKB
-		lines = append(lines, fmt.Sprintf("%s\t%.0f\t%.2f\t%.0f\t%.1f\t%.1f\t%.1f", name, s.SentKB, s.HostMilliseconds, s.HostKB, sent, spent, kept))
-		n.atMost(name+": the growth of the host's time", spent, sent)
-		n.atMost(name+": the growth of the host's memory", kept, sent)
-	}
+	addRow("broadband, a Step an eighth as heavy", n.packed("broadband, light", func(s *swarmMatch) { s.length /= 4 }), 0)
 	return lines
 }

@@ -22,14 +22,12 @@ type swarmMatch struct {
 
 // A swarmScore is over all of a match's clients.
 type swarmScore struct {
-	StarvedPercent, SnapshotBytes, SnapshotsPerSecond float64
+	StarvedPercent, SnapshotsPerSecond float64
 	// A client's Update, and the part of that in the game's Steps, copies and decoding.
 	UpdateMicroseconds, OwnMicroseconds float64
 	// Its View, and the part of that in the game's Blend.
 	ViewMicroseconds, BlendMicroseconds float64
-	// The host's time for each second of play, less its Steps; what it keeps; and what it sends each second.
-	HostMilliseconds, HostKB, SentKB float64
-	JoinMilliseconds                 []float64
+	JoinMilliseconds                    []float64
 }
 
 func quietConfig(rate int) netclock.Config {
@@ -44,8 +42,7 @@ func playSwarm[W anySwarm](t *testing.T, s swarmMatch) (score swarmScore) {
 			joinSwarm(m, s, s.seed<<16+uint64(i), &score)
 		}
 		m.Play(warmUp)
-		var host, clients, views cost
-		meterFrames(m.Host, &host, new(cost))
+		var clients, views cost
 		for _, p := range m.Clients {
 			meterFrames(p, &clients, &views)
 		}
@@ -54,27 +51,18 @@ func playSwarm[W anySwarm](t *testing.T, s swarmMatch) (score swarmScore) {
 		after := sumStats(m.Clients)
 
 		frames, states := float64(after.Frames-before.Frames), float64(after.States-before.States)
-		sent, seconds := float64(after.StateBytes-before.StateBytes), s.length.Seconds()
 		score.StarvedPercent = 100 * float64(after.StarvedFrames-before.StarvedFrames) / frames
-		score.SnapshotBytes, score.SnapshotsPerSecond = sent/states, states/seconds/float64(s.players)
+		score.SnapshotsPerSecond = states / s.length.Seconds() / float64(s.players)
 		score.UpdateMicroseconds = 1e6 * clients.whole.Seconds() / frames
 		score.ViewMicroseconds, score.BlendMicroseconds = 1e6*views.whole.Seconds()/frames, 1e6*views.drawing.Seconds()/frames
 		score.OwnMicroseconds = 1e6 * clients.own.Seconds() / frames
-		score.HostMilliseconds, score.SentKB = 1e3*(host.whole-host.own).Seconds()/seconds, sent/seconds/1e3
-		hosting := liveHeap()
-		m.Host.Game.Clock().Stop()
-		score.HostKB = (hosting - liveHeap()) / 1e3
 	})
 	return score
 }
 
 // joinSwarm notes when the player's own keys first show in a prediction.
 func joinSwarm[W anySwarm](m *netplaytest.Match[W, stick], s swarmMatch, seed uint64, score *swarmScore) {
-	input := wander(seed, s.rate/3)
-	if s.rests {
-		input = func() stick { return stick{} }
-	}
-	p, start := m.Join(s.link, input), time.Now()
+	p, start := m.Join(s.link, wander(seed, s.rate/3)), time.Now()
 	p.OnDraw = func(v netplay.View[W]) {
 		if v.Ready && p.Game.Loop().Stats().Inputs > 0 {
 			score.JoinMilliseconds = append(score.JoinMilliseconds, 1e3*time.Since(start).Seconds())

@@ -37,8 +37,6 @@ type stick struct{ X, Y int8 }
 // A swarmKind says how large a swarm is, and what goes on in it.
 type swarmKind struct {
 	bytes   int
-	rests   bool
-	churns  bool // the first thing is removed, and another added, in every third tick
 	noBlend bool
 	heavy   bool // it looks for collisions eight times over, as a solver would
 }
@@ -86,14 +84,14 @@ func swarmRules[W anySwarm](kind swarmKind) netplay.Rules[W, stick] {
 func (k swarmKind) start() (w swarm) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for id := range k.bytes / thingSize {
-		w.Things = append(w.Things, k.newThing(uint32(id), random))
+		w.Things = append(w.Things, newThing(uint32(id), random))
 	}
 	return w
 }
 
-func (k swarmKind) newThing(id uint32, random *rand.Rand) thing {
+func newThing(id uint32, random *rand.Rand) thing {
 	t := thing{ID: id, X: swarmSide * random.Float32(), Y: swarmSide * random.Float32(), Health: random.Uint32()}
-	if id%5 == 0 && !k.rests {
+	if id%5 == 0 {
 		t.VX, t.VY = 8*random.Float32()-4, 8*random.Float32()-4
 	}
 	return t
@@ -114,9 +112,6 @@ func (k swarmKind) step(w swarm, t netplay.Turn[stick]) swarm {
 	w.collide()
 	for i := 1; k.heavy && i < 8; i++ {
 		w.collide()
-	}
-	if k.churns && t.Tick%3 == 0 {
-		w.Things = append(w.Things[1:], k.newThing(w.Things[len(w.Things)-1].ID+1, t.Rand))
 	}
 	return w
 }

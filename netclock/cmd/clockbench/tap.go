@@ -13,6 +13,8 @@ import (
 type tap struct {
 	netclock.Conn
 	take func(netclock.LinkEvent)
+	// takeInputs, if set, is told the size of each datagram of package predict, on the link's goroutine.
+	takeInputs func(size int)
 
 	mu     sync.Mutex
 	others []netclock.LinkEvent
@@ -28,6 +30,14 @@ func pollTaps(ctx context.Context, taps ...*tap) {
 			t.mu.Unlock()
 		}
 	}
+}
+
+func (t *tap) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
+	return t.Conn.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+		if receive(from, channel, data); channel == netclock.PredictChannel && t.takeInputs != nil {
+			t.takeInputs(len(data))
+		}
+	})
 }
 
 func (t *tap) drain() {

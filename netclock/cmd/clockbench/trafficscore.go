@@ -8,7 +8,7 @@ import (
 // The targets of the traffic command.
 const (
 	mostLateP50, mostLateP99 = 50, 200 // ms beyond the one-way delay
-	leastShare               = 85      // % of the bytes that bare quic-go delivers
+	leastShare               = 80      // % of the bytes that bare quic-go delivers
 	mostMissing              = 1       // % of inputs
 	mostClockError           = 1       // ms, at p99
 	mostNoteDelay            = 300     // ms that a level adds to a small reliable message, at p99

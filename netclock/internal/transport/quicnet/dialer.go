@@ -94,6 +94,7 @@ func (d *Dialer) Dial(ctx context.Context) (peers.Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.socket.ConnectionIDGenerator = noConnectionID{}
 	remote := net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, d.target.Port))
 	conn, err := d.socket.Dial(ctx, remote, d.tlsConfig, d.quicConfig)
 	if err != nil {
@@ -101,6 +102,14 @@ func (d *Dialer) Dial(ctx context.Context) (peers.Session, error) {
 	}
 	return newSession(conn, conn.OpenStreamSync), nil
 }
+
+// noConnectionID spares each packet to a client four bytes. Its socket has one connection, so there are none to tell apart.
+type noConnectionID struct{}
+
+func (noConnectionID) GenerateConnectionID() (quic.ConnectionID, error) {
+	return quic.ConnectionID{}, nil
+}
+func (noConnectionID) ConnectionIDLen() int { return 0 }
 
 func (d *Dialer) explainDial(err error) error {
 	if e, ok := errors.AsType[*wrongFingerprintError](err); ok {

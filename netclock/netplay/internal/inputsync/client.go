@@ -21,8 +21,12 @@ type Client[W, I any] struct {
 	predicts   bool
 	ownLimit   netclock.Tick    // Options.PredictionLimit
 	clockMatch netclock.MatchID // 0 with none on
-	offered    *offer           // until it can be used
-	lastOffer  uint64           // that it has taken
+	clockRate  netclock.Rate
+	offered    *offer // until it can be used
+	lastOffer  uint64 // that it has taken
+	isLoading  bool   // one is on its way
+	early      earlyTurns
+	lagWatch   lagWatch
 
 	exchange      exchange[I]
 	course        course[W, I]
@@ -46,7 +50,7 @@ func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], predicts boo
 
 // Welcome follows each of the host's.
 func (c *Client[W, I]) Welcome(isNewHost bool) {
-	c.offered, c.lastOffer, c.exchange.news.lastInput = nil, 0, 0
+	c.offered, c.lastOffer, c.isLoading, c.early, c.exchange.news.lastInput = nil, 0, false, earlyTurns{}, 0
 	c.course.runner.Audience = []wire.Seat{c.match.Me}
 	if isNewHost {
 		c.LeaveMatch()
@@ -63,7 +67,7 @@ func (c *Client[W, I]) LeaveMatch() {
 
 // StartMatch follows the clock into one.
 func (c *Client[W, I]) StartMatch(constants match.Constants, _ match.Now) error {
-	c.clockMatch = constants.Match
+	c.clockMatch, c.clockRate, c.lagWatch = constants.Match, constants.Rate, lagWatch{}
 	return nil
 }
 
@@ -77,10 +81,14 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, _ match.Now) erro
 		if o := readOffer(r); r.Err() == nil && o.number > c.lastOffer && (c.offered == nil || o.number > c.offered.number) {
 			c.offered = o
 		}
+	case wire.Loading:
+		c.isLoading = r.Uvarint() > 0
 	case wire.Turns:
-		if id := netclock.MatchID(r.Fixed(8)); id == c.exchange.match && c.Confirmed() != nil {
-			return c.exchange.takeTurns(r)
+		id := netclock.MatchID(r.Fixed(8))
+		if id == c.exchange.match && c.Confirmed() != nil && turnsFollow(*r) <= c.exchange.log.Last() {
+			return c.exchange.takeTurns(r, 0)
 		}
+		return c.early.take(id, r)
 	default:
 	}
 	return r.Err()
@@ -97,11 +105,11 @@ func (c *Client[W, I]) TakeOffer(now match.Now) error {
 			return err
 		}
 	}
-	s := match.State[W, I]{Tick: o.Tick}
-	if err := s.Decode(c.course.runner.Rules, o.State); err != nil {
+	s, err := c.decode(o)
+	if err != nil {
 		return err
 	}
-	c.lastOffer, c.offered = o.number, nil
+	c.lastOffer, c.offered, c.isLoading = o.number, nil, false
 	c.match.Stats.States++
 	c.match.Stats.StateBytes += int64(len(o.State))
 	if c.Confirmed() != nil && o.Match == c.exchange.match && c.exchange.log.Continues(s.Tick) {
@@ -111,9 +119,21 @@ func (c *Client[W, I]) TakeOffer(now match.Now) error {
 	c.course.runner.Constants = o.Constants
 	c.course.restart(s)
 	c.exchange, c.checks, c.lastConfirmed = newExchange[I](o.Moment()), nil, o.Tick
+	c.exchange.log = c.early.after(o.Moment())
 	c.playhead, c.drawn = playhead{Rate: o.Rate}, 0
 	c.fader.Restart()
 	return nil
+}
+
+func (c *Client[W, I]) decode(o *offer) (s match.State[W, I], err error) {
+	rules, data := c.course.runner.Rules, o.State
+	if s.Tick = o.Tick; o.isCompressed {
+		if data, err = wire.Decompress(data, match.MaxEncodedSize(rules.MaxStateSize)); err != nil {
+			return s, err
+		}
+	}
+	err = s.Decode(rules, data)
+	return s, err
 }
 
 // heal runs the turns since a state again. differs says that this end had another state at that tick.
@@ -179,7 +199,7 @@ func (c *Client[W, I]) Report(now time.Time) {
 	if !c.isInMatch() {
 		c.exchange.stopInputs()
 	}
-	report := up{offer: c.lastOffer, wantedDelay: c.wantedDelay()}
+	report := up{status: status{offer: c.lastOffer, wantedDelay: c.wantedDelay()}}
 	if n := len(c.checks); n > 0 {
 		report.checksum = c.checks[n-1].checksum
 	}
@@ -189,8 +209,8 @@ func (c *Client[W, I]) Report(now time.Time) {
 // Run runs the ticks that are due, and releases their effects. The clock is a factor of the way to its next tick.
 // A frame that is far behind catches up only while hasTime says so.
 func (c *Client[W, I]) Run(now match.Now, factor float64, hasTime func() bool) error {
-	if c.Confirmed() == nil {
-		return nil
+	if err := c.watchLag(now); err != nil || c.Confirmed() == nil {
+		return err
 	}
 	if !c.isInMatch() {
 		return c.playToTheEnd(now)
@@ -202,6 +222,14 @@ func (c *Client[W, I]) Run(now match.Now, factor float64, hasTime func() bool) e
 	}
 	c.releaseEffects(netclock.Tick(float64(now.Tick)+factor-c.playhead.UsualLag(now.Time)), now)
 	return nil
+}
+
+func (c *Client[W, I]) watchLag(now match.Now) error {
+	newest := wire.Latest(c.exchange.lastTurn(), wire.Moment{Match: c.early.match, Tick: c.early.log.Last()})
+	if c.clockMatch == 0 || newest.Match != c.clockMatch {
+		return nil
+	}
+	return c.lagWatch.check(newest.Tick, now.Tick, c.clockRate, now.Time)
 }
 
 // playToTheEnd runs the last turns of a match that has ended.

@@ -3,7 +3,6 @@ package inputsync
 
 import (
 	"encoding/binary"
-	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -23,75 +22,122 @@ type checksum struct {
 	sum  uint32
 }
 
+// A lead opens each datagram.
+type lead struct {
+	match    uint8 // the lowest bits of its ID, which is one more than the last's
+	sequence uint8
+	isLossy  bool // the way to the sender
+	hasMore  bool // fields than most datagrams
+}
+
+func (l lead) append(b []byte) []byte {
+	b = wire.AppendFlags(append(b, l.match), l.isLossy, l.hasMore)
+	b[len(b)-1] |= l.sequence << (8 - sequenceBits)
+	return b
+}
+
+func readLead(r *wire.Reader) lead {
+	match, flags := r.Byte(), r.Byte()
+	return lead{match, flags >> (8 - sequenceBits), flags&1 != 0, flags&2 != 0}
+}
+
 // An up opens a client's datagram. Its inputs follow.
 type up struct {
-	lastTurn    wire.Moment // that it has
-	offer       uint64      // the number of the last checkpoint that it has taken
+	lead
+	lastTurn netclock.Tick // that it has
+	status                 // if it has more
+}
+
+// A status is what seldom changes.
+type status struct {
+	offer       uint64 // the number of the last checkpoint that it has taken
 	wantedDelay netclock.Tick
 	checksum    checksum // its newest
 }
 
 func (u *up) append(b []byte) []byte {
-	b = u.lastTurn.Append(b)
-	b = binary.AppendUvarint(b, u.offer)
-	b = binary.AppendUvarint(b, uint64(u.wantedDelay))
-	b = binary.AppendUvarint(b, uint64(u.checksum.tick))
+	b = binary.AppendUvarint(u.lead.append(b), uint64(u.lastTurn))
+	if !u.hasMore {
+		return b
+	}
+	b = binary.AppendUvarint(binary.AppendUvarint(b, u.offer), uint64(u.wantedDelay))
+	b = wire.AppendTickNear(b, u.checksum.tick, u.lastTurn)
 	return binary.BigEndian.AppendUint32(b, u.checksum.sum)
 }
 
 func readUp(r *wire.Reader) up {
-	return up{r.Moment(), r.Uvarint(), netclock.Tick(r.Count(maxDelay)), checksum{r.Tick(), uint32(r.Fixed(4))}}
+	u := up{lead: readLead(r), lastTurn: r.Tick()}
+	if u.hasMore {
+		u.status = status{r.Uvarint(), netclock.Tick(r.Count(maxDelay)), checksum{r.TickNear(u.lastTurn), uint32(r.Fixed(4))}}
+	}
+	return u
 }
 
 // A down opens a host's datagram. Turns follow, and then other players' inputs.
 type down struct {
-	known     wire.Moment   // the host has every other player's inputs up to here
+	lead
+	known     netclock.Tick // the host has every other player's inputs up to here
 	lastInput netclock.Tick // of this client's, that the host has
-	delay     netclock.Tick
-	slowest   wire.Seat // the other player whose inputs are furthest overdue, or Nobody
+	// The rest are there if it has more.
+	pace
+	slowest wire.Seat // the other player whose inputs are furthest overdue, or Nobody
+}
+
+// A pace is what seldom changes.
+type pace struct {
+	delay netclock.Tick
 	// departures counts the players that the host has ceased to wait for, so that a client can measure its need anew.
 	departures uint8
 }
 
 func (d *down) append(b []byte) []byte {
-	b = d.known.Append(b)
-	b = binary.AppendUvarint(b, uint64(d.lastInput))
-	b = binary.AppendUvarint(b, uint64(d.delay))
-	return append(binary.AppendUvarint(b, uint64(d.slowest)), d.departures)
+	b = wire.AppendTickNear(binary.AppendUvarint(d.lead.append(b), uint64(d.known)), d.lastInput, d.known)
+	if d.hasMore {
+		b = binary.AppendUvarint(append(binary.AppendUvarint(b, uint64(d.delay)), d.departures), uint64(d.slowest))
+	}
+	return b
 }
 
 func readDown(r *wire.Reader) down {
-	return down{r.Moment(), r.Tick(), netclock.Tick(r.Count(maxDelay)), r.Seat(), r.Byte()}
+	d := down{lead: readLead(r), known: r.Tick()}
+	if d.lastInput = r.TickNear(d.known); d.hasMore {
+		d.pace, d.slowest = pace{netclock.Tick(r.Count(maxDelay)), r.Byte()}, r.Seat()
+	}
+	return d
+}
+
+// A reminder picks the datagrams that carry what seldom changes: some after each change, and then one now and then.
+type reminder[T comparable] struct {
+	value T
+	since int // datagrams
+}
+
+func (r *reminder[T]) isDue(value T, copies int) bool {
+	const gap = 16
+	if value != r.value {
+		r.value, r.since = value, 0
+	}
+	r.since++
+	return r.since <= copies || r.since%gap == 0
 }
 
 // An offer is a checkpoint for one client.
 type offer struct {
 	match.Checkpoint
-	number uint64
-	heals  bool // the client has run its tick, with another result
-	isLast bool // of its match
+	number       uint64
+	heals        bool // the client has run its tick, with another result
+	isLast       bool // of its match
+	isCompressed bool
 }
 
 func (o *offer) head() []byte {
-	return o.AppendHead(wire.AppendFlags(binary.AppendUvarint(wire.Begin(wire.Checkpoint), o.number), o.heals, o.isLast))
+	return o.AppendHead(wire.AppendFlags(binary.AppendUvarint(wire.Begin(wire.Checkpoint), o.number), o.heals, o.isLast, o.isCompressed))
 }
 
 func readOffer(r *wire.Reader) *offer {
 	o := &offer{number: r.Uvarint()}
-	r.Flags(&o.heals, &o.isLast)
+	r.Flags(&o.heals, &o.isLast, &o.isCompressed)
 	o.Checkpoint = match.ReadHead(r)
 	o.State = r.Rest
 	return o
-}
-
-// A doubling picks the datagrams to send twice: those with a change of input, since only their loss deepens a rollback.
-// It picks one in 50 ms at most, so that a stick which never rests costs little.
-type doubling struct{ last time.Time }
-
-func (d *doubling) allows(now time.Time) bool {
-	if now.Sub(d.last) < 50*time.Millisecond {
-		return false
-	}
-	d.last = now
-	return true
 }

@@ -13,9 +13,11 @@ import (
 const (
 	// maxUnrunBytes of turns may wait for a client that cannot keep up.
 	maxUnrunBytes = 64 << 20
-	// What is not acknowledged is sent again after repeatGap, and with nothing to say a datagram goes after quietGap.
-	repeatGap, quietGap = 12 * time.Millisecond, 250 * time.Millisecond
+	// With nothing to say, a datagram goes after quietGap.
+	quietGap = 250 * time.Millisecond
 )
+
+var errBehind = fmt.Errorf("%w: this end is over %d MiB of turns behind the host", netclock.ErrLimit, maxUnrunBytes>>20)
 
 // An exchange is a client's side of the relay, in one match: the inputs that it sends, and the inputs and turns that it gets.
 type exchange[I any] struct {
@@ -27,12 +29,12 @@ type exchange[I any] struct {
 	hasNews bool
 	heardAt time.Time
 
-	sentAt   time.Time
+	way      way
 	sent     netclock.Tick // the last own input
 	ackIsDue bool
 	newest   turn.Input[I]
 	changed  bool // since the last was sent
-	doubling doubling
+	status   reminder[status]
 	buffer   []byte
 }
 
@@ -51,36 +53,39 @@ func (e *exchange[I]) addOwn(tick netclock.Tick, a turn.Action[I]) {
 func (e *exchange[I]) takeDatagram(data []byte, now time.Time) error {
 	r := wire.Reader{Rest: data}
 	news := readDown(&r)
-	if r.Err() != nil || news.known.Match != e.match {
+	if r.Err() != nil || news.match != uint8(e.match) {
 		return r.Err()
 	}
-	if !e.news.known.After(news.known) {
-		e.news, e.hasNews = news, true
+	if e.way.take(news.lead); !news.hasMore {
+		news.pace = e.news.pace
+	}
+	if news.known >= e.news.known {
+		e.news, e.hasNews = news, e.hasNews || news.hasMore
 	}
 	e.heardAt = now
-	if err := e.takeTurns(&r); err != nil {
+	if err := e.takeTurns(&r, news.known); err != nil {
 		return err
 	}
 	for len(r.Rest) > 0 {
-		e.takeRun(r.Seat(), &r)
+		e.takeRun(r.Seat(), &r, news.known)
 	}
 	return r.Err()
 }
 
-func (e *exchange[I]) takeTurns(r *wire.Reader) error {
-	e.ackIsDue = e.log.Read(r) || e.ackIsDue
+func (e *exchange[I]) takeTurns(r *wire.Reader, near netclock.Tick) error {
+	e.ackIsDue = e.log.Read(r, near) || e.ackIsDue
 	if e.log.Size() > maxUnrunBytes {
-		return fmt.Errorf("%w: this end is over %d MiB of turns behind the host", netclock.ErrLimit, maxUnrunBytes>>20)
+		return errBehind
 	}
 	return r.Err()
 }
 
-func (e *exchange[I]) takeRun(seat wire.Seat, r *wire.Reader) {
+func (e *exchange[I]) takeRun(seat wire.Seat, r *wire.Reader, near netclock.Tick) {
 	q := e.others[seat]
 	if q == nil {
 		q = &turn.Queue[I]{}
 	}
-	for tick, a := range turn.ReadRun[I](r, max(q.Last, e.log.Last()), e.log.Last()+turn.MaxQueued) {
+	for tick, a := range turn.ReadRun[I](r, near, max(q.Last, e.log.Last()), e.log.Last()+turn.MaxQueued) {
 		q.Add(tick, a)
 	}
 	if !q.IsEmpty() && len(e.others) < 2*MaxPlayers {
@@ -103,9 +108,13 @@ func (e *exchange[I]) guess(p *turn.Player[I], tick netclock.Tick, me wire.Seat)
 	p.GuessNext()
 }
 
-// forget drops what a confirmed tick has made needless.
-func (e *exchange[I]) forget(confirmed netclock.Tick, rate netclock.Rate) {
-	e.log.Trim(rate.Ticks(logLength), logBytes, confirmed)
+// forget drops what a confirmed tick has made needless. A state that is on its way may be older than the log is long.
+func (e *exchange[I]) forget(confirmed netclock.Tick, rate netclock.Rate, isLoading bool) {
+	if isLoading {
+		e.log.Trim(confirmed, maxUnrunBytes/2, confirmed)
+	} else {
+		e.log.Trim(rate.Ticks(logLength), logBytes, confirmed)
+	}
 	e.own.DropThrough(min(confirmed, e.lastUnwanted(rate)))
 	maps.DeleteFunc(e.others, func(_ wire.Seat, q *turn.Queue[I]) bool {
 		q.DropThrough(confirmed)
@@ -119,19 +128,22 @@ func (e *exchange[I]) lastUnwanted(rate netclock.Rate) netclock.Tick {
 }
 
 func (e *exchange[I]) send(report up, rate netclock.Rate, now time.Time, out *wire.Outbox) {
-	silence := now.Sub(e.sentAt)
-	repeats := (e.ackIsDue || e.news.lastInput < e.own.Last) && silence >= repeatGap
-	if e.sent == e.own.Last && !repeats && silence < quietGap {
+	repeats := (e.ackIsDue || e.news.lastInput < e.own.Last) && e.way.mayRepeat(rate, now)
+	if e.sent == e.own.Last && !repeats && now.Sub(e.way.sentAt) < quietGap {
 		return
 	}
-	report.lastTurn = e.lastTurn()
-	b := report.append(e.buffer[:0])
-	e.buffer = e.own.AppendRun(b, e.lastUnwanted(rate), netclock.MaxDatagramSize-len(b))
-	out.Add(netclock.HostID, wire.Datagram, e.buffer)
-	if e.changed && e.doubling.allows(now) {
+	copies := 1
+	if e.changed && e.way.doubles(now) {
+		copies = 2
+	}
+	for range copies {
+		report.lead, report.lastTurn = e.way.next(e.match, now), e.log.Last()
+		report.hasMore = e.status.isDue(report.status, 1) || e.way.isLossy
+		b := report.append(e.buffer[:0])
+		e.buffer = e.own.AppendRun(b, e.lastUnwanted(rate), report.lastTurn, netclock.MaxDatagramSize-len(b))
 		out.Add(netclock.HostID, wire.Datagram, e.buffer)
 	}
-	e.sentAt, e.sent, e.ackIsDue, e.changed = now, e.own.Last, false, false
+	e.sent, e.ackIsDue, e.changed = e.own.Last, false, false
 }
 
 // stopInputs is for a match that has ended.

@@ -66,7 +66,7 @@ func (h *Host[W, I]) Needs(r *Relay[I], now time.Time) (needs []Need) {
 		case l.needsState || isLeftBehind:
 			l.lastOffer++
 			l.needsState, l.hasState, l.oldestValidOffer = false, false, l.lastOffer
-			l.acked, l.sentReliably, l.toldKnown, l.toldTurn, l.heardAt = h.match.Sim.Tick, 0, 0, 0, now
+			l.acked, l.sentReliably, l.toldKnown, l.toldTurn, l.heardAt, l.toldEarlyAt = h.match.Sim.Tick, 0, 0, 0, now, now
 			needs = append(needs, Need{peer: l.peer, number: l.lastOffer})
 		case differs && l.heals.AllowN(now, 1):
 			l.lastOffer++

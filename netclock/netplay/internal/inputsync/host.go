@@ -15,6 +15,7 @@ const (
 	longestStall = 5 * time.Second
 	// A larger checkpoint goes as a transfer, which holds up no other message.
 	mostReliableState = 16 << 10
+	leastCompressed   = 1 << 10
 )
 
 // A Host plans each turn, and runs it once its Relay has confirmed it. All its methods but Needs may call the game.
@@ -99,6 +100,7 @@ func (h *Host[W, I]) addCheck() error {
 
 // Serve sends the checkpoints that are needed, and the effects of the turns that a client skips with one.
 func (h *Host[W, I]) Serve(needs []Need) error {
+	var plain, compressed []byte // the last state, since a new match sends one to all
 	for _, need := range needs {
 		o := offer{number: need.number, heals: need.healed.data != nil, isLast: h.match.HasEnded}
 		o.Checkpoint = match.Checkpoint{Constants: h.match.Sim.Constants, Tick: need.healed.tick, State: need.healed.data}
@@ -109,6 +111,12 @@ func (h *Host[W, I]) Serve(needs []Need) error {
 			}
 			h.owed[need.peer] = o.Moment()
 			h.match.Seats.HeldBy(need.peer).Effects.Announce()
+		}
+		if len(o.State) > leastCompressed && !slices.Equal(plain, o.State) {
+			plain, compressed = o.State, wire.Compress(o.State)
+		}
+		if o.isCompressed = len(o.State) > leastCompressed && len(compressed) < len(o.State); o.isCompressed {
+			o.State = compressed
 		}
 		way := wire.Transfer
 		if len(o.State) <= mostReliableState {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -16,6 +17,8 @@ const (
 	turnRoom, runRoom, reliableRoom = 600, 300, 512 << 10
 	// Nothing is sent to a client that has been silent for longer than mostSilence.
 	mostSilence = 2 * time.Second
+	// One that waits for a checkpoint is sent the turns after it, once in earlyGap.
+	earlyGap = 500 * time.Millisecond
 )
 
 // A listener is a client, as the relay tells it of turns and inputs.
@@ -34,17 +37,26 @@ type listener struct {
 	acked, sentReliably         netclock.Tick
 
 	toldKnown, toldTurn netclock.Tick
-	doubling            doubling
-	wasTold, wasHeard   bool // since the host's last frame
+	toldEarlyAt         time.Time
+	way                 way
+	pace                reminder[pace]
+	wasHeard            bool // since it was last told
 }
 
 // take reports whether the datagram is from after the client got its state.
 func (l *listener) take(report up, lastTurn netclock.Tick, now time.Time) bool {
+	if !report.hasMore {
+		report.status = l.report.status
+	}
 	if l.needsState || report.offer < l.oldestValidOffer {
 		return false
 	}
+	l.way.take(report.lead)
+	if !l.hasState {
+		l.pace = reminder[pace]{}
+	}
 	l.report, l.hasState, l.heardAt, l.wasHeard = report, true, now, true
-	l.acked = min(max(l.acked, report.lastTurn.Tick), lastTurn)
+	l.acked = min(max(l.acked, report.lastTurn), lastTurn)
 	return true
 }
 
@@ -61,26 +73,27 @@ func (r *Relay[I]) tellAll(isNews bool, by wire.Seat, now time.Time) {
 		if r.settings.Forwards && !l.watches {
 			learns = l.toldKnown < known || (isNews && l.seat != by)
 		}
-		// The host's frame repeats what may have been lost, to a client that has not just been told.
-		isRepeat := by == wire.Nobody && !l.wasTold && (l.acked < r.log.Last() || l.wasHeard)
+		// The host's frame repeats what may have been lost.
+		isRepeat := by == wire.Nobody && (l.acked < r.log.Last() || l.wasHeard) && l.way.mayRepeat(r.rate, now)
 		if learns || isRepeat {
-			news := down{known: wire.Moment{Match: r.match, Tick: known}, delay: r.delay.Ticks, departures: r.departures}
+			news := down{known: known, pace: pace{r.delay.Ticks, r.departures}}
 			if known < r.tick {
 				news.slowest = slowest[other]
 			}
 			r.tell(l, news, now)
-			if learns && isNews && l.seat != by && l.doubling.allows(now) {
+			if learns && isNews && l.seat != by && l.way.doubles(now) {
 				r.tell(l, news, now)
 			}
 		}
-		if by == wire.Nobody {
-			l.wasTold, l.wasHeard = false, false
+		if by == wire.Nobody && !l.hasState && !l.needsState && now.Sub(l.toldEarlyAt) > earlyGap {
+			l.toldEarlyAt = now
+			r.tellReliably(l)
 		}
 	}
 }
 
 func (r *Relay[I]) tell(l *listener, news down, now time.Time) {
-	if l.needsState || !r.log.Continues(l.acked) || now.Sub(l.heardAt) > mostSilence {
+	if !l.hasState || !r.log.Continues(l.acked) || now.Sub(l.heardAt) > mostSilence {
 		return
 	}
 	if r.log.Fitting(max(l.acked, l.sentReliably), turnRoom) < r.log.Last() {
@@ -90,21 +103,23 @@ func (r *Relay[I]) tell(l *listener, news down, now time.Time) {
 		news.lastInput = own.Last
 	}
 	after := max(l.acked, l.sentReliably)
-	r.buffer = r.log.Append(news.append(r.buffer[:0]), after, r.log.Fitting(after, turnRoom))
+	news.lead = l.way.next(r.match, now)
+	news.hasMore = l.pace.isDue(news.pace, 4) || news.slowest != wire.Nobody
+	r.buffer = r.log.Append(news.append(r.buffer[:0]), after, r.log.Fitting(after, turnRoom), news.known)
 	if r.settings.Forwards && !l.watches {
-		r.buffer = r.appendOthersInputs(r.buffer, l.seat)
+		r.buffer = r.appendOthersInputs(r.buffer, l.seat, news.known)
 	}
 	r.Out.Add(l.peer, wire.Datagram, r.buffer)
-	l.toldKnown, l.toldTurn, l.wasTold = news.known.Tick, r.log.Last(), true
+	l.toldKnown, l.toldTurn, l.wasHeard = news.known, r.log.Last(), false
 }
 
-// appendOthersInputs adds those that fit. The map's order changes, so the rest get their chance.
-func (r *Relay[I]) appendOthersInputs(b []byte, to wire.Seat) []byte {
+// appendOthersInputs adds those that a client would not guess, as far as they fit. The map's order changes, so the rest get their chance.
+func (r *Relay[I]) appendOthersInputs(b []byte, to wire.Seat, near netclock.Tick) []byte {
 	for seat, from := range r.sources {
-		if seat == to || from.IsEmpty() {
+		if i, plays := turn.Find(r.players, seat); seat == to || from.IsEmpty() || (plays && from.GoesOnFrom(&r.players[i].Action)) {
 			continue
 		}
-		if more := from.AppendRun(binary.AppendUvarint(b, uint64(seat)), 0, runRoom); len(more) <= netclock.MaxDatagramSize {
+		if more := from.AppendRun(binary.AppendUvarint(b, uint64(seat)), 0, near, runRoom); len(more) <= netclock.MaxDatagramSize {
 			b = more
 		}
 	}
@@ -112,12 +127,16 @@ func (r *Relay[I]) appendOthersInputs(b []byte, to wire.Seat) []byte {
 }
 
 func (r *Relay[I]) tellReliably(l *listener) {
-	if !l.hasState || !r.log.Continues(l.acked) {
+	after, unacked := max(l.acked, l.sentReliably), l.acked
+	if !l.hasState { // it cannot acknowledge, so the link's own queue is the limit
+		unacked = after
+	}
+	if l.needsState || !r.log.Continues(unacked) {
 		return
 	}
-	after, last := max(l.acked, l.sentReliably), r.log.Fitting(l.acked, reliableRoom)
+	last := r.log.Fitting(unacked, reliableRoom)
 	if last > after {
-		r.Out.Add(l.peer, wire.Reliable, r.log.Append(binary.BigEndian.AppendUint64(wire.Begin(wire.Turns), uint64(r.match)), after, last))
+		r.Out.Add(l.peer, wire.Reliable, r.log.Append(binary.BigEndian.AppendUint64(wire.Begin(wire.Turns), uint64(r.match)), after, last, 0))
 		l.sentReliably = last
 	}
 }

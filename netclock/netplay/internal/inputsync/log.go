@@ -15,6 +15,9 @@ const (
 	logLength, logBytes = time.Minute, 8 << 20
 )
 
+// expected is the turn in which nothing happens. It travels as no bytes.
+var expected = []byte{0}
+
 // A turnLog is the confirmed turns of consecutive ticks, encoded.
 type turnLog struct {
 	before netclock.Tick // its first
@@ -71,23 +74,47 @@ func (l *turnLog) Fitting(after netclock.Tick, room int) netclock.Tick {
 	return after
 }
 
-// Append adds the turns after one tick, up to another.
-func (l *turnLog) Append(b []byte, after, last netclock.Tick) []byte {
-	b = binary.AppendUvarint(b, uint64(after))
-	b = binary.AppendUvarint(b, uint64(last-after))
+// Append adds the turns after one tick, up to another. The reader must know the tick near.
+func (l *turnLog) Append(b []byte, after, last, near netclock.Tick) []byte {
+	if last == near {
+		b = binary.AppendUvarint(b, 2*uint64(last-after))
+	} else {
+		b = wire.AppendTickNear(binary.AppendUvarint(b, 2*uint64(last-after)+1), last, near)
+	}
 	for tick := after + 1; tick <= last; tick++ {
-		b = wire.AppendBytes(b, l.At(tick))
+		if turn := l.At(tick); string(turn) == string(expected) {
+			b = append(b, 0)
+		} else {
+			b = wire.AppendBytes(b, turn)
+		}
 	}
 	return b
 }
 
+// readHead returns the tick before the first of Append's turns, and their count.
+func readHead(r *wire.Reader, near netclock.Tick) (after netclock.Tick, count int) {
+	code := r.Count(2 * len(r.Rest))
+	if code%2 == 1 {
+		near = r.TickNear(near)
+	}
+	return near - netclock.Tick(code/2), code / 2
+}
+
+// turnsFollow returns the tick before the turns of a reliable message.
+func turnsFollow(r wire.Reader) netclock.Tick {
+	after, _ := readHead(&r, 0)
+	return after
+}
+
 // Read keeps those of Append's turns that come next, without copying them. It reports whether there were any at all.
-func (l *turnLog) Read(r *wire.Reader) (isAny bool) {
-	tick, count := r.Tick(), r.Count(len(r.Rest))
+func (l *turnLog) Read(r *wire.Reader, near netclock.Tick) (isAny bool) {
+	tick, count := readHead(r, near)
 	for range count {
 		tick++
 		turn := r.Bytes(maxTurnSize)
-		r.Require(len(turn) > 0)
+		if len(turn) == 0 {
+			turn = expected
+		}
 		if r.Err() == nil && tick == l.Last()+1 {
 			l.Add(turn)
 		}

@@ -56,7 +56,7 @@ func (c *Client[W, I]) pace(now match.Now, factor float64) netclock.Tick {
 	e, rate := &c.exchange, c.course.runner.Rate
 	known := e.log.Last()
 	if c.predicts {
-		known = min(max(known, e.news.known.Tick), known+rate.Ticks(2*time.Second))
+		known = min(max(known, e.news.known), known+rate.Ticks(2*time.Second))
 	}
 	var steady netclock.Tick
 	if now.Scale > 0 {

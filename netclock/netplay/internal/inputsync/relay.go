@@ -170,10 +170,10 @@ func (r *Relay[I]) Wanted(peer netclock.PeerID) (after wire.Moment, isWanted boo
 // ReadReport reads a datagram, with those of its inputs that are after a moment.
 func ReadReport[I any](data []byte, after wire.Moment, isLegal turn.Judge[I]) (report Report[I], err error) {
 	r := wire.Reader{Rest: data}
-	if report.up = readUp(&r); report.up.lastTurn.Match != after.Match {
+	if report.up = readUp(&r); report.up.match != uint8(after.Match) {
 		return report, r.Err()
 	}
-	for tick, a := range turn.ReadRun[I](&r, after.Tick, 1<<62) {
+	for tick, a := range turn.ReadRun[I](&r, report.up.lastTurn, after.Tick, 1<<62) {
 		if a.Missing {
 			a = turn.Action[I]{Missing: true}
 		}
@@ -188,7 +188,7 @@ func ReadReport[I any](data []byte, after wire.Moment, isLegal turn.Judge[I]) (r
 // Take takes a client's report.
 func (r *Relay[I]) Take(peer netclock.PeerID, report Report[I], now time.Time) {
 	l := r.listeners[peer]
-	if l == nil || r.match == 0 || report.up.lastTurn.Match != r.match || !l.take(report.up, r.log.Last(), now) || l.watches {
+	if l == nil || r.match == 0 || report.up.match != uint8(r.match) || !l.take(report.up, r.log.Last(), now) || l.watches {
 		return
 	}
 	from, isNews := r.source(l.seat), false

@@ -39,7 +39,7 @@ func upWith(values ...int) []byte {
 		in, _ := turn.NewInput(value)
 		q.Add(start.Tick+1+netclock.Tick(i), turn.Action[int]{Input: in})
 	}
-	return q.AppendRun((&up{lastTurn: start}).append(nil), 0, 100)
+	return q.AppendRun((&up{lead{7, 1, false, true}, start.Tick, status{0, 2, checksum{99, 0xabc}}}).append(nil), 0, start.Tick, 100)
 }
 
 // give returns the last datagram that player 3 is sent in answer.
@@ -62,12 +62,12 @@ func lastTo3(r *Relay[int]) (last []byte) {
 
 func TestGoldenBytes(t *testing.T) {
 	const match7, firstTurn = " 0000000000000007 ", " 0f 06 02 02000000 03000000 01 00 00 0115 "
-	wiretest.Want(t, upWith(5, 5, 0), match7+"64 00 00 00 00000000  67 03 0315 00 01")
+	wiretest.Want(t, upWith(5, 5, 0), "07 0a 64  00 02 01 00000abc  06 03 0315 00 01")
 	r := twoPlayers()
 	give(r, 3, upWith(0))
-	wiretest.Want(t, give(r, 2, upWith(5, 5, 0)), match7+"67 65 00 00 00  64 01"+firstTurn+"02 67 02 0315 01")
+	wiretest.Want(t, give(r, 2, upWith(5, 5, 0)), "07 13 67 03  00 00 00  03 03"+firstTurn+"02 00 02 0315 01")
 	r.tellReliably(r.listeners[3])
-	wiretest.WantLetters(t, &r.Out, "0a"+match7+"64 01"+firstTurn)
+	wiretest.WantLetters(t, &r.Out, "0a"+match7+"03 ca01"+firstTurn)
 
 	o := offer{Checkpoint: match.Checkpoint{Constants: constants, Tick: 100}, number: 3, isLast: true}
 	wiretest.Want(t, o.head(), "09 03 02"+match7+"64 3c 3ff0000000000000 00000000000000000000000000000000")
@@ -84,7 +84,7 @@ func FuzzAClientsDatagramNeverSpoilsAnothers(f *testing.F) {
 		give(r, 3, upWith(1, 2))
 		give(r, 2, second)
 		r.expire(start.Tick + 2)
-		r.listeners[3].wasTold = false
+		r.listeners[3].way = way{}
 		r.tellAll(false, wire.Nobody, noon)
 		e := newExchange[int](start)
 		if err := e.takeDatagram(lastTo3(r), noon); err != nil || e.log.Last() < start.Tick+2 {
@@ -96,10 +96,10 @@ func FuzzAClientsDatagramNeverSpoilsAnothers(f *testing.F) {
 func FuzzAHostsDatagram(f *testing.F) {
 	r := twoPlayers()
 	give(r, 3, upWith(0))
-	f.Add(give(r, 2, upWith(5, 5, 0))[8:])
+	f.Add(give(r, 2, upWith(5, 5, 0))[1:])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		e := newExchange[int](start)
-		_ = e.takeDatagram(append(start.Append(nil)[:8], data...), noon)
+		_ = e.takeDatagram(append([]byte{7}, data...), noon)
 		var before []turn.Player[int]
 		for tick := start.Tick + 1; tick <= e.log.Last(); tick++ {
 			read, err := turn.Read(e.log.At(tick), tick-1, before)

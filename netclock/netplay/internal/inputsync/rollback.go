@@ -41,7 +41,7 @@ func (c *Client[W, I]) runUpTo(target, owed netclock.Tick, hasTime func() bool) 
 			}
 		}
 	}
-	c.exchange.forget(course.confirmed, course.runner.Rate)
+	c.exchange.forget(course.confirmed, course.runner.Rate, c.isLoading)
 	course.dropBefore(max(netclock.Tick(c.drawn)-1, course.newest().Tick-course.runner.Rate.Ticks(drawnHistory)-2))
 	return nil
 }

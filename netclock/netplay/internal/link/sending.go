@@ -12,9 +12,6 @@ import (
 // maxBacklog letters may wait while the game's own messages fill the link's queue to a peer.
 const maxBacklog = 8192
 
-// A link is crowded when what waits would take it a second over crowdShare.
-const crowdShare = 50
-
 // Post sends all that an outbox holds, and what has waited for room.
 // It ignores a peer that has left: the clock reports that, and all that matters is sent again when it returns.
 func (l *Lane) Post(out *wire.Outbox) {
@@ -148,7 +145,6 @@ func (l *Lane) Traffic(id netclock.PeerID) wire.Traffic {
 		}
 	}
 	flow, err := host.Flow(id)
-	// What the game has sent a moment ago is still waiting too, but will be gone in the next.
-	traffic.IsBlocked, traffic.IsCrowded = err != nil, flow.Waiting > max(netclock.MaxDatagramSize, flow.Capacity/crowdShare)
+	traffic.IsBlocked, traffic.IsWaiting, traffic.Gone = err != nil, flow.Waiting > 0, flow.Sent+flow.Dropped
 	return traffic
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A client says how far it has heard after ackGap, or sooner after ackBytes of effects.
-const ackGap, ackBytes = 2 * time.Second, 128 << 10
+const ackGap, ackBytes = 5 * time.Second, 128 << 10
 
 // Stats are the counts of netplay.Stats that the parts keep.
 type Stats struct {

@@ -16,8 +16,6 @@ const (
 	piecesPatience = 2 * time.Second
 	// So does one of over suddenSize bytes and suddenGain times the last, which each next one would repeat.
 	suddenSize, suddenGain = 6 * pieceSize, 3
-	// A snapshot waits for a crowded link for at most crowdPatience, since the crowd may be the game's own messages.
-	crowdPatience = 100 * time.Millisecond
 )
 
 // A sender is the snapshots to one client.
@@ -32,6 +30,7 @@ type sender struct {
 	sentAt         time.Time
 	ackedAt        time.Time
 	isTransferring bool
+	goneWith       uint64 // the least that wire.Traffic.Gone is once the newest has left
 	empty          *match.Image
 }
 
@@ -64,7 +63,7 @@ func (s *sender) lacks(next *stamp, now time.Time) bool {
 	return next.Moment != s.newest.Moment || next.isLast != s.newest.isLast || mayBeLost
 }
 
-// wants reports whether to send a snapshot now. A large one never waits behind another.
+// wants reports whether to send a snapshot now. One never waits behind another, but the game's own messages hold up none.
 func (s *sender) wants(next *stamp, trafficTo func(netclock.PeerID) wire.Traffic, now time.Time, out *wire.Outbox) bool {
 	if s.isTransferring && trafficTo(s.peer).HasTransferred {
 		s.isTransferring = false
@@ -74,7 +73,11 @@ func (s *sender) wants(next *stamp, trafficTo func(netclock.PeerID) wire.Traffic
 		return false
 	}
 	traffic := trafficTo(s.peer)
-	return !traffic.IsBlocked && (!traffic.IsCrowded || s.newestSize <= wire.SmallSize || now.Sub(s.sentAt) > crowdPatience)
+	if traffic.IsBlocked || (traffic.IsWaiting && traffic.Gone < s.goneWith) {
+		return false
+	}
+	s.goneWith = traffic.Gone
+	return true
 }
 
 // ask fills in what the next snapshot has. A match's last does not rely on the client, which may by then be in the next.
@@ -112,11 +115,15 @@ func (s *sender) send(t *teller, next stamp, state *match.Image, audit []byte, n
 		h.count = 1
 		out.Add(s.peer, wire.Transfer, h.append(nil), head, data)
 	case h.count == 1:
-		out.Add(s.peer, wire.Unreliable, h.append(buffers[1][:0]), head, data)
+		opening := h.append(buffers[1][:0])
+		if out.Add(s.peer, wire.Unreliable, opening, head, data); len(opening)+len(head)+len(data) > wire.SmallSize {
+			s.goneWith++
+		}
 	default:
 		for piece := range slices.Chunk(slices.Concat(head, data), pieceSize) {
 			out.Add(s.peer, wire.Unreliable, h.append(buffers[1][:0]), piece)
 			h.piece++
+			s.goneWith++
 		}
 	}
 }

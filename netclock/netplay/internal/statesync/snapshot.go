@@ -18,7 +18,7 @@ const (
 	maxPieces = 64
 	pieceSize = netclock.MaxDatagramSize - wire.MarkSize - 1 - 2*binary.MaxVarintLen32 - 2
 	// A snapshot has up to maxTurns, of maxTurnBytes in all. Those are one frame's work for the client.
-	maxTurns, maxTurnBytes = 64, 4 * pieceSize
+	maxTurns, maxTurnBytes = 160, 4 * pieceSize
 )
 
 // A base is a snapshot that a later one may be told against. Number 0 is the empty state.

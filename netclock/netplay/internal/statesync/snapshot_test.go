@@ -123,7 +123,6 @@ func TestGoldenBytes(t *testing.T) {
 	l.teller.addTurn(at(102), []byte{0})
 	send(stamp{Moment: at(102), settled: 102, isLast: true}, nil, 3, 6)
 	l.teller.addTurn(at(103), []byte{0})
-	l.sender.trust.agreed = leastPatience
 	send(stamp{Moment: at(103), settled: 103}, nil, 4, 6)
 	acknowledge(4, 2, &l.out)
 	wiretest.WantLetters(t, &l.out,

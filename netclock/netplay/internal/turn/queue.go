@@ -40,14 +40,25 @@ func (q *Queue[I]) Add(tick netclock.Tick, a Action[I]) {
 	q.Last, q.actions = tick, append(q.actions, a)
 }
 
+// GoesOnFrom reports whether all of its actions are what is expected after another.
+func (q *Queue[I]) GoesOnFrom(last *Action[I]) bool {
+	for i := range q.actions {
+		if a := &q.actions[i]; a.Data != last.Repeat().Data || a.Missing != last.Missing {
+			return false
+		}
+		last = &q.actions[i]
+	}
+	return true
+}
+
 // DropThrough forgets the actions up to a tick.
 func (q *Queue[I]) DropThrough(tick netclock.Tick) {
 	count := min(max(tick+1-q.first(), 0), netclock.Tick(len(q.actions)))
 	q.actions = slices.Delete(q.actions, 0, int(count))
 }
 
-// AppendRun adds the actions after a tick, or the newest of them that fit in room bytes.
-func (q *Queue[I]) AppendRun(b []byte, after netclock.Tick, room int) []byte {
+// AppendRun adds the actions after a tick, or the newest of them that fit in room bytes. The reader must know the tick near.
+func (q *Queue[I]) AppendRun(b []byte, after, near netclock.Tick, room int) []byte {
 	const head = 2*binary.MaxVarintLen64 + MaxInputSize
 	run := q.actions[min(max(after+1-q.first(), 0), netclock.Tick(len(q.actions))):]
 	for i, size := len(run)-1, head; i > 0; i-- {
@@ -60,7 +71,7 @@ func (q *Queue[I]) AppendRun(b []byte, after netclock.Tick, room int) []byte {
 			break
 		}
 	}
-	b = binary.AppendUvarint(b, uint64(q.Last))
+	b = wire.AppendTickNear(b, q.Last, near)
 	b = binary.AppendUvarint(b, uint64(len(run)))
 	for i := range run {
 		if i > 0 && run[i].Equal(&run[i-1]) {
@@ -77,9 +88,9 @@ func (q *Queue[I]) AppendRun(b []byte, after netclock.Tick, room int) []byte {
 }
 
 // ReadRun gives those of AppendRun's actions that are after one tick and not after another.
-func ReadRun[I any](r *wire.Reader, after, through netclock.Tick) iter.Seq2[netclock.Tick, Action[I]] {
+func ReadRun[I any](r *wire.Reader, near, after, through netclock.Tick) iter.Seq2[netclock.Tick, Action[I]] {
 	return func(yield func(netclock.Tick, Action[I]) bool) {
-		last, count := r.Tick(), netclock.Tick(r.Count(len(r.Rest)))
+		last, count := r.TickNear(near), netclock.Tick(r.Count(len(r.Rest)))
 		var a Action[I]
 		var data []byte
 		for tick := last - count + 1; tick <= last; tick++ {

@@ -96,6 +96,16 @@ func (r *Reader) Count(limit int) int {
 // Tick reads a tick, or a number of them.
 func (r *Reader) Tick() netclock.Tick { return netclock.Tick(min(r.Uvarint(), maxTick)) }
 
+// TickNear reads what AppendTickNear wrote.
+func (r *Reader) TickNear(other netclock.Tick) netclock.Tick {
+	return min(max(other+netclock.Tick(r.Varint()), 0), maxTick)
+}
+
+// AppendTickNear adds a tick as its distance from another.
+func AppendTickNear(b []byte, tick, other netclock.Tick) []byte {
+	return binary.AppendVarint(b, int64(tick-other))
+}
+
 // Bytes reads what AppendBytes wrote, up to limit bytes.
 func (r *Reader) Bytes(limit int) []byte { return r.Take(uint64(r.Count(limit))) }
 

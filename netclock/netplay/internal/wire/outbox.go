@@ -69,7 +69,9 @@ func (o *Outbox) Drain() iter.Seq[Letter] {
 // A Traffic is the state of the way to one peer.
 type Traffic struct {
 	IsBlocked bool // by a transfer, or it is gone
-	IsCrowded bool // a message that is not small would have to wait behind others
+	IsWaiting bool // some unreliable message is
+	// Gone counts those that have left or been dropped, in the order in which they were sent.
+	Gone uint64
 	// HasTransferred says that the last transfer has arrived.
 	HasTransferred bool
 }
