@@ -220,7 +220,7 @@ func TestAFaultIsNamedAtAnySizeWithOtherBitsAndUnderHide(t *testing.T) {
 func TestAnOutageIsNoMismatch(t *testing.T) {
 	countsSilence := meadowOf(0, 0, func(w *meadow, t netplay.Turn[keys]) {
 		if len(t.Players) > 0 && t.Players[0].Missing {
-			w.steps++
+			w.word += "z"
 		}
 	})
 	playMeadow(t, countsSilence, func(t *testing.T, m *meadowMatch) {
@@ -230,8 +230,8 @@ func TestAnOutageIsNoMismatch(t *testing.T) {
 			p.Path.Cut(cut)
 			m.Play(cut + 3*time.Second)
 		}
-		if w := m.Settle(); len(*told) > 0 || w.steps < 400 {
-			t.Errorf("after %d silent ticks it was told %v", w.steps, *told)
+		if w := m.Settle(); len(*told) > 0 || len(w.word) < 450 {
+			t.Errorf("after %d silent ticks it was told %v", len(w.word), *told)
 		}
 	})
 }
@@ -329,7 +329,7 @@ func TestATickTakesOnePacketEachWay(t *testing.T) {
 	// QUIC answers each with a packet of its own, and there are four pings a second.
 	const seconds, most = 8, 2*30 + 4 + 4
 	for _, mode := range []netplay.Mode{netplay.Snapshots, netplay.Lockstep} {
-		r := meadowOf(10, 0, nil)
+		r := meadowOf(10, 0, func(_ *meadow, t netplay.Turn[keys]) { netplay.Emit(t, netplay.Nobody, bang{}) })
 		r.Mode = mode
 		playMeadow(t, r, func(t *testing.T, m *meadowMatch) {
 			link := named(t, "broadband")
@@ -337,7 +337,10 @@ func TestATickTakesOnePacketEachWay(t *testing.T) {
 			p := m.JoinWith(link, restless(1), r, netplay.Options{})
 			m.Play(4 * time.Second)
 			up, down := p.Path.Carried()
-			m.Play(seconds * time.Second)
+			heard := gather[bang](p.Game)
+			if m.Play(seconds * time.Second); len(*heard) < seconds*30-3 {
+				t.Errorf("%v: it has heard %d effects", mode, len(*heard))
+			}
 			if upNow, downNow := p.Path.Carried(); max(upNow.Packets-up.Packets, downNow.Packets-down.Packets) > seconds*most {
 				t.Errorf("%v: %d packets a second up, and %d down", mode, (upNow.Packets-up.Packets)/seconds, (downNow.Packets-down.Packets)/seconds)
 			}

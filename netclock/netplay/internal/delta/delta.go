@@ -57,8 +57,9 @@ func (d *Differ) Append(b, base, state []byte) []byte {
 	d.indexBase(base)
 	d.misses = 0
 	done, offset := 0, 0 // offset is the base's place less the state's, as of the last copy
+	sureOffset := 0      // as of the last long one
 	for at := 0; at < len(state); {
-		from, size := d.bestCopy(base, state[at:], at+offset)
+		from, size := d.bestCopy(base, state[at:], at+offset, at+sureOffset)
 		if size == 0 {
 			at++
 			continue
@@ -69,7 +70,9 @@ func (d *Differ) Append(b, base, state []byte) []byte {
 		b = wire.AppendBytes(b, state[done:at])
 		b = binary.AppendUvarint(b, uint64(size))
 		b = binary.AppendVarint(b, int64(from-at-offset))
-		offset = from - at
+		if offset = from - at; size >= longCopy {
+			sureOffset, d.misses = offset, 0
+		}
 		at += size
 		done = at
 	}
@@ -77,7 +80,7 @@ func (d *Differ) Append(b, base, state []byte) []byte {
 }
 
 // bestCopy returns where in the base the start of rest is, and for how long, or a size of 0.
-func (d *Differ) bestCopy(base, rest []byte, inPlace int) (from, size int) {
+func (d *Differ) bestCopy(base, rest []byte, inPlace, likely int) (from, size int) {
 	if inPlace < len(base) {
 		from, size = inPlace, commonPrefix(base[inPlace:], rest)
 	}
@@ -86,21 +89,17 @@ func (d *Differ) bestCopy(base, rest []byte, inPlace int) (from, size int) {
 	}
 	// A short copy in place may be only what all elements have in common, in a slice whose elements have moved.
 	if size >= longCopy || len(rest) < minMovedCopy {
-		d.misses = 0
 		return from, size
 	}
 	moved := max(int(d.index[d.hash(rest)])-1, 0)
 	longest := commonPrefix(base[moved:], rest)
 	// Bytes of few kinds, such as the types in a slice of interfaces, are in many places, and the index has only one.
 	if d.misses++; longest < longCopy && d.misses&(d.misses-1) == 0 {
-		for at := max(inPlace-nearby, 0); at < min(inPlace+nearby, len(base)-minMovedCopy); at++ {
+		for at := max(likely-nearby, 0); at < min(likely+nearby, len(base)-minMovedCopy); at++ {
 			if binary.LittleEndian.Uint64(base[at:]) == binary.LittleEndian.Uint64(rest) && commonPrefix(base[at:], rest) > longest {
 				moved, longest = at, commonPrefix(base[at:], rest)
 			}
 		}
-	}
-	if longest >= longCopy {
-		d.misses = 0
 	}
 	if longest >= size+minMovedCopy {
 		return moved, longest

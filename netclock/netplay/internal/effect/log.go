@@ -108,7 +108,7 @@ func (l *Log) Next(f *Feed, seat wire.Seat, through wire.Moment) (message []byte
 	}
 	var body []byte
 	f.sent, isAll = through, true
-	for i := sort.Search(len(l.ticks), func(i int) bool { return l.ticks[i].After(after) }); i < len(l.ticks) && !l.ticks[i].After(through); i++ {
+	for i := l.firstAfter(after); i < len(l.ticks) && !l.ticks[i].After(through); i++ {
 		if len(body) > netclock.MaxReliableSize-MaxTickBytes-MaxPerTick*overhead-1024 { // the next tick might not fit
 			f.sent, isAll = l.ticks[i-1].Moment, false
 			break
@@ -123,6 +123,22 @@ func (l *Log) Next(f *Feed, seat wire.Seat, through wire.Moment) (message []byte
 	f.Messages++
 	f.inFlight, f.inFlightBytes = append(f.inFlight, flight{f.sent, len(message)}), f.inFlightBytes+len(message)
 	return message, isAll
+}
+
+// Few returns the effects that a seat may lack, up to the newest, if they fit in room bytes. They count as sent only once it has heard them.
+func (l *Log) Few(f *Feed, seat wire.Seat, newest wire.Moment, room int) (few []byte, fits bool) {
+	after := wire.Latest(f.sent, f.Heard)
+	for i := l.firstAfter(after); i < len(l.ticks) && len(few) <= room; i++ {
+		few = l.ticks[i].append(few, seat)
+	}
+	if few == nil {
+		f.sent = wire.Latest(f.sent, newest)
+	}
+	return few, len(few) <= room
+}
+
+func (l *Log) firstAfter(moment wire.Moment) int {
+	return sort.Search(len(l.ticks), func(i int) bool { return l.ticks[i].After(moment) })
 }
 
 // append adds the effects that a seat may know of, if there are any.
@@ -153,6 +169,11 @@ func (t *loggedTick) append(b []byte, seat wire.Seat) []byte {
 // Read returns the effects of one of Next's messages, and the moment up to which they are all.
 func Read(r *wire.Reader) (effects []Effect, through wire.Moment) {
 	through = r.Moment()
+	return ReadFew(r, through), through
+}
+
+// ReadFew reads what Few has returned.
+func ReadFew(r *wire.Reader, through wire.Moment) (effects []Effect) {
 	for len(r.Rest) > 0 {
 		moment := r.Moment()
 		r.Require(!moment.After(through))
@@ -164,5 +185,5 @@ func Read(r *wire.Reader) (effects []Effect, through wire.Moment) {
 			effects = append(effects, e)
 		}
 	}
-	return effects, through
+	return effects
 }

@@ -101,6 +101,14 @@ func (h *Host[W, I]) SendEffects(s *seats.Seat, through wire.Moment) (isAll bool
 	}
 }
 
+// FewEffects returns the effects that a connected seat may lack, if they fit in room bytes. Otherwise it is SendEffects.
+func (h *Host[W, I]) FewEffects(s *seats.Seat, room int) (few []byte, isAll bool) {
+	if few, fits := h.effects.Few(&s.Effects, s.ID, h.Sim.Moment(), room); fits {
+		return few, true
+	}
+	return nil, h.SendEffects(s, h.Sim.Moment())
+}
+
 // Tidy ends a frame.
 func (h *Host[W, I]) Tidy(now Now) {
 	h.Seats.Expire(now.Scale > 0, now.Time)

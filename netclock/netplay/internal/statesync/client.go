@@ -87,12 +87,8 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) er
 	}
 	c.match.Stats.StateBytes += int64(1 + len(r.Rest))
 	a, err := c.follower.take(r, now.Time)
-	if a == nil {
+	if a == nil || err != nil {
 		return err
-	}
-	if !a.owesEffects && c.match.EffectMessages >= a.effectMessages {
-		c.match.Hear(nil, a.Moment)
-		c.match.UpToDateAt = now.Time
 	}
 	if a.isLast || a.Match == c.predictor.runner.Match {
 		return c.use(a, now)

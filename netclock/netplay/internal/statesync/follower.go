@@ -1,8 +1,10 @@
 package statesync
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -48,7 +50,7 @@ func (f *follower[W, I]) take(r *wire.Reader, now time.Time) (*arrival, error) {
 	if s.world != nil {
 		if a.state = (&match.Image{Tick: s.Tick, Players: players, World: s.world}); a.state.Sum() != s.sum {
 			r.Require(s.base.number != 0)
-			acknowledge(0, 0, &f.match.Out)
+			ack{}.send(&f.match.Out)
 			return nil, r.Err()
 		}
 	}
@@ -62,8 +64,20 @@ func (f *follower[W, I]) take(r *wire.Reader, now time.Time) (*arrival, error) {
 	if a.isExact = a.state.Sum() == s.sum; a.isExact {
 		f.receiver.keep(base{s.number, s.Match, a.state})
 	}
-	acknowledge(f.receiver.newest().number, f.mirror.faults, &f.match.Out)
-	return a, f.checkAudit(s, a.state, now)
+	err = f.hear(s, now)
+	newest := f.receiver.newest()
+	ack{newest.number, f.mirror.faults, !newest.moment().After(f.match.Hello.Heard)}.send(&f.match.Out)
+	return a, cmp.Or(err, f.checkAudit(s, a.state, now))
+}
+
+// hear takes a snapshot's effects, unless earlier ones are still on their way. A later snapshot then has them again.
+func (f *follower[W, I]) hear(s *snapshot, now time.Time) error {
+	r := wire.Reader{Rest: s.effects}
+	if effects := effect.ReadFew(&r, s.Moment); r.Err() == nil && !s.owesEffects && f.match.EffectMessages >= s.effectMessages {
+		f.match.Hear(effects, s.Moment)
+		f.match.UpToDateAt = now
+	}
+	return r.Err()
 }
 
 func (f *follower[W, I]) report(found *match.Mismatch) {

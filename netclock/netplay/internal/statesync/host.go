@@ -86,10 +86,15 @@ func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now 
 	if kind != wire.SnapshotAck {
 		return nil
 	}
-	if v, number, faults := h.viewers[s.ID], r.Uvarint(), r.Byte(); r.Err() == nil {
-		v.trust.take(faults, v.acknowledge(number, now.Time, &h.match.Out))
+	v, a := h.viewers[s.ID], readAck(r)
+	if r.Err() != nil {
+		return r.Err()
 	}
-	return r.Err()
+	v.trust.take(a.faults, v.acknowledge(a.number, now.Time, &h.match.Out))
+	if a.hasHeard && a.number == v.base.number {
+		s.Effects.Acknowledge(v.base.moment())
+	}
+	return nil
 }
 
 // StartMatch follows the match's Start.
@@ -178,8 +183,9 @@ func (h *Host[W, I]) Frame(now match.Now) error {
 		if !s.IsConnected() {
 			continue
 		}
-		v := h.viewers[s.ID]
-		next := stamp{Moment: sim.Moment(), isLast: h.match.HasEnded, owesEffects: !h.match.SendEffects(s, sim.Moment())}
+		effects, isAll := h.match.FewEffects(s, effectsRoom)
+		v, more := h.viewers[s.ID], extras{effects: effects}
+		next := stamp{Moment: sim.Moment(), isLast: h.match.HasEnded, owesEffects: !isAll, hasEffects: effects != nil}
 		if !isDue || !v.wants(&next, h.sources.Traffic, now.Time, out) {
 			continue
 		}
@@ -187,13 +193,12 @@ func (h *Host[W, I]) Frame(now match.Now) error {
 		if err != nil {
 			return err
 		}
-		var audit []byte
 		if i, plays := turn.Find(sim.Players, s.ID); plays && mayAudit && v.base.match == sim.Match && now.Time.After(v.nextAudit) {
-			audit = h.censor.audit(sim.Constants, &sim.Players[i], v.base.Image, visible)
+			more.audit = h.censor.audit(sim.Constants, &sim.Players[i], v.base.Image, visible)
 			mayAudit, v.nextAudit = false, now.Time.Add(auditGap)
 		}
 		next.settled, next.effectMessages = v.settled(sim.Tick, turn.LimitsAt(sim.Rate, now.Scale)), s.Effects.Messages
-		v.send(&h.teller, next, visible, audit, now.Time, out)
+		v.send(&h.teller, next, visible, more, now.Time, out)
 	}
 	return nil
 }

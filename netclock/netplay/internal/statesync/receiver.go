@@ -2,10 +2,8 @@ package statesync
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/table"
@@ -36,8 +34,8 @@ type snapshot struct {
 	number uint64
 	base   base
 	sum    uint32
-	audit  []byte
-	turns  [][]byte
+	extras
+	turns [][]byte
 	// Without turns it has the players, and with a difference the world.
 	players []byte
 	world   *table.Image
@@ -61,7 +59,7 @@ func (in *receiver) take(r *wire.Reader, out *wire.Outbox) (*snapshot, error) {
 	}
 	from, found := in.get(h.base)
 	if !found {
-		acknowledge(0, 0, out)
+		ack{}.send(out)
 		return nil, nil
 	}
 	r.Rest = body
@@ -73,7 +71,7 @@ func (in *receiver) take(r *wire.Reader, out *wire.Outbox) (*snapshot, error) {
 	if s.older > 0 {
 		if older, found = in.get(h.base - s.older); !found {
 			if !in.isStale(h.number, h.base-s.older) {
-				acknowledge(0, 0, out)
+				ack{}.send(out)
 			}
 			return nil, nil
 		}
@@ -87,6 +85,9 @@ func (in *receiver) take(r *wire.Reader, out *wire.Outbox) (*snapshot, error) {
 
 func (in *receiver) read(s *snapshot, older *match.Image, r *wire.Reader) (err error) {
 	limit := match.MaxEncodedSize(2 * in.limit) // a difference may be longer than its result
+	if s.hasEffects {
+		s.effects = r.Bytes(effectsRoom)
+	}
 	if s.hasAudit {
 		s.audit = r.Bytes(limit)
 	}
@@ -109,11 +110,6 @@ func (in *receiver) read(s *snapshot, older *match.Image, r *wire.Reader) (err e
 		s.world, err = in.patcher.Apply(forecastOf(older, s.base.Image, s.Tick), r.Rest, in.limit)
 	}
 	return cmp.Or(r.Err(), err)
-}
-
-// acknowledge also says how often this end's Step has not given the host's result.
-func acknowledge(number uint64, faults uint8, out *wire.Outbox) {
-	out.Add(netclock.HostID, wire.Unreliable, append(binary.AppendUvarint(wire.Begin(wire.SnapshotAck), number), faults))
 }
 
 func (in *receiver) assemble(h header, piece []byte) (body []byte, isWhole bool) {

@@ -59,7 +59,7 @@ func (s *sender) acknowledge(number uint64, now time.Time, out *wire.Outbox) (is
 
 // lacks reports whether the client may not have a state, or all that its stamp says.
 func (s *sender) lacks(next *stamp, now time.Time) bool {
-	mayBeLost := len(s.sent) > 0 && now.Sub(s.sentAt) > resendAfter
+	mayBeLost := (len(s.sent) > 0 || next.hasEffects) && now.Sub(s.sentAt) > resendAfter
 	return next.Moment != s.newest.Moment || next.isLast != s.newest.isLast || mayBeLost
 }
 
@@ -91,19 +91,20 @@ func (s *sender) ask(t *teller, next *stamp) question {
 	return q
 }
 
-// send takes an audit, or nil.
-func (s *sender) send(t *teller, next stamp, state *match.Image, audit []byte, now time.Time, out *wire.Outbox) {
+func (s *sender) send(t *teller, next stamp, state *match.Image, more extras, now time.Time, out *wire.Outbox) {
 	told := t.tell(s.ask(t, &next), state)
 	data := told.data
 	isSudden := len(data) > max(suddenSize, suddenGain*s.newestSize) || (s.base.number == 0 && len(data) > pieceSize)
 	if isSudden || (told.hasWhole && len(data) > pieceSize) {
 		data, next.isCompressed = told.smallest()
 	}
-	next.hasAudit = audit != nil
+	next.hasEffects, next.hasAudit = more.effects != nil, more.audit != nil
 	var buffers [2][48]byte
 	head := next.append(buffers[0][:0], s.base.moment())
-	if next.hasAudit {
-		head = wire.AppendBytes(head, audit)
+	for _, extra := range [...][]byte{more.effects, more.audit} {
+		if extra != nil {
+			head = wire.AppendBytes(head, extra)
+		}
 	}
 	s.remember(&next, state, len(told.data), now)
 

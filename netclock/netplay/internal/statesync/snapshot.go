@@ -19,6 +19,8 @@ const (
 	pieceSize = netclock.MaxDatagramSize - wire.MarkSize - 1 - 2*binary.MaxVarintLen32 - 2
 	// A snapshot has up to maxTurns, of maxTurnBytes in all. Those are one frame's work for the client.
 	maxTurns, maxTurnBytes = 160, 4 * pieceSize
+	// Effects of up to effectsRoom bytes go in each snapshot until one is acknowledged. More go reliably.
+	effectsRoom = 400
 )
 
 // A base is a snapshot that a later one may be told against. Number 0 is the empty state.
@@ -67,19 +69,19 @@ type stamp struct {
 	isLast bool // of its match
 	// settled is the tick up to which the host awaits no tap of this client's. A tap of a later tick is not in this state.
 	settled netclock.Tick
-	// A client that has had effectMessages has every effect up to this tick, unless the host owes it more.
+	// A client that has had effectMessages has, with this snapshot's, every effect up to this tick, unless the host owes it more.
 	effectMessages uint64
 	owesEffects    bool
 
 	// What follows it, in this order. Without turns there are the players, and always a difference.
-	hasAudit, isCompressed, hasTurns, hasDifference bool
-	older                                           uint64 // how many snapshots before the base the other of a forecast is, or 0
+	hasEffects, hasAudit, isCompressed, hasTurns, hasDifference bool
+	older                                                       uint64 // how many snapshots before the base the other of a forecast is, or 0
 }
 
 // append tells the moment against the base's.
 func (s *stamp) append(b []byte, base wire.Moment) []byte {
 	isWhole := s.Match != base.Match || s.Tick < base.Tick
-	b = wire.AppendFlags(b, isWhole, s.isLast, s.owesEffects, s.hasAudit, s.isCompressed, s.hasTurns, s.hasDifference)
+	b = wire.AppendFlags(b, isWhole, s.isLast, s.owesEffects, s.hasAudit, s.isCompressed, s.hasTurns, s.hasDifference, s.hasEffects)
 	if isWhole {
 		b = s.Append(b)
 	} else {
@@ -95,7 +97,7 @@ func (s *stamp) append(b []byte, base wire.Moment) []byte {
 
 func readStamp(r *wire.Reader, base wire.Moment) (s stamp) {
 	var isWhole bool
-	if r.Flags(&isWhole, &s.isLast, &s.owesEffects, &s.hasAudit, &s.isCompressed, &s.hasTurns, &s.hasDifference); isWhole {
+	if r.Flags(&isWhole, &s.isLast, &s.owesEffects, &s.hasAudit, &s.isCompressed, &s.hasTurns, &s.hasDifference, &s.hasEffects); isWhole {
 		s.Moment = r.Moment()
 	} else {
 		s.Moment = wire.Moment{Match: base.Match, Tick: base.Tick + r.Tick()}
@@ -106,6 +108,27 @@ func readStamp(r *wire.Reader, base wire.Moment) (s stamp) {
 	}
 	r.Require(s.Tick < 1<<61 && (s.hasTurns || s.hasDifference) && (!s.hasTurns || (!isWhole && s.Tick-base.Tick <= maxTurns)))
 	return s
+}
+
+// extras are what only one client is told in a snapshot. Each may be nil.
+type extras struct{ effects, audit []byte }
+
+// An ack says which snapshot is a client's newest, or with number 0 that it lacks a base.
+type ack struct {
+	number uint64
+	faults uint8 // how often its Step has not given the host's result
+	// hasHeard says that it has every effect up to that snapshot.
+	hasHeard bool
+}
+
+func (a ack) send(out *wire.Outbox) {
+	out.Add(netclock.HostID, wire.Unreliable, wire.AppendFlags(append(binary.AppendUvarint(wire.Begin(wire.SnapshotAck), a.number), a.faults), a.hasHeard))
+}
+
+func readAck(r *wire.Reader) ack {
+	a := ack{number: r.Uvarint(), faults: r.Byte()}
+	r.Flags(&a.hasHeard)
+	return a
 }
 
 func (b *base) moment() wire.Moment { return wire.Moment{Match: b.match, Tick: b.Tick} }

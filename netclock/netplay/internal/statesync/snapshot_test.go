@@ -41,7 +41,7 @@ func newLine(t testing.TB) *line {
 
 // send returns the messages of a state's snapshot.
 func (l *line) send(state *match.Image) (messages [][]byte) {
-	l.sender.send(&l.teller, stamp{Moment: wire.Moment{Match: 7, Tick: state.Tick}}, state, nil, time.Time{}, &l.out)
+	l.sender.send(&l.teller, stamp{Moment: wire.Moment{Match: 7, Tick: state.Tick}}, state, extras{}, time.Time{}, &l.out)
 	for letter := range l.out.Drain() {
 		messages = append(messages, bytes.Clone(letter.Data[wire.MarkSize:]))
 	}
@@ -113,24 +113,24 @@ func TestWhateverIsLostOrOvertakenNoBaseIsEverMissing(t *testing.T) {
 
 func TestGoldenBytes(t *testing.T) {
 	l := newLine(t)
-	send := func(s stamp, audit []byte, data ...byte) {
-		l.sender.send(&l.teller, s, imageOf(s.Tick, data), audit, time.Time{}, &l.out)
+	send := func(s stamp, more extras, data ...byte) {
+		l.sender.send(&l.teller, s, imageOf(s.Tick, data), more, time.Time{}, &l.out)
 		l.acknowledge(l.sender.last)
 	}
 	at := func(tick netclock.Tick) wire.Moment { return wire.Moment{Match: 7, Tick: tick} }
-	send(stamp{Moment: at(100), settled: 98, effectMessages: 3, owesEffects: true}, nil, 1, 5)
-	send(stamp{Moment: at(101), settled: 101}, []byte{9}, 2, 5)
+	send(stamp{Moment: at(100), settled: 98, effectMessages: 3, owesEffects: true}, extras{}, 1, 5)
+	send(stamp{Moment: at(101), settled: 101}, extras{[]byte{8}, []byte{9}}, 2, 5)
 	l.teller.addTurn(at(102), []byte{0})
-	send(stamp{Moment: at(102), settled: 102, isLast: true}, nil, 3, 6)
+	send(stamp{Moment: at(102), settled: 102, isLast: true}, extras{}, 3, 6)
 	l.teller.addTurn(at(103), []byte{0})
-	send(stamp{Moment: at(103), settled: 103}, nil, 4, 6)
-	acknowledge(4, 2, &l.out)
+	send(stamp{Moment: at(103), settled: 103}, extras{}, 4, 6)
+	ack{4, 2, true}.send(&l.out)
 	wiretest.WantLetters(t, &l.out,
 		"07 01 01 01  45 0000000000000007 64 02 03 00  74acf6cd 03 010100  04 998b11c3",
-		"07 02 01 01  48 01 00 00 00  01 09  ee5c01e6 00  03 bb9801",
+		"07 02 01 01  c8 01 00 00 00  01 08  01 09  ee5c01e6 00  03 bb9801",
 		"07 03 01 01  62 01 00 00 01  10416ae3 01 00  03 bb9901",
 		"07 04 01 01  20 01 00 00  3031a359 01 00",
-		"08 04 02",
+		"08 04 02 01",
 	)
 }
 
