@@ -150,7 +150,7 @@ func (c *copier) allocate(o *op, b block) address {
 func (c *copier) referToMap(o *op, m address) address {
 	to, isKnown := c.maps[m]
 	if !isKnown && !m.isNil() {
-		to = targetOf(reflect.MakeMapWithSize(o.t, mapAt(o, m).Len()))
+		to = c.shelf.emptyMap(o, mapAt(o, m).Len())
 		if c.queue = append(c.queue, job{block: block{start: m}, to: to, op: o}); c.layout.hasSharing {
 			c.maps[m] = to
 		}

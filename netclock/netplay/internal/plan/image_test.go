@@ -214,7 +214,7 @@ func TestTheSameDifferencesEverywhere(t *testing.T) {
 		}
 		sum = crc32.Update(sum, crc32.IEEETable, link.last)
 	}
-	if sum != 0x571c0ed1 || link.here.Newer.Sum != 0xef1d7fd9 {
+	if sum != 0x571c0ed1 || link.here.Newer.Sum != 0x81d4aeba {
 		t.Errorf("the differences' sum is %#x, and the image's %#x", sum, link.here.Newer.Sum)
 	}
 }

@@ -41,13 +41,14 @@ type layout struct {
 	// hasSharing says that some object or map is referred to twice. Otherwise each reference has its own, and the lists are of no use.
 	hasSharing bool
 	// pointsOut says that it refers to something that every peer has.
-	pointsOut bool
-	objects   []object // by address
-	maps      map[address]int
-	seen      map[block]struct{}
-	queue     []job
-	shared    sharedObjects
-	depth     int
+	pointsOut    bool
+	objects      []object // by address
+	starts, ends []uintptr
+	maps         map[address]int
+	seen         map[block]struct{}
+	queue        []job
+	shared       sharedObjects
+	depth        int
 }
 
 // target returns the block that a pointer or a slice refers to.
@@ -200,9 +201,25 @@ func outerFirst(a, b *block) int {
 	return cmp.Or(cmp.Compare(b.end(), a.end()), cmp.Compare(b.elem.height, a.elem.height), cmp.Compare(a.elem.id, b.elem.id))
 }
 
+// areApart is the quick way to tell that no blocks overlap, since plain numbers sort fastest.
+func (l *layout) areApart() bool {
+	l.starts, l.ends = l.starts[:0], l.ends[:0]
+	for i := range l.objects {
+		l.starts, l.ends = append(l.starts, l.objects[i].start.number()), append(l.ends, l.objects[i].end())
+	}
+	slices.Sort(l.starts)
+	slices.Sort(l.ends)
+	for i, start := range l.starts[1:] {
+		if start < l.ends[i] {
+			return false
+		}
+	}
+	return true
+}
+
 // merge leaves only the outermost blocks. Slices that overlap become one.
 func (l *layout) merge() {
-	if len(l.objects) < 2 {
+	if len(l.objects) < 2 || (!l.hasSharing && l.areApart()) {
 		return
 	}
 	slices.SortFunc(l.objects, func(a, b object) int { return outerFirst(&a.block, &b.block) })

@@ -1,5 +1,10 @@
 package plan
 
+import (
+	"reflect"
+	"slices"
+)
+
 // leastShelved is the bytes of the smallest array that a Shelf keeps.
 const leastShelved = 32
 
@@ -18,6 +23,7 @@ type Shelf struct {
 
 type board struct {
 	arrays [][]byte
+	maps   []address // with Overwrites
 	used   int
 }
 
@@ -41,6 +47,20 @@ func (s *Shelf) place(o *op, from address, size int) address {
 		*array = runAt[byte](plainCopy(from, size), size)
 	}
 	return addressOf(&(*array)[0])
+}
+
+// emptyMap returns one with room for some entries. The shelf may be nil.
+func (s *Shelf) emptyMap(o *op, room int) address {
+	if s == nil || !s.Overwrites {
+		return targetOf(reflect.MakeMapWithSize(o.t, room))
+	}
+	b := s.boardOf(o)
+	if b.used == len(b.maps) {
+		b.maps = append(b.maps, targetOf(reflect.MakeMapWithSize(o.t, room)))
+	}
+	b.used++
+	mapAt(o, b.maps[b.used-1]).Clear()
+	return b.maps[b.used-1]
 }
 
 func (s *Shelf) boardOf(o *op) *board {
@@ -69,7 +89,7 @@ func (s *Shelf) finish() {
 		return
 	}
 	for _, b := range s.boards {
-		clear(b.arrays[b.used:])
-		b.arrays, b.used = b.arrays[:b.used], 0
+		b.arrays = slices.Delete(b.arrays, min(b.used, len(b.arrays)), len(b.arrays))
+		b.maps, b.used = slices.Delete(b.maps, min(b.used, len(b.maps)), len(b.maps)), 0
 	}
 }

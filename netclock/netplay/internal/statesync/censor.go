@@ -1,7 +1,6 @@
 package statesync
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -16,21 +15,24 @@ const auditGap = 500 * time.Millisecond
 
 // A censor makes what each client is sent of a game with Hide or Cull.
 type censor[W, I any] struct {
-	bench  bench[W, I]
-	shelf  plan.Shelf
-	differ table.Differ
+	bench   bench[W, I]
+	shelf   plan.Shelf
+	world   *W
+	players []turn.Player[I]
+	differ  table.Differ
 }
 
 func newCensor[W, I any](rules *match.Rules[W, I]) *censor[W, I] {
-	return &censor[W, I]{bench: newBench(rules), shelf: plan.Shelf{Overwrites: true}}
+	return &censor[W, I]{bench: newBench(rules), shelf: plan.Shelf{Overwrites: true}, world: new(W)}
 }
 
 // imageFor returns what a seat may know of a state. It shares what it can with another image.
 func (c *censor[W, I]) imageFor(seat wire.Seat, whole *match.State[W, I], like *match.Image) (*match.Image, error) {
 	rules := c.bench.runner.Rules
-	visible := match.State[W, I]{Tick: whole.Tick, Players: whole.Players, World: new(W)}
+	visible := match.State[W, I]{Tick: whole.Tick, Players: whole.Players, World: c.world}
 	if rules.HasSecrets {
-		visible.Players = slices.Clone(whole.Players)
+		c.players = append(c.players[:0], whole.Players...)
+		visible.Players = c.players
 		for i := range visible.Players {
 			visible.Players[i].Input = turn.Input[I]{}
 		}

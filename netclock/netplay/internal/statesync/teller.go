@@ -17,8 +17,8 @@ type teller struct {
 	lastTurn wire.Moment
 
 	state   *match.Image
-	told    map[question]*telling // of state
-	bytes   []byte                // of those
+	told    []telling // of state
+	bytes   []byte    // of those
 	world   table.Differ
 	players delta.Differ
 }
@@ -32,6 +32,7 @@ type question struct {
 }
 
 type telling struct {
+	question
 	data, compressed []byte
 	hasWhole         bool // tables, as a level is sent
 }
@@ -59,18 +60,20 @@ func (t *teller) hasTurns(after, last wire.Moment) bool {
 	return size <= maxTurnBytes
 }
 
-// tell returns what is valid until it is asked about another state.
+// tell returns what is valid until the next call.
 func (t *teller) tell(q question, state *match.Image) *telling {
 	if state != t.state {
-		t.state, t.told, t.bytes = state, map[question]*telling{}, t.bytes[:0]
+		clear(t.told)
+		t.state, t.told, t.bytes = state, t.told[:0], t.bytes[:0]
 		if cap(t.bytes) > maxPieces*pieceSize { // a whole state has made it grow
 			t.bytes = nil
 		}
 	}
-	if told := t.told[q]; told != nil {
-		return told
+	if i := slices.IndexFunc(t.told, func(told telling) bool { return told.question == q }); i >= 0 {
+		return &t.told[i]
 	}
-	told, start := &telling{}, len(t.bytes)
+	t.told = append(t.told, telling{question: q})
+	told, start := &t.told[len(t.told)-1], len(t.bytes)
 	b := binary.BigEndian.AppendUint32(t.bytes, state.Sum())
 	if q.hasTurns {
 		for _, turn := range t.turns[len(t.turns)-int(state.Tick-q.base.Tick):] {
@@ -82,7 +85,7 @@ func (t *teller) tell(q question, state *match.Image) *telling {
 	if q.hasDifference {
 		b, told.hasWhole = t.world.Append(b, forecastOf(q.older, q.base, state.Tick), state.World)
 	}
-	t.bytes, told.data, t.told[q] = b, b[start:], told
+	t.bytes, told.data = b, b[start:]
 	return told
 }
 

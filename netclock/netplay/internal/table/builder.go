@@ -20,6 +20,7 @@ type fill struct {
 	// The open page is that many bytes of the like one's, until it differs.
 	matched int
 	open    []byte
+	numbers []uint64
 }
 
 // Start begins an image that shares what it can with another of the same shapes.
@@ -28,7 +29,7 @@ func (b *Builder) Start(like *Image) {
 	b.fills = slices.Grow(b.fills[:0], len(like.tables))[:len(like.tables)]
 	for i := range b.fills {
 		f := &b.fills[i]
-		*f = fill{like: like.tables[i], pages: f.pages[:0], open: f.open[:0]}
+		*f = fill{like: like.tables[i], pages: f.pages[:0], open: f.open[:0], numbers: f.numbers}
 	}
 }
 
@@ -63,14 +64,20 @@ func (f *fill) likePage() []byte {
 func (f *fill) closePage() {
 	switch like := f.likePage(); {
 	case len(f.open) > 0:
-		f.pages = append(f.pages, newPage(f.like.Shape, bytes.Clone(f.open)))
+		f.addPage(bytes.Clone(f.open))
 	case f.matched == 0:
 	case f.matched == len(like):
 		f.pages = append(f.pages, f.like.pages[len(f.pages)])
 	default:
-		f.pages = append(f.pages, newPage(f.like.Shape, like[:f.matched]))
+		f.addPage(like[:f.matched])
 	}
 	f.matched, f.open = 0, f.open[:0]
+}
+
+func (f *fill) addPage(data []byte) {
+	var p *page
+	p, f.numbers = newPage(f.like.Shape, data, f.numbers)
+	f.pages = append(f.pages, p)
 }
 
 // keep takes the like table as it is.

@@ -112,7 +112,9 @@ func (d *Differ) compare(t *table, row int, was, is []byte) {
 		n, last := c.get(now), c.get(is)
 		expected := last
 		if was != nil {
-			expected = d.forecast.next(c, c.get(was), last)
+			if before := c.get(was); before != last {
+				expected = d.forecast.next(c, before, last)
+			}
 		}
 		if n == expected {
 			continue

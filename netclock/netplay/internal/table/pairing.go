@@ -34,12 +34,24 @@ func (p pairing) find(row int) run {
 type pairer struct {
 	index []int32 // a row plus 1, by the hash of its ID
 	shift int
+	// was and is are one column of the two tables.
+	was, is []uint64
 }
 
 // A span is the rows of a table that remain to be paired.
 type span struct {
 	*table
 	first, end int
+}
+
+// gather returns a column of up to most of its rows, from one of them on.
+func (s span) gather(numbers []uint64, c Column, first, most int) []uint64 {
+	for row, end := first, min(s.end, first+most); row < end; {
+		rows := s.row(row)
+		count := min(len(rows)/s.Stride, end-row)
+		numbers, row = c.gather(numbers, rows[:count*s.Stride], s.Stride), row+count
+	}
+	return numbers
 }
 
 // pair gives the same on every machine. A map's values go by its keys.
@@ -51,7 +63,7 @@ func (p *pairer) pair(runs pairing, number int, earlier, later *Image) pairing {
 	a, b := trim(from, to)
 	runs = runs[:0]
 	runs.add(0, a.first)
-	if id, hasID := findID(a, b); hasID {
+	if id, hasID := p.findID(a, b); hasID {
 		p.pairBy(&runs, id, a, b)
 	} else {
 		runs.add(a.first, b.end-b.first)
@@ -86,7 +98,7 @@ const mostSamples, mostCandidates = 16, 16
 
 func hash(n uint64) uint64 { return (n ^ n>>32) * 0x9e3779b97f4a7c15 }
 
-func findID(a, b span) (id Column, hasID bool) {
+func (p *pairer) findID(a, b span) (id Column, hasID bool) {
 	samples := min(b.end-b.first, mostSamples)
 	if samples == 0 || a.end == a.first || (samples == 1 && a.end-a.first == 1) {
 		return id, false
@@ -98,7 +110,7 @@ func findID(a, b span) (id Column, hasID bool) {
 				continue
 			}
 			tried++
-			if score := scoreAsID(c, a, b, samples); score > best {
+			if score := p.scoreAsID(c, a, b, samples); score > best {
 				id, hasID, best = c, true, score
 			}
 			if 2*best >= 3*samples && !id.isFloat() { // floats that stand still come close, but an ID is not to be beaten by them
@@ -110,7 +122,7 @@ func findID(a, b span) (id Column, hasID bool) {
 }
 
 // scoreAsID gives a point for each sampled number that the earlier table has once, and another if it is in order. Chance seldom does both.
-func scoreAsID(c Column, a, b span, samples int) (score int) {
+func (p *pairer) scoreAsID(c Column, a, b span, samples int) (score int) {
 	var slots [1024]uint8 // a sample plus 1
 	var wanted [mostSamples]uint64
 	var counts, places [mostSamples]int
@@ -118,14 +130,15 @@ func scoreAsID(c Column, a, b span, samples int) (score int) {
 		wanted[i] = c.get(b.row(b.first + int(int64(i)*int64(b.end-b.first)/int64(samples))))
 		slots[hash(wanted[i])>>54] = uint8(i + 1)
 	}
-	for row, repeats := a.first, 0; row < a.end; row++ {
-		n := c.get(a.row(row))
-		if i := int(slots[hash(n)>>54]) - 1; i >= 0 && wanted[i] == n {
-			if counts[i], places[i] = counts[i]+1, row; counts[i] > 1 {
-				repeats++
+	const batch = 256
+	for first, repeats := a.first, 0; first < a.end; first += batch {
+		p.was = a.gather(p.was[:0], c, first, batch)
+		for row, n := range p.was {
+			if i := int(slots[hash(n)>>54]) - 1; i >= 0 && wanted[i] == n {
+				counts[i], places[i], repeats = counts[i]+1, first+row, repeats+min(counts[i], 1)
 			}
 		}
-		if repeats > 2*samples {
+		if repeats > 2*samples { // as in a level's tiles
 			return 0
 		}
 	}
@@ -142,33 +155,44 @@ func scoreAsID(c Column, a, b span, samples int) (score int) {
 
 // pairBy pairs a row whose ID is new with the next in turn, in case it is that one after all.
 func (p *pairer) pairBy(runs *pairing, id Column, a, b span) {
-	p.index = p.index[:0]
-	for row, next := b.first, a.first; row < b.end; row, next = row+1, next+1 {
-		if n := id.get(b.row(row)); next >= a.end || id.get(a.row(next)) != n {
-			if len(p.index) == 0 {
-				p.makeIndex(id, a)
-			}
-			if at := int(*p.slot(id, a, n)) - 1; at >= 0 && id.get(a.row(at)) == n {
-				next = at
+	p.was, p.is, p.index = a.gather(p.was[:0], id, a.first, a.rows), b.gather(p.is[:0], id, b.first, b.rows), p.index[:0]
+	first, next := 0, 0
+	for _, n := range p.is {
+		if next >= len(p.was) || p.was[next] != n {
+			if at, found := p.find(n, next); found {
+				runs.add(a.first+first, next-first)
+				first, next = at, at
 			}
 		}
-		runs.add(next, 1)
+		next++
 	}
+	runs.add(a.first+first, next-first)
 }
 
-func (p *pairer) makeIndex(id Column, a span) {
-	sizeBits := bits.Len(uint(a.end-a.first)) + 1
-	p.index, p.shift = append(p.index, make([]int32, 1<<sizeBits)...), 64-sizeBits
-	for row := a.first; row < a.end; row++ {
-		*p.slot(id, a, id.get(a.row(row))) = int32(row + 1)
+// find looks a little way on, as after a removal, before it makes an index.
+func (p *pairer) find(n uint64, next int) (at int, found bool) {
+	const near = 4
+	for at = next + 1; at < min(next+near, len(p.was)); at++ {
+		if p.was[at] == n {
+			return at, true
+		}
 	}
+	if len(p.index) == 0 {
+		sizeBits := bits.Len(uint(len(p.was))) + 1
+		p.index, p.shift = append(p.index, make([]int32, 1<<sizeBits)...), 64-sizeBits
+		for row, id := range p.was {
+			*p.slot(id) = int32(row + 1)
+		}
+	}
+	at = int(*p.slot(n)) - 1
+	return at, at >= 0 && p.was[at] == n
 }
 
 // slot returns that of an ID, or a free one, or else one to take over.
-func (p *pairer) slot(id Column, a span, n uint64) (slot *int32) {
+func (p *pairer) slot(n uint64) (slot *int32) {
 	const reach = 16
 	for i, first := 0, int(hash(n)>>p.shift); i < reach; i++ {
-		if slot = &p.index[(first+i)&(len(p.index)-1)]; *slot == 0 || id.get(a.row(int(*slot-1))) == n {
+		if slot = &p.index[(first+i)&(len(p.index)-1)]; *slot == 0 || p.was[*slot-1] == n {
 			break
 		}
 	}

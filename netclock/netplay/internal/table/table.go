@@ -49,6 +49,25 @@ func (c Column) get(row []byte) uint64 {
 	}
 }
 
+// gather appends its number in each of some rows, in a loop that is the faster for knowing their size.
+func (c Column) gather(numbers []uint64, rows []byte, stride int) []uint64 {
+	switch c.Kind {
+	case Float32, Uint32:
+		for at := c.Offset; at < len(rows); at += stride {
+			numbers = append(numbers, uint64(binary.NativeEndian.Uint32(rows[at:at+4])))
+		}
+	case Int64, Uint64, Float64:
+		for at := c.Offset; at < len(rows); at += stride {
+			numbers = append(numbers, binary.NativeEndian.Uint64(rows[at:at+8]))
+		}
+	default:
+		for at := 0; at < len(rows); at += stride {
+			numbers = append(numbers, c.get(rows[at:]))
+		}
+	}
+	return numbers
+}
+
 // set reports whether the column can hold the number.
 func (c Column) set(row []byte, n uint64) (fits bool) {
 	switch row = row[c.Offset:]; c.Kind {
@@ -108,23 +127,32 @@ func mix(sum, n uint64) uint64 {
 	return high ^ low
 }
 
-func newPage(s *Shape, data []byte) *page {
-	sum, size := uint64(1), 0
+// newPage uses a buffer, which it returns.
+func newPage(s *Shape, data []byte, numbers []uint64) (*page, []uint64) {
+	even, odd, size := uint64(1), uint64(2), 0 // two sums, which a processor works on at once
 	for _, c := range s.Columns {
-		each, isSigned := c.fixedSize(), c.isSigned()
-		for at := 0; at < len(data); at += s.Stride {
-			n := c.get(data[at:])
-			if sum = mix(sum, n); each > 0 {
-				continue
-			}
-			if isSigned {
-				n = fold(int64(n))
-			}
-			size += min((bits.Len64(n|1)+6)/7, 9)
+		numbers = c.gather(numbers[:0], data, s.Stride)
+		for _, n := range numbers {
+			even, odd = odd, mix(even, n)
 		}
-		size += each * (len(data) / s.Stride)
+		size += c.sizeOf(numbers)
 	}
-	return &page{data, sum, size}
+	return &page{data, mix(mix(even, 0), odd), size}, numbers
+}
+
+// sizeOf returns the bytes that its numbers take in a value's encoding.
+func (c Column) sizeOf(numbers []uint64) (size int) {
+	if each := c.fixedSize(); each > 0 {
+		return each * len(numbers)
+	}
+	isSigned := c.isSigned()
+	for _, n := range numbers {
+		if isSigned {
+			n = fold(int64(n))
+		}
+		size += min((bits.Len64(n|1)+6)/7, 9)
+	}
+	return size
 }
 
 // A table is never changed.
