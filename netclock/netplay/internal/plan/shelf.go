@@ -41,9 +41,10 @@ func (s *Shelf) place(o *op, from address, size int) address {
 	array := &b.arrays[b.used]
 	b.used++
 	switch {
+	case string(*array) == string(data): // reading a level is cheaper than writing it
 	case s.Overwrites && cap(*array) >= size:
 		*array = append((*array)[:0], data...)
-	case s.Overwrites || string(*array) != string(data):
+	default:
 		*array = runAt[byte](plainCopy(from, size), size)
 	}
 	return addressOf(&(*array)[0])
