@@ -295,7 +295,7 @@ func TestUnderHideASnapshotsSizeSaysNothingOfTheSecret(t *testing.T) {
 	for i := range sizes {
 		r := meadowOf(5, 0, func(w *meadow, t netplay.Turn[keys]) { w.word = strings.Repeat("x", i*t.Rand.IntN(500)) })
 		r.Hide = func(w *meadow, _ netplay.PlayerID) { w.word, w.moths = "", nil }
-		playMeadow(t, r, func(t *testing.T, m *meadowMatch) {
+		playMeadow(t, r, func(_ *testing.T, m *meadowMatch) {
 			p := m.Join("lan", idle)
 			m.Play(time.Second)
 			sizes[i] = meanSnapshot(m, p, 3*time.Second)
@@ -346,4 +346,18 @@ func TestATickTakesOnePacketEachWay(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestInputsThatNeverRestCostNoMoreThanASmallWorld(t *testing.T) {
+	playMeadow(t, meadowOf(0, 0, nil), func(t *testing.T, m *meadowMatch) {
+		for range 8 {
+			var k keys
+			m.Join("far", func() keys { k.Move++; return k })
+		}
+		m.Play(3 * time.Second)
+		if size := meanSnapshot(m, m.Clients[0], 2*time.Second); size > 150 {
+			t.Errorf("a snapshot takes %d bytes", size)
+		}
+		m.Settle()
+	})
 }

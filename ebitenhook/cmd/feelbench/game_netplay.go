@@ -96,18 +96,36 @@ func (h *host) startOnNetplay(clock *netclock.Clock) error {
 	return g.Start(h.conn)
 }
 
-// netplaySnapshotTick reads the tick off one of netplay's snapshots, as docs/protocol.md lays them out.
-func netplaySnapshotTick(data []byte) (tick netclock.Tick, ok bool) {
-	const markSize, snapshotKind = 8, 7
-	if len(data) <= markSize || !bytes.HasPrefix(data, []byte("\xe7n")) || data[markSize] != snapshotKind {
+// snapshotTicks reads the ticks off netplay's snapshots, as docs/protocol.md lays them out. It has each one's by its number.
+type snapshotTicks map[uint64]netclock.Tick
+
+// take is given a message with its mark, or a datagram of the prediction channel.
+func (known snapshotTicks) take(data []byte, isDatagram bool) (tick netclock.Tick, ok bool) {
+	const markSize, snapshotKind, matchSize = 8, 7, 8
+	r := bytes.NewBuffer(data)
+	next := func() uint64 {
+		n, _ := binary.ReadUvarint(r)
+		return n
+	}
+	switch {
+	case !bytes.HasPrefix(data, []byte("\xe7")):
+		return 0, false
+	case isDatagram:
+		r.Next(1)
+		next() // its length
+	default:
+		r.Next(markSize)
+	}
+	if next() != snapshotKind {
 		return 0, false
 	}
-	data = data[markSize+1:]
-	for range 2 { // its number and its base
-		_, size := binary.Uvarint(data)
-		data = data[size:]
+	number := next()
+	tick = known[number-next()]
+	r.Next(1) // the count of its pieces, which is 1
+	if flags, _ := r.ReadByte(); flags&1 != 0 {
+		tick = 0
+		r.Next(matchSize)
 	}
-	const pieceAndCount = 2
-	number, _ := binary.Uvarint(data[pieceAndCount:])
-	return netclock.Tick(number), true
+	known[number] = tick + netclock.Tick(next())
+	return known[number], true
 }

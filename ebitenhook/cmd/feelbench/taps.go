@@ -58,6 +58,8 @@ type tappedClient struct {
 	mu       sync.Mutex
 	attached bool
 	waiting  []stampedEvent
+	bundles  []stampedEvent // of the prediction channel
+	ticks    snapshotTicks
 }
 
 type stampedEvent struct {
@@ -68,8 +70,14 @@ type stampedEvent struct {
 func (c *tappedClient) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (detach func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.attached = true
-	return c.Conn.Attach(receive)
+	c.attached, c.ticks = true, snapshotTicks{}
+	return c.Conn.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
+		if receive(from, channel, data); channel == netclock.PredictChannel {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.bundles = append(c.bundles, stampedEvent{netclock.LinkEvent{Data: bytes.Clone(data)}, c.log.now()})
+		}
+	})
 }
 
 // afterPacket collects once the link has dealt with a packet: virtual time moves on only when all work is done.
@@ -92,11 +100,17 @@ func (c *tappedClient) Poll() (netclock.LinkEvent, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.waiting) == 0 {
+		for _, bundle := range c.bundles {
+			if tick, ok := c.ticks.take(bundle.Data, true); ok {
+				c.log.noteDelivery(int(tick), bundle.at)
+			}
+		}
+		c.bundles = nil
 		return netclock.LinkEvent{}, false
 	}
 	event := c.waiting[0]
 	c.waiting = c.waiting[1:]
-	if tick, ok := netplaySnapshotTick(event.Data); ok {
+	if tick, ok := c.ticks.take(event.Data, false); ok {
 		c.log.noteDelivery(int(tick), event.at)
 	} else if s, ok := decodeSnapshot(event.Data); ok && !event.Reliable {
 		c.log.noteDelivery(int(s.Tick), event.at)

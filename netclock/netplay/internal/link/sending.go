@@ -56,14 +56,15 @@ func (l *Lane) post(letter wire.Letter) (isTaken bool) {
 	}
 	p.sending.Lock()
 	defer p.sending.Unlock()
-	switch {
-	case letter.Way == wire.Reliable:
+	switch letter.Way {
+	case wire.Reliable:
 		return l.sendInTurn(p, letter)
-	case letter.Way == wire.Transfer:
+	case wire.Transfer:
 		p.cancelTransfer()
 		return l.sendInTurn(p, loadingNotice(letter.To, m, len(letter.Data))) && l.sendInTurn(p, letter)
+	default:
+		return !p.cancelTransfer() || l.sendInTurn(p, loadingNotice(letter.To, m, 0))
 	}
-	return !p.cancelTransfer() || l.sendInTurn(p, loadingNotice(letter.To, m, 0))
 }
 
 func (l *Lane) sendInTurn(p *peer, letter wire.Letter) (isTaken bool) {

@@ -104,7 +104,7 @@ func remove[T any](all []T) []T {
 func TestARemovalMovesNothingElse(t *testing.T) {
 	const count = 600
 	r := rand.New(rand.NewPCG(1, 1))
-	newFlyer := func() *flyer { return &flyer{shot: newShot(r), id: r.Uint64(), fuel: r.IntN(1000)} }
+	newFlyer := func() *flyer { return &flyer{true, newShot(r), r.Uint64(), r.IntN(1000), "bat"} }
 	byNumber, byName := map[int]shot{}, map[string]*flyer{}
 	for i := range count {
 		byNumber[i], byName[string(rune('a'+i))] = newShot(r), newFlyer()

@@ -16,6 +16,8 @@ const (
 	piecesPatience = 2 * time.Second
 	// So does one of over suddenSize bytes and suddenGain times the last, which each next one would repeat.
 	suddenSize, suddenGain = 6 * pieceSize, 3
+	// Turns of over fewTurnBytes that spare nothing, as those of many sticks, go in one snapshot of sampleGap, to look for faults.
+	fewTurnBytes, sampleGap = 128, 8
 )
 
 // A sender is the snapshots to one client.
@@ -81,8 +83,10 @@ func (s *sender) wants(next *stamp, trafficTo func(netclock.PeerID) wire.Traffic
 }
 
 // ask fills in what the next snapshot has. A match's last does not rely on the client, which may by then be in the next.
-func (s *sender) ask(t *teller, next *stamp) question {
-	next.hasTurns = t.hasTurns(s.base.moment(), next.Moment)
+func (s *sender) ask(t *teller, next *stamp, state *match.Image) question {
+	size, canTell := t.turnBytes(s.base.moment(), next.Moment)
+	areCheaper := s.trust.holds() && size < len(state.Players)+state.World.Size
+	next.hasTurns = canTell && (size <= fewTurnBytes || areCheaper || s.last%sampleGap == 0)
 	next.hasDifference = !next.hasTurns || !s.trust.holds() || next.isLast
 	q := question{base: s.base.Image, hasTurns: next.hasTurns, hasDifference: next.hasDifference}
 	if next.hasDifference && s.older.match == next.Match && s.base.match == next.Match && s.older.number != 0 {
@@ -92,7 +96,7 @@ func (s *sender) ask(t *teller, next *stamp) question {
 }
 
 func (s *sender) send(t *teller, next stamp, state *match.Image, more extras, now time.Time, out *wire.Outbox) {
-	told := t.tell(s.ask(t, &next), state)
+	told := t.tell(s.ask(t, &next, state), state)
 	data := told.data
 	isSudden := len(data) > max(suddenSize, suddenGain*s.newestSize) || (s.base.number == 0 && len(data) > pieceSize)
 	if isSudden || (told.hasWhole && len(data) > pieceSize) {

@@ -47,17 +47,16 @@ func (t *teller) addTurn(at wire.Moment, turn []byte) {
 	}
 }
 
-// hasTurns reports whether it can tell all from one moment up to another.
-func (t *teller) hasTurns(after, last wire.Moment) bool {
+// turnBytes returns the size of all from one moment up to another, or false if it cannot tell them.
+func (t *teller) turnBytes(after, last wire.Moment) (size int, canTell bool) {
 	count := last.Tick - after.Tick
 	if last != t.lastTurn || after.Match != last.Match || count < 0 || count > netclock.Tick(len(t.turns)) || len(t.turns) == 0 {
-		return false
+		return 0, false
 	}
-	size := 0
 	for _, turn := range t.turns[len(t.turns)-int(count):] {
 		size += len(turn)
 	}
-	return size <= maxTurnBytes
+	return size, size <= maxTurnBytes
 }
 
 // tell returns what is valid until the next call.
