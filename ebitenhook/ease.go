@@ -71,6 +71,35 @@ func (v *Value[T]) teleportsBetween(from, to float64) bool {
 	return false
 }
 
+// A leap is a Teleport outside the predicted steps, as when a snapshot is restored. On a fast link that snapshot
+// is ahead of the steps, so those go back to the old place first, and make the leap again within leapTicks.
+type leap struct {
+	size, until float64
+	epoch       int
+}
+
+const leapTicks = 4
+
+func (v *Value[T]) expectLeap(to T) {
+	if t := &v.hook.predicted; v.track == t && v.hook.runningTrack() != t {
+		v.leap = leap{v.measure(v.current, to), t.latest.end + leapTicks, t.epoch}
+	}
+}
+
+// takesLeap makes a move that is such a leap, either way, a teleport.
+func (v *Value[T]) takesLeap(m *move[T]) bool {
+	if v.leap.size == 0 || v.leap.epoch != v.epoch || m.start >= v.leap.until || v.measure(m.from, m.to) <= v.leap.size/2 {
+		return false
+	}
+	if m.from, m.teleports = m.to, true; m == &v.moves[0] {
+		v.before = m.to
+	}
+	if v.easing != nil {
+		v.easing.easer.Reset()
+	}
+	return true
+}
+
 // A step that begins at a correction has a wrong "from": the Value was never given the host's state,
 // only what follows from it. correct mends that, so that the step is not drawn as a slide from the old path to the new.
 func (v *Value[T]) correct(m *move[T], step predict.Timing) {

@@ -3,6 +3,7 @@ package ebitenhook_test
 import (
 	"maps"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -92,6 +93,32 @@ func TestARespawnIsNeverDrawnOnItsWay(t *testing.T) {
 					}
 				}
 			})
+		})
+	}
+}
+
+func TestATeleportAtARestoreIsNeverDrawnOnItsWay(t *testing.T) {
+	for _, isEased := range []bool{false, true} {
+		inFlight(t, predict.Options{}, nearAndFar, func(f *flight) {
+			x, last := ebitenhook.NewNumber(f.hook, 0.0), 0.0
+			if isEased {
+				x.Ease(0)
+			}
+			f.onRestore = func(restored float64) {
+				if restored != last {
+					x.Teleport(restored)
+				}
+				last = restored
+			}
+			at := f.own(x)
+			f.watch(2*time.Second, at)
+			for n := range 12 {
+				left, home := f.truth.X, float64(1000*(n%2+1))
+				f.truth.X = home
+				if drawn := slices.Compact(f.watch(time.Duration(400+7*n)*time.Millisecond, at)); !slices.Equal(drawn, path{left, home}) && !slices.Equal(drawn, path{home}) {
+					f.Fatalf("eased %t: drawn at %.1f", isEased, drawn)
+				}
+			}
 		})
 	}
 }

@@ -32,7 +32,7 @@ type flight struct {
 
 	held, cloudy, silent bool
 	truth                sky
-	onStep               func(x float64)
+	onStep, onRestore    func(x float64)
 }
 
 func fly(x float64, held tap, delta time.Duration) float64 {
@@ -94,7 +94,9 @@ func (f *flight) join(conn netclock.Conn, options predict.Options) {
 		tick, n := binary.Varint(m.Data)
 		_, err := binary.Decode(m.Data[n:], binary.BigEndian, &s)
 		must(f, err)
-		history.Restore(netclock.Tick(tick), s)
+		if history.Restore(netclock.Tick(tick), s); f.onRestore != nil {
+			f.onRestore(s.X)
+		}
 		f.snapshots.Add(netclock.Tick(tick), s.X)
 	})
 	f.loop.OnStep(func(s predict.Timing) {

@@ -23,6 +23,7 @@ type Value[T any] struct {
 	former              move[T]              // the one that the newest replaced, or else the one before it
 	topSpeed, lastSpeed float64              // in distance per tick
 	pair                [2]T
+	leap                leap
 }
 
 // A move is what happened to a Value in one step. Between moves it rests.
@@ -75,7 +76,7 @@ func (v *Value[T]) Get() T { return v.current }
 func (v *Value[T]) Set(value T) {
 	if m := v.move(); m != nil {
 		m.to, m.still = value, false
-		if v.track == &v.hook.predicted && !m.teleports {
+		if v.track == &v.hook.predicted && !m.teleports && !v.takesLeap(m) {
 			v.correct(m, v.hook.prediction.Timing())
 		}
 	} else {
@@ -86,6 +87,7 @@ func (v *Value[T]) Set(value T) {
 
 // Teleport is Set with nothing drawn in between. Outside a tick it shows at once.
 func (v *Value[T]) Teleport(value T) {
+	v.expectLeap(value)
 	if m := v.move(); m != nil && v.track.stepping {
 		m.from, m.to, m.still, m.teleports = value, value, true, true
 	} else {
