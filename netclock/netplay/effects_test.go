@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 )
 
 func TestEachEffectComesOnce(t *testing.T) {
@@ -173,4 +174,40 @@ func TestACommandThatCannotGoIsRefusedAtOnce(t *testing.T) {
 			t.Errorf("of a flood, %d were taken and %d ran; want 64", sent, ran)
 		}
 	})
+}
+
+func TestNoEffectComesTwiceWhenAMatchStartsInAnOutage(t *testing.T) {
+	type beat struct {
+		Match netplay.ID
+		Count int
+	}
+	r := netplay.Rules[beat, keys]{Name: "beats", Step: func(w *beat, t netplay.Turn[keys]) {
+		if w.Count++; w.Match == 0 {
+			w.Match = t.NewID(netplay.Nobody)
+		}
+		for _, p := range t.Players {
+			netplay.Emit(t, p.ID, *w)
+		}
+	}}
+	for seed := range uint64(8) {
+		netplaytest.Run(t, r, setup{Seed: seed, Config: quiet}, func(t *testing.T, m *netplaytest.Match[beat, keys]) {
+			p := m.Join("awful", idle)
+			heard := gather[beat](p.Game)
+			m.Play(3 * time.Second)
+			p.Path.Cut(time.Second)
+			m.Play(500 * ms)
+			control(t, m, startMatch)
+			m.Play(3 * time.Second)
+			isHeard := map[beat]bool{}
+			for _, b := range *heard {
+				if isHeard[b] {
+					t.Fatalf("seed %d: %+v came twice", seed, b)
+				}
+				isHeard[b] = true
+			}
+			if len(isHeard) < 100 {
+				t.Errorf("seed %d: only %d came", seed, len(isHeard))
+			}
+		})
+	}
 }

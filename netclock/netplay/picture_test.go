@@ -67,6 +67,27 @@ func TestAGameWithNoBlendIsDrawnInWholeTicks(t *testing.T) {
 	})
 }
 
+func TestAPredictionThatWasRightReplaysNothingAndStartsNoFade(t *testing.T) {
+	for _, link := range []string{"lan", "far"} {
+		blends, r := 0, brawl()
+		r.Blend = func(from, to world, factor float64) world {
+			blends++
+			return blend(from, to, factor)
+		}
+		play(t, r, setup{}, func(t *testing.T, m *match) {
+			p := m.JoinWith(steady(t, link), restless(1), r, netplay.Options{})
+			m.Play(5 * time.Second)
+			before := p.Game.Stats()
+			blends = 0
+			m.Play(3 * time.Second)
+			frames, replayed := p.Game.Stats().Frames-before.Frames, p.Game.Stats().ReplayedTicks-before.ReplayedTicks
+			if replayed > 0 || int64(blends) > 4*frames {
+				t.Errorf("%s: %d ticks replayed and %d Blends in %d frames", link, replayed, blends, frames)
+			}
+		})
+	}
+}
+
 func TestACorrectionIsEasedAndALeapIsNot(t *testing.T) {
 	for _, to := range []int{teleport / 10, 10 * teleport} {
 		t.Run(fmt.Sprint(to), func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
 // The game of these tests: moths flutter over a level, and a command loads the next.
@@ -76,7 +77,18 @@ func playMeadow(t *testing.T, r meadowRules, test func(*testing.T, *meadowMatch)
 }
 
 func joinMeadow(t *testing.T, m *meadowMatch, link string, r meadowRules) (p *meadowPeer, told *[]netplay.Mismatch) {
-	p, told = m.JoinWith(named(t, link), restless(uint64(len(m.Clients))), r, netplay.Options{}), new([]netplay.Mismatch)
+	return joinMeadowOn(m, named(t, link), r)
+}
+
+// steady returns a link that has only its delay, so that nothing that goes wrong is a lost packet's doing.
+func steady(t *testing.T, name string) netsim.Profile {
+	link := named(t, name)
+	link.Up.Loss, link.Up.Jitter, link.Down.Loss, link.Down.Jitter = 0, 0, 0, 0
+	return link
+}
+
+func joinMeadowOn(m *meadowMatch, link netsim.Profile, r meadowRules) (p *meadowPeer, told *[]netplay.Mismatch) {
+	p, told = m.JoinWith(link, restless(uint64(len(m.Clients))), r, netplay.Options{}), new([]netplay.Mismatch)
 	p.Game.OnMismatch(func(m netplay.Mismatch) { *told = append(*told, m) })
 	return p, told
 }
@@ -92,7 +104,7 @@ func TestAClientIsSentTurnsWhileItAgreesAndDifferencesWhileItDoesNot(t *testing.
 	const moths, turnsOnly = 300, 30
 	playMeadow(t, meadowOf(moths, 40_000, nil), func(t *testing.T, m *meadowMatch) {
 		isOff := false
-		p, told := joinMeadow(t, m, "broadband", meadowOf(moths, 0, func(w *meadow, t netplay.Turn[keys]) {
+		p, told := joinMeadowOn(m, steady(t, "broadband"), meadowOf(moths, 0, func(w *meadow, t netplay.Turn[keys]) {
 			if isOff {
 				offInALastBit(w, t)
 			}
@@ -117,7 +129,7 @@ func TestAClientIsSentTurnsWhileItAgreesAndDifferencesWhileItDoesNot(t *testing.
 		if again := meanSnapshot(m, p, 2*time.Second); agreeing > turnsOnly || again > turnsOnly || differing < 2*turnsOnly || differing > moths {
 			t.Errorf("a snapshot takes %d bytes, then %d, and then %d", agreeing, differing, again)
 		}
-		if starved = p.Game.Stats().StarvedFrames - starved; len(*told) > 0 || starved > 3 {
+		if starved = p.Game.Stats().StarvedFrames - starved; len(*told) > 0 || starved > 0 {
 			t.Errorf("it was told of %v, and %d frames starved", *told, starved)
 		}
 		m.Settle()

@@ -42,7 +42,11 @@ func (s *squares) add(a, b reflect.Value) {
 			s.add(a.Field(i), b.Field(i))
 		}
 	case reflect.Array, reflect.Slice:
-		for i := range min(a.Len(), b.Len()) {
+		length := min(a.Len(), b.Len())
+		if a.Kind() == reflect.Slice && a.Pointer() == b.Pointer() { // such as a level. One element says whether it has floats.
+			length = min(length, 1)
+		}
+		for i := range length {
 			s.add(a.Index(i), b.Index(i))
 		}
 	case reflect.Map:

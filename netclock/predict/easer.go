@@ -70,7 +70,7 @@ func (e *Easer[T]) Draw(elapsed time.Duration, before, now T) T {
 		distance, moved = 0, 0
 	}
 	if elapsed > 0 {
-		e.pace = max(moved/elapsed.Seconds(), e.pace*max(1-float64(elapsed)/float64(paceMemory), 0))
+		e.pace = max(moved/elapsed.Seconds(), e.paceAfter(elapsed))
 	}
 	if distance > e.left*1.001 { // rounding is no new error
 		e.size = max(e.size, distance)
@@ -85,6 +85,15 @@ func (e *Easer[T]) Draw(elapsed time.Duration, before, now T) T {
 	}
 	e.started = true
 	return e.drawn
+}
+
+// pass is Draw for a path that is known to have no error, so that nothing need be measured.
+func (e *Easer[T]) pass(elapsed time.Duration, now T) {
+	e.drawn, e.pace, e.started = now, e.paceAfter(elapsed), true
+}
+
+func (e *Easer[T]) paceAfter(elapsed time.Duration) float64 {
+	return e.pace * max(1-float64(elapsed)/float64(paceMemory), 0)
 }
 
 // speed returns the distance that the error shrinks by in a second.

@@ -21,6 +21,8 @@ type smoothing[T any] struct {
 	// The newest snapshot is where the thing has stopped, if restsAt is its tick.
 	rests   bool
 	restsAt netclock.Tick
+	// drawnUpTo is the later of the two snapshots that the last Draw was between, or 0 if the path there may have changed.
+	drawnUpTo netclock.Tick
 }
 
 // Smooth prepares the buffer for [Snapshots.At]. Since that bridges gaps, the interpolated timeline
@@ -49,8 +51,17 @@ func (s *Snapshots[T]) At(p netclock.Position) T {
 	}
 	now := s.states.window.now()
 	s.noteRest(now, p)
-	drawn := sm.easer.Draw(now-sm.at, s.carried(sm.position), s.carried(p))
-	sm.position, sm.at = p, now
+	drawn := s.carried(p)
+	next, _ := s.states.find(p.Tick)
+	isBetween := 0 < next && next < len(s.states.entries) && (!sm.rests || sm.restsAt != s.states.entries[next-1].tick)
+	if isBetween && sm.drawnUpTo != 0 && sm.easer.left == 0 {
+		sm.easer.pass(now-sm.at, drawn)
+	} else {
+		drawn = sm.easer.Draw(now-sm.at, s.carried(sm.position), drawn)
+	}
+	if sm.position, sm.at, sm.drawnUpTo = p, now, 0; isBetween {
+		sm.drawnUpTo = s.states.entries[next].tick
+	}
 	return drawn
 }
 

@@ -51,6 +51,9 @@ func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
 		return ok
 	}
 	s.states.put(e)
+	if s.smoothing != nil && e.tick <= s.smoothing.drawnUpTo {
+		s.smoothing.drawnUpTo = 0
+	}
 	if a, ok := s.feed.add(e.tick); ok && !s.noWait {
 		a.smooth = s.smoothing != nil
 		s.pacer.noteSnapshot(e.arrived, a)

@@ -51,7 +51,9 @@ type netplayGame struct {
 
 func newNetplayGame(s seat) (game, error) {
 	rules := netplayRules(s.peers, func(_ *sky, tick netclock.Tick, inputs [players]input) {
-		s.log.noteStep(tick, inputs[s.player].Steer)
+		if int(tick) >= len(s.log.steers) { // a client also runs the host's turns, which say nothing of its prediction
+			s.log.noteStep(tick, inputs[s.player].Steer)
+		}
 	})
 	var keys keyboard
 	g, err := netplay.New(s.clock, rules, func() input { return keys.read(true) }, nil)

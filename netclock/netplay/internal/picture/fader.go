@@ -20,16 +20,18 @@ type Fader[W any] struct {
 	position netclock.Position // of the last Draw
 	drawnAt  time.Time
 	// stages[0] is the path with the newest corrections undone, and each further one has older ones undone too.
-	stages [fadeStages]W
-	active [fadeStages]bool
-	age    time.Duration // of stage 0
+	stages      [fadeStages]W
+	active      [fadeStages]bool
+	age         time.Duration // of stage 0
+	path        W             // in the last Draw
+	isCorrected bool          // since then
 }
 
 // Restart makes the next Draw show the path as it is.
 func (f *Fader[W]) Restart() { f.drawnAt = time.Time{} }
 
 // Correct says that the path may have changed since the last Draw.
-func (f *Fader[W]) Correct() { f.active[0] = true }
+func (f *Fader[W]) Correct() { f.active[0], f.isCorrected = true, true }
 
 // Draw returns the world to draw at a position.
 func (f *Fader[W]) Draw(at netclock.Position, now time.Time) W {
@@ -45,14 +47,14 @@ func (f *Fader[W]) Draw(at netclock.Position, now time.Time) W {
 			f.stages[i] = path
 		}
 	} else {
-		before := path
-		if f.active != [fadeStages]bool{} {
+		before := f.path
+		if f.isCorrected {
 			before = f.Path(f.position)
 		}
 		drawn = f.fade(elapsed, before, path)
 		f.grow(elapsed, path)
 	}
-	f.position, f.drawnAt = at, now
+	f.position, f.drawnAt, f.path, f.isCorrected = at, now, path, false
 	return drawn
 }
 

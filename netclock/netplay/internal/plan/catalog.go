@@ -59,6 +59,9 @@ func (c *Catalog) compile(t reflect.Type) *compiled {
 	default:
 		p.nodes, p.fingerprint = compiler.nodes, compiler.fingerprint()
 		p.book = sync.OnceValue(func() *book { return newBook(p.nodes) })
+		p.hasOpaque = slices.ContainsFunc(p.nodes, func(n *node) bool {
+			return slices.ContainsFunc(n.ops, func(o op) bool { return o.kind == kindOwn || o.kind == kindTime })
+		})
 		p.isTree = !compiler.hasPointers && !isRecursive(p.root, map[*node]bool{})
 	}
 	return p

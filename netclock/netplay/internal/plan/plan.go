@@ -23,10 +23,11 @@ type compiled struct {
 	shared      sharedObjects
 	fingerprint uint64
 	// isTree says that the type has no pointer or interface, and does not contain itself. Comparing then ignores what shares memory.
-	isTree bool
-	err    error
-	spare  sync.Pool // of walkers
-	book   func() *book
+	isTree    bool
+	hasOpaque bool // parts, which only their encodings can compare
+	err       error
+	spare     sync.Pool // of walkers
+	book      func() *book
 }
 
 // A walker has the lists that a walk needs, so that the next allocates none.
@@ -150,17 +151,26 @@ func (p Plan[T]) decode(value *T, limit int, run func(*decoder, block)) (err err
 // Difference returns the first field in which two values differ, with both values. Every NaN is the same
 // as any other, and an empty slice or map as nil. A value that does not encode is reported where it is sent.
 func (p Plan[T]) Difference(a, b *T) (field string, differs bool) {
-	if p.isTree && areIdentical(p.root, addressOf(a), addressOf(b), 1) {
+	if p.AreEqual(a, b) || (p.isTree && p.encodeAlike(a, b)) {
 		return "", false
 	}
+	return cmp.Or(p.GrossDifference(a, b, 0), p.name()+"'s encoding"), true
+}
+
+// AreEqual is a quick Difference, which may also be false for two values that it finds none in.
+func (p Plan[T]) AreEqual(a, b *T) bool {
+	if p.isTree && !p.hasOpaque {
+		return areIdentical(p.root, addressOf(a), addressOf(b), 1)
+	}
+	return p.encodeAlike(a, b)
+}
+
+func (p Plan[T]) encodeAlike(a, b *T) bool {
 	w := p.walker()
 	defer p.spare.Put(w)
 	w.a, _ = p.AppendComparable(w.a[:0], a)
 	w.b, _ = p.AppendComparable(w.b[:0], b)
-	if bytes.Equal(w.a, w.b) {
-		return "", false
-	}
-	return cmp.Or(p.GrossDifference(a, b, 0), p.name()+"'s encoding"), true
+	return bytes.Equal(w.a, w.b)
 }
 
 // GrossDifference is a slow Difference that allows for the rounding of some ticks. It returns "" if there is none.

@@ -1,6 +1,7 @@
 package statesync
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -45,10 +46,11 @@ type Client[W, I any] struct {
 	predictor predictor[W, I]
 	fader     picture.Fader[W]
 
-	newest *Frame[W, I] // from a snapshot, in the clock's match
-	exact  *Frame[W, I] // the newest of those that is surely the host's
-	early  *arrival     // the newest of a match that the clock has yet to enter
-	ending *ending[W, I]
+	newest     *Frame[W, I] // from a snapshot, in the clock's match
+	exact      *Frame[W, I] // the newest of those that is surely the host's
+	early      *arrival     // the newest of a match that the clock has yet to enter
+	owesReplay bool         // from a snapshot of this frame
+	ending     *ending[W, I]
 }
 
 // An ending is the last tick of a match. It stays on the screen until the next match has one.
@@ -124,14 +126,16 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	if c.ending == nil || a.number > c.ending.number {
 		c.noteEnding(a, f, now.Time)
 	}
-	c.fader.Correct()
+	if a.isLast {
+		c.fader.Correct()
+	}
 	if a.Match != c.predictor.runner.Match {
 		return nil
 	}
 	if !c.match.Hello.Watches {
 		f.findLateTaps(a.settled, c.timelines.Own, turn.LimitsAt(c.predictor.runner.Rate, now.Scale))
 	}
-	c.history.Restore(f.Tick, f)
+	c.correct(f, a.isLast)
 	c.snapshots.Add(f.Tick, *f.World)
 	if c.newest == nil || f.Tick >= c.newest.Tick {
 		c.newest = f
@@ -140,6 +144,33 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 		c.exact = f
 	}
 	return nil
+}
+
+// correct has the prediction go on from a snapshot, unless it has foreseen that.
+func (c *Client[W, I]) correct(f *Frame[W, I], isLast bool) {
+	if c.newest != nil && f.Tick < c.newest.Tick && !c.isEmpty() { // a newer one has overtaken it
+		return
+	}
+	predicted := c.history.At(f.Tick)
+	if !isLast && !c.owesReplay && c.hasForeseen(predicted, f) {
+		return
+	}
+	// On a fast link the host answers within the tick that is being drawn, and there is nothing to run again.
+	if c.owesReplay || predicted != c.predictor.begun.before || !c.hasForeseen(c.predictor.begun.after, f) {
+		c.fader.Correct()
+	}
+	c.history.Restore(f.Tick, f)
+	c.owesReplay = true
+}
+
+func (c *Client[W, I]) hasForeseen(predicted, truth *Frame[W, I]) bool {
+	if predicted == nil || predicted.Tick != truth.Tick || predicted.hasSkipped || !predicted.lateTaps.IsEmpty() || !truth.lateTaps.IsEmpty() {
+		return false
+	}
+	goesOnAlike := func(a, b turn.Player[I]) bool {
+		return a.Person == b.Person && (a.ID == c.match.Me || a.Equal(&b.Action))
+	}
+	return slices.EqualFunc(predicted.Players, truth.Players, goesOnAlike) && c.rules.Plan.AreEqual(predicted.World, truth.World)
 }
 
 // noteEnding is given a snapshot that is newer than the ending, if there is one.
@@ -182,6 +213,7 @@ func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.
 // Frame releases the effects that are due at the interpolated position.
 func (c *Client[W, I]) Frame(interpolated netclock.Position, now match.Now) {
 	runner := &c.predictor.runner
+	c.owesReplay = false
 	drawn, limits := runner.At(interpolated.Tick), turn.LimitsAt(max(runner.Rate, 1), now.Scale)
 	if end := c.shownEnding(); end != nil {
 		c.match.Reconcile(end.moment, nil, limits)

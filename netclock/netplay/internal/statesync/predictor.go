@@ -17,6 +17,9 @@ type Frame[W, I any] struct {
 	// lateTaps are this player's, for ticks that the host has run without them. The host will run them
 	// when they come, so they stay in the prediction, and the shots that they fired do not vanish meanwhile.
 	lateTaps turn.LateTaps[I]
+	// hasSkipped says that some ticks since the snapshot were not run, as after an outage. What happens in it is then
+	// really due at another tick, so its effects could not be told from the true ones, and are not given.
+	hasSkipped bool
 }
 
 // findLateTaps is for a snapshot that has every tap up to a tick.
@@ -61,7 +64,7 @@ func (p *predictor[W, I]) step(before *Frame[W, I], tick netclock.Tick, own turn
 }
 
 func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own turn.Action[I], now match.Now) (*Frame[W, I], error) {
-	f := &Frame[W, I]{lateTaps: before.lateTaps}
+	f := &Frame[W, I]{lateTaps: before.lateTaps, hasSkipped: before.hasSkipped || before.Tick != tick-1}
 	f.Tick, f.Players, f.World = tick, before.Players, new(W)
 	if !f.lateTaps.IsEmpty() {
 		own = f.lateTaps.Apply(tick, own, turn.LimitsAt(p.runner.Rate, now.Scale))
@@ -71,7 +74,9 @@ func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own t
 		p.players[i].Action = p.runner.Rules.Legal.Allow(own)
 	}
 	result, err := p.runner.RunFrom(before.World, f.World, &turn.Turn[I]{Tick: tick, Players: p.players})
-	f.effects = result.Effects
+	if !f.hasSkipped {
+		f.effects = result.Effects
+	}
 	return f, err
 }
 
