@@ -58,11 +58,12 @@ func newClient[W, I any](s setup[W, I], conn netclock.Conn, read func() I, p *pr
 	hello := seats.Hello{
 		Identity: s.rules.identity, Mode: uint8(s.rules.Mode), Session: rand.Uint64() | 1, Watches: read == nil, PlayerName: s.options.PlayerName,
 	}
-	c.match = match.NewClient(hello, s.rules.Mode == Rollback, c.readTime())
+	rules := s.rules.forParts(s.options)
+	c.match = match.NewClient(hello, s.rules.Mode == Rollback || (s.rules.Mode == Snapshots && rules.SharesInputs()), c.readTime())
 	readInput := func() (turn.Input[I], error) { return turn.NewInput(read()) }
 	handlers := link.Handlers{Event: c.takeEvent, Message: c.takeMessage}
 	if s.rules.Mode == Snapshots {
-		c.follower = p.follow(c.match, s.rules.forParts(s.options), readInput, c.do)
+		c.follower = p.follow(c.match, rules, readInput, c.do)
 	} else {
 		f := newInputFollower(s, c.match, readInput, c.post)
 		c.follower, handlers.Datagram = f, f.takeDatagram
@@ -201,7 +202,7 @@ func (c *client[W, I]) draw(v *View[W], predicted, interpolated netclock.Positio
 	c.do(func(now match.Now) error {
 		if c.follower.Confirmed() != nil {
 			v.Predicted, v.Interpolated = c.follower.Draw(predicted, interpolated, isPlain, now.Time)
-			v.Ready = true
+			v.World, v.Ready = v.Predicted, true
 		}
 		return nil
 	})

@@ -43,7 +43,7 @@ func New[W, I any](clock *netclock.Clock, rules Rules[W, I], read func() I, opti
 	g := &Game[W, I]{rules: checked, options: filled, clock: clock, read: read}
 	g.handlers = handlers{log: clock.Config().Logger, vocabulary: checked.vocabulary}
 	if rules.Mode == Snapshots {
-		if g.prediction, err = newPrediction[W, I](clock, &filled, read != nil, rules.Blend); err != nil {
+		if g.prediction, err = newPrediction(clock, checked, &filled, read != nil); err != nil {
 			return nil, err
 		}
 	}

@@ -56,19 +56,28 @@ func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I]) *
 	table := seats.NewTable(seats.Settings{
 		MaxPlayers: s.options.MaxPlayers, Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
 	})
-	h.match = match.NewHost(match.NewSimulation(s.rules.forParts(s.options), s.rules.Mode == Snapshots), table)
+	h.match = match.NewHost(match.NewSimulation(s.rules.forParts(s.options), !s.rules.isOneWorld()), table)
 	handlers := link.Handlers{Event: h.takeEvent, Message: h.takeMessage}
 	if s.rules.Mode == Snapshots {
 		h.lane = link.NewLane(conn, s.rules.Name, handlers)
-		h.mode = statesync.NewHost(h.match, statesync.HostSources[I]{Action: p.actionFrom, Traffic: h.lane.Traffic}, s.options.SnapshotRate)
+		h.sendSnapshots(p)
 	} else {
 		r := newRelayHost(s, h.match)
 		handlers.Datagram = r.takeDatagram
 		h.lane = link.NewLane(conn, s.rules.Name, handlers)
 		h.mode, r.lane = r, h.lane
 	}
-	h.removes = []func(){s.clock.OnMatchStarted(h.startMatch), s.clock.OnMatchEnded(h.endMatch), s.clock.OnTick(h.step), s.clock.OnAdvance(h.frame)}
+	h.removes = append(h.removes, s.clock.OnMatchStarted(h.startMatch), s.clock.OnMatchEnded(h.endMatch), s.clock.OnTick(h.step), s.clock.OnAdvance(h.frame))
 	return h
+}
+
+func (h *host[W, I]) sendSnapshots(p *prediction[W, I]) {
+	sender := statesync.NewHost(h.match, statesync.HostSources[I]{Action: p.actionFrom, Traffic: h.lane.Traffic}, h.options.SnapshotRate)
+	if h.mode = sender; h.match.Sim.Rules.SharesInputs() {
+		heralded := &heraldedHost[W, I]{Host: sender, sim: h.match.Sim, lane: h.lane, herald: statesync.NewHerald()}
+		p.inputs.SetWatcher(heralded.takeInput)
+		h.mode, h.removes = heralded, append(h.removes, func() { p.inputs.SetWatcher(nil) })
+	}
 }
 
 func nowOf(clock *netclock.Clock, readTime func() time.Time) match.Now {

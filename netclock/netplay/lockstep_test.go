@@ -94,3 +94,18 @@ func TestALinkThatKeepsFailingHoldsTheOthersLittle(t *testing.T) {
 		}
 	})
 }
+
+func TestAMatchBeginsAtOnceThoughAClientsFirstWordInItIsLost(t *testing.T) {
+	playTally(t, tallying(netplay.Lockstep, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
+		p := m.Join("lan", resting)
+		conn := &lossyConn{Conn: p.Conn}
+		rewire(t, p, conn)
+		m.Play(3 * time.Second)
+		states := p.Game.Stats().States
+		conn.isMute.Store(true)
+		control(t, m, startMatch)
+		playUntil(t, m, time.Second, "the next match", func() bool { return p.Game.Stats().States > states })
+		conn.isMute.Store(false)
+		playUntil(t, m, 150*ms, "its first tick", func() bool { _, tick := p.Game.Confirmed(); return tick > 0 })
+	})
+}

@@ -43,6 +43,7 @@ func TestTheSameGameRunsOffline(t *testing.T) {
 func TestASecondMatchBeginsAfresh(t *testing.T) {
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("mobile", right)
+		p.Path.Set(steady(t, "mobile"))
 		m.Play(5 * time.Second)
 		p.OnDraw = func(v view) {
 			if !v.Ready {

@@ -15,13 +15,14 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-var mixSeeds = flag.Int("mixes", 6, "the number of seeded mixes of features")
+var mixSeeds = flag.Int("mixes", 10, "the number of seeded mixes of features")
 
 // A mix is a game in which anything may happen at any time. Every press and command has a number of its own.
 type mix struct {
 	t       *testing.T
 	match   *tallyMatch
 	mode    netplay.Mode
+	worlds  netplay.Worlds
 	options netplay.Options
 	random  *rand.Rand
 	guests  []*guest
@@ -41,8 +42,9 @@ type guest struct {
 }
 
 // mixRules carry the numbers that have run from each match into the next, and count the matches in Nobody's place.
-func mixRules(mode netplay.Mode) tallyRules {
+func mixRules(mode netplay.Mode, worlds netplay.Worlds) tallyRules {
 	r := tallying(mode, nil)
+	r.Worlds = worlds
 	var last *tally // only the host calls Start, and it steps one world in place
 	r.Start = func() tally {
 		next := tally{Places: map[netplay.PlayerID]int{netplay.Nobody: 1}}
@@ -65,7 +67,7 @@ func (x *mix) join() {
 	if x.random.IntN(5) == 0 {
 		input = nil
 	}
-	r := mixRules(x.mode)
+	r := mixRules(x.mode, x.worlds)
 	if hasOtherBits := x.mode == netplay.Snapshots && len(x.guests)%2 == 1; hasOtherBits {
 		step, every := r.Step, netclock.Tick(1+100*(len(x.guests)/2)) // the rarer ones go back and forth between turns and differences
 		r.Step = func(w *tally, t tallyTurn) {
@@ -199,10 +201,11 @@ func TestInAnyMixAllAgreeAndEverythingHappensOnceAndTheReplayEndsTheSame(t *test
 			s := tallySetup{Seed: seed, Options: netplay.Options{Bots: 1 + x.random.IntN(2), InputDelay: x.random.IntN(3)}}
 			s.Config.TickRate = pick(x, 20, 30, 60)
 			host, mode := &guest{}, modes[seed%3]
+			x.worlds = netplay.OneWorld + netplay.Worlds(seed/6%2)
 			if seed%2 == 1 {
 				s.HostInput = host.keys.read
 			}
-			playTally(t, mixRules(mode), s, func(t *testing.T, m *tallyMatch) {
+			playTally(t, mixRules(mode, x.worlds), s, func(t *testing.T, m *tallyMatch) {
 				x.t, x.match, x.mode, x.options, host.tallyPeer = t, m, mode, s.Options, m.Host
 				var file bytes.Buffer
 				recording, err := m.Host.Game.Record(&file)

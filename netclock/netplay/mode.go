@@ -14,11 +14,11 @@ type Mode uint8
 
 // The modes. The last two send only inputs, so Step must give the same bits on every machine.
 const (
-	// Snapshots has the host send its state. Each client predicts its own player, and sees the others a moment ago.
+	// Snapshots has the host send its state. Each client runs ahead of that, and is corrected by it.
 	Snapshots Mode = iota
 	// Rollback has every peer predict every player, and run ticks again when a guess was wrong.
 	Rollback
-	// Lockstep runs a tick only once all its inputs are known. Without Rules.Blend it never copies the world.
+	// Lockstep runs a tick only once all its inputs are known. With nothing to blend it never copies the world.
 	Lockstep
 )
 

@@ -30,7 +30,7 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 	}
 	var p *prediction[W, I]
 	if s.rules.Mode == Snapshots {
-		if p, err = newPrediction[W, I](s.clock, s.options, false, nil); err != nil {
+		if p, err = newPrediction(s.clock, s.rules, s.options, false); err != nil {
 			return nil, err
 		}
 	}

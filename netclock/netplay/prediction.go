@@ -18,10 +18,11 @@ type prediction[W, I any] struct {
 	inputs    *predict.Inputs[turn.Input[I]]
 	timelines statesync.Timelines[W, I]
 	follower  *stateFollower[W, I] // from a client's Start to its Stop
+	seesPast  bool
 }
 
-func newPrediction[W, I any](clock *netclock.Clock, options *Options, plays bool, blend func(W, W, float64) W) (p *prediction[W, I], err error) {
-	p = &prediction[W, I]{clock: clock}
+func newPrediction[W, I any](clock *netclock.Clock, rules *checkedRules[W, I], options *Options, plays bool) (p *prediction[W, I], err error) {
+	p = &prediction[W, I]{clock: clock, seesPast: !rules.isOneWorld()}
 	if p.loop, err = predict.New(clock, &predict.Options{InputDelay: options.InputDelay}); err != nil {
 		return nil, err
 	}
@@ -32,25 +33,31 @@ func newPrediction[W, I any](clock *netclock.Clock, options *Options, plays bool
 	if p.inputs, err = predict.NewInputs(p.loop, read); err != nil {
 		return nil, err
 	}
-	p.timelines.Own = p.ownAction
-	p.timelines.New = func() (statesync.History[W, I], statesync.Snapshots[W]) {
-		return predict.NewHistory[*statesync.Frame[W, I]](p.loop, nil), newSnapshots(p.loop, blend)
+	p.timelines = statesync.Timelines[W, I]{
+		Own: p.ownAction, Replay: p.loop.Restore,
+		NewHistory:   func() statesync.History[W, I] { return predict.NewHistory[*statesync.Frame[W, I]](p.loop, nil) },
+		NewSnapshots: func() statesync.Snapshots[W] { return newSnapshots(p.loop, rules.Blend) },
 	}
 	p.loop.OnStep(p.step)
 	p.loop.OnRestart(p.restart)
 	return p, nil
 }
 
-func newSnapshots[W any](loop *predict.Loop, blend func(W, W, float64) W) *predict.Snapshots[W] {
-	snapshots := predict.NewSnapshots[W](loop)
-	if blend != nil {
-		// Blending at 0 gives the things of b in the places of a, so the two line up, and differ only in what moves.
-		var pair [2]W
-		snapshots.Smooth(predict.Motion[W]{Blend: blend, Distance: func(a, b W) float64 {
-			pair = [2]W{blend(a, b, 0), b}
-			return predict.Distance(&pair[0], &pair[1])
-		}})
+func newSnapshots[W any](loop *predict.Loop, blend func(W, W, float64) W) *predict.Snapshots[statesync.Shot[W]] {
+	type shot = statesync.Shot[W]
+	snapshots := predict.NewSnapshots[shot](loop)
+	if blend == nil {
+		return snapshots
 	}
+	var pair [2]W
+	snapshots.Smooth(predict.Motion[shot]{
+		Blend: func(from, to shot, factor float64) shot { return shot{Value: blend(from.Value, to.Value, factor)} },
+		// Blending at 0 gives the things of b in the places of a, so the two line up, and differ only in what moves.
+		Distance: func(a, b shot) float64 {
+			pair = [2]W{blend(a.Value, b.Value, 0), b.Value}
+			return predict.Distance(&pair[0], &pair[1])
+		},
+	})
 	return snapshots
 }
 
@@ -66,6 +73,8 @@ func (p *prediction[W, I]) action(in predict.Input[turn.Input[I]], tick netclock
 	a := turn.Action[I]{Input: in.Value, Missing: in.Missing}
 	if rate := p.clock.Rate(); !in.Missing {
 		a.LateBy = rate.Ticks(in.Age + rate.TickLength()/2)
+	}
+	if !in.Missing && p.seesPast {
 		a.ViewAge = max(int64(tick-in.View.Tick)*turn.ViewSteps+int64(math.Round((1-in.View.Fraction)*turn.ViewSteps)), 0)
 	}
 	return a
@@ -123,8 +132,8 @@ type stateFollower[W, I any] struct {
 }
 
 func (f *stateFollower[W, I]) frame(now match.Now) error {
-	_, drawn := f.loop.Times()
-	f.Frame(f.clock.Rate().Position(drawn), now)
+	predicted, interpolated := f.loop.Times()
+	f.Frame(f.clock.Rate().Position(predicted), f.clock.Rate().Position(interpolated), now)
 	return nil
 }
 

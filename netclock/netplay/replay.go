@@ -86,7 +86,7 @@ func (r *Replay[W, I]) View() View[W] {
 		r.world = r.playback.WorldAt(r.position)
 		return nil
 	})
-	return View[W]{Ready: true, Progress: 1, Me: PlayerID(r.playback.Me()), Predicted: r.world, Interpolated: r.world}
+	return View[W]{Ready: true, Progress: 1, Me: PlayerID(r.playback.Me()), World: r.world, Predicted: r.world, Interpolated: r.world}
 }
 
 func (r *Replay[W, I]) move() {

@@ -35,8 +35,10 @@ type Rules[W, I any] struct {
 	Start func() W
 	// Blend returns the world a factor of the way from one state to another, for Draw alone. It goes on in the same
 	// line past 1, takes whatever does not move from to, and changes neither. [Pair], [Glide] and [Lerp] help to write it.
-	// Without it, Draw gets whole ticks.
+	// It is for a state that cannot take the tags glide, angle and id, which do the same. With neither, Draw gets whole ticks.
 	Blend func(from, to W, factor float64) W
+	// Worlds is how many a player draws, with Snapshots. Default: OneWorld for a state with tags that glide, and TwoWorlds for any other.
+	Worlds Worlds
 	// Hide removes from a copy of the world what a player or a spectator may not know. That is then never sent, and
 	// neither are the other players' inputs nor the host's random numbers. Step must cope with what is left. It needs Snapshots.
 	Hide func(w *W, from PlayerID)
@@ -78,7 +80,7 @@ func (r *Rules[W, I]) check(options *Options) (*checkedRules[W, I], Options, err
 		World: seats.Type{Name: plan.Name(reflect.TypeFor[W]()), Fingerprint: world.Fingerprint()},
 		Input: seats.Type{Name: plan.Name(reflect.TypeFor[I]()), Fingerprint: input},
 	}
-	return checked, filled, errors.Join(optionsErr, worldErr, inputErr, r.checkSettings(filled))
+	return checked, filled, errors.Join(optionsErr, worldErr, inputErr, r.checkSettings(filled), checked.checkPicture())
 }
 
 func (r *checkedRules[W, I]) header() replay.Header {

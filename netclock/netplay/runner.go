@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -14,9 +15,10 @@ import (
 func (r *checkedRules[W, I]) forParts(options *Options) *match.Rules[W, I] {
 	run := &runner[W, I]{gameStep: r.Step}
 	run.random = rand.New(&run.source)
-	run.context = turnContext{made: map[PlayerID]uint32{}, vocabulary: r.vocabulary}
+	run.context = turnContext{made: map[PlayerID]uint32{}, seen: map[int64]any{}, vocabulary: r.vocabulary}
 	rules := &match.Rules[W, I]{
-		Step: run.step, Plan: r.world, Terms: r.vocabulary.list, Blend: r.Blend, Legal: r.Legal,
+		Step: run.step, Plan: r.world, Terms: r.vocabulary.list, Legal: r.Legal,
+		Style: picture.Style[W]{Blend: r.Blend, Plan: r.world}, IsOneWorld: r.isOneWorld(),
 		Check: options.Check, MaxStateSize: options.MaxStateSize,
 	}
 	if rules.HasSecrets = r.Hide != nil; rules.HasSecrets || r.Cull != nil {
@@ -55,7 +57,9 @@ type turnContext struct {
 	constants *match.Constants
 	made      map[PlayerID]uint32
 	// past is a func(netclock.Position) *W, since a Turn does not name W.
-	past       any
+	past any
+	// seen has what Seen has made in this tick, by its age. Each is a *W.
+	seen       map[int64]any
 	audience   []wire.Seat
 	onlyOf     wire.Seat
 	vocabulary *vocabulary
@@ -72,6 +76,7 @@ func (r *runner[W, I]) step(w *W, t *turn.Turn[I], s *match.Setting[W]) (match.R
 
 	c := &r.context
 	clear(c.made)
+	clear(c.seen)
 	c.constants, c.past, c.audience, c.onlyOf = &s.Constants, s.Past, s.Audience, s.OnlyOf
 	c.result, c.err = match.Result{}, nil
 	r.players = r.players[:0]

@@ -84,17 +84,22 @@ func (t Turn[I]) NewID(owner PlayerID) ID {
 }
 
 // Seen returns the world as a player saw it when they gave this tick's input, up to a second ago, to judge a shot by.
-// For a bot, a missing input, rollback or lockstep, that is w. The result must not be changed or kept.
+// It is for TwoWorlds. In one world, and for a bot or a missing input, that is w. The result must not be changed or kept.
 func Seen[W, I any](t Turn[I], w *W, player PlayerID) *W {
 	past, ok := t.context.past.(func(netclock.Position) *W)
 	if !ok {
 		panic("netplay: Seen needs the world that Step was given")
 	}
-	t.context.result.LookedBack = true
 	p, _ := t.Player(player)
 	if p.viewAge == 0 || past == nil {
 		return w
 	}
-	position := netclock.Position{Tick: t.Tick - netclock.Tick(p.viewAge/turn.ViewSteps), Fraction: 1 - float64(p.viewAge%turn.ViewSteps)/turn.ViewSteps}
-	return cmp.Or(past(position), w)
+	t.context.result.LookedBack = true
+	seen, isMade := t.context.seen[p.viewAge].(*W)
+	if !isMade {
+		position := netclock.Position{Tick: t.Tick - netclock.Tick(p.viewAge/turn.ViewSteps), Fraction: 1 - float64(p.viewAge%turn.ViewSteps)/turn.ViewSteps}
+		seen = past(position)
+		t.context.seen[p.viewAge] = seen
+	}
+	return cmp.Or(seen, w)
 }

@@ -18,9 +18,10 @@ type View[W any] struct {
 	// Waiting is the player whose inputs the picture is being held for, with Rollback and Lockstep:
 	// Me if it is this end's own link, and Nobody while the picture moves.
 	Waiting PlayerID
-	// Predicted runs ahead, and answers this player's keys at once: draw from it what is theirs. Interpolated is
-	// what the host has confirmed, a moment ago: draw everything else from it. A spectator gets it in both.
-	// With Rollback and Lockstep, and in a replay, the two are the same.
+	// World is the present, which answers this player's keys at once. A spectator's is a moment old.
+	World W
+	// With TwoWorlds, draw what is this player's from Predicted, which is World. Draw the rest from Interpolated, which is
+	// what the host has confirmed, a moment ago. In any other case, all three are the same.
 	Predicted, Interpolated W
 }
 
@@ -28,7 +29,7 @@ type View[W any] struct {
 func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 	if g.server != nil {
 		world, tick := g.Confirmed()
-		return View[W]{Ready: tick > 0, Progress: 1, Predicted: world, Interpolated: world}
+		return View[W]{Ready: tick > 0, Progress: 1, World: world, Predicted: world, Interpolated: world}
 	}
 	c, v := g.client, &g.view
 	if c == nil {

@@ -3,16 +3,8 @@ package predict
 import (
 	"math"
 	"time"
-)
 
-const (
-	// easeDuration is how long an error takes to close, at a steady speed.
-	easeDuration = 250 * time.Millisecond
-	// A thing that is not the player's own catches up by at most this share of its speed, since
-	// a change of speed is all that gives it away. It still takes no longer than slowestCatchUp.
-	catchUpShare, slowestCatchUp = 0.35, 2 * time.Second
-	// paceMemory is how long it takes to forget how fast a thing has moved.
-	paceMemory = time.Second
+	"github.com/ebitempo/ebitempo/netclock/internal/core/ease"
 )
 
 // A Motion describes how states of a type move, for drawing them smoothly.
@@ -40,13 +32,11 @@ func (m *Motion[T]) tooFar(distance float64) bool {
 // new path in a quarter of a second. ebitenhook's Values and [Snapshots.At] use one for you. It is for one goroutine.
 type Easer[T any] struct {
 	motion Motion[T]
-	gentle bool // it keeps to catchUpShare
+	gentle bool
 
 	started bool
 	drawn   T
-	left    float64 // of the error, after the last Draw
-	size    float64 // of the error, when it last grew
-	pace    float64 // recent speed, per second
+	off     ease.Error
 }
 
 // NewEaser panics if the motion lacks a function.
@@ -63,44 +53,22 @@ func (e *Easer[T]) Reset() { e.started = false }
 func (e *Easer[T]) Draw(elapsed time.Duration, before, now T) T {
 	m := &e.motion
 	var distance, moved float64
-	if e.started && elapsed < easeDuration {
+	if e.started && elapsed < ease.Time {
 		distance, moved = m.Distance(e.drawn, before), m.Distance(before, now)
 	}
 	if m.tooFar(distance) || m.tooFar(moved) {
 		distance, moved = 0, 0
 	}
-	if elapsed > 0 {
-		e.pace = max(moved/elapsed.Seconds(), e.paceAfter(elapsed))
+	e.off.Pace(moved, elapsed)
+	if share := e.off.Close(distance, elapsed, e.gentle); share > 0 {
+		now = ease.Apply(m.Blend, e.drawn, before, now, share)
 	}
-	if distance > e.left*1.001 { // rounding is no new error
-		e.size = max(e.size, distance)
-	}
-	e.left = max(distance-e.speed()*elapsed.Seconds(), 0)
-	if e.left == 0 {
-		e.drawn, e.size = now, 0
-	} else {
-		// This is now + share × (drawn − before). In both blends now is nearest, and so gives what does not blend.
-		share := e.left / distance
-		e.drawn = m.Blend(before, m.Blend(e.drawn, now, 1/(1+share)), 1+share)
-	}
-	e.started = true
-	return e.drawn
+	e.drawn, e.started = now, true
+	return now
 }
 
 // pass is Draw for a path that is known to have no error, so that nothing need be measured.
 func (e *Easer[T]) pass(elapsed time.Duration, now T) {
-	e.drawn, e.pace, e.started = now, e.paceAfter(elapsed), true
-}
-
-func (e *Easer[T]) paceAfter(elapsed time.Duration) float64 {
-	return e.pace * max(1-float64(elapsed)/float64(paceMemory), 0)
-}
-
-// speed returns the distance that the error shrinks by in a second.
-func (e *Easer[T]) speed() float64 {
-	speed := e.size / easeDuration.Seconds()
-	if e.gentle {
-		return max(min(2*speed, catchUpShare*e.pace), e.size/slowestCatchUp.Seconds())
-	}
-	return speed
+	e.off.Pace(0, elapsed)
+	e.drawn, e.started = now, true
 }

@@ -134,6 +134,12 @@ func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
 	}
 }
 
+// A Watcher is given a client's input, encoded and not yet checked, on the link's goroutines. It may get one several times, and must not keep it.
+type Watcher func(from netclock.PeerID, match netclock.MatchID, tick netclock.Tick, input []byte)
+
+// SetWatcher lets a host see each input as it arrives, to pass it on before its tick. nil ends that.
+func (in *Inputs[T]) SetWatcher(w Watcher) { in.receiver.watcher.Store(&w) }
+
 // Own returns this player's input for a tick: in a step, for s.Tick. A tick that has been
 // read always gets the input that was sent for it; a later one gets a peek.
 func (in *Inputs[T]) Own(tick netclock.Tick) Input[T] {

@@ -19,8 +19,9 @@ const (
 // A receiver is the host's end of the inputs. Each client gets a ring around the host's
 // tick, and a tick outside it is refused, so no client can make it grow.
 type receiver struct {
-	clock *netclock.Clock
-	reach atomic.Int64 // in ticks, either side of the host's
+	clock   *netclock.Clock
+	reach   atomic.Int64 // in ticks, either side of the host's
+	watcher atomic.Pointer[Watcher]
 
 	mu      sync.Mutex
 	clients map[netclock.PeerID]*client
@@ -80,22 +81,23 @@ func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire
 	if !ok || items.Short() || match == 0 || tag.match != match {
 		return
 	}
+	current := rate.Ticks(now)
+	arrivals := func(yield func(netclock.Tick, item) bool) {
+		for rest, tick := items, first; ; tick++ {
+			it, ok := readItem(&rest)
+			if tick += it.skipped; !ok || (current-reach <= tick && tick <= current+reach && !yield(tick, it)) {
+				return
+			}
+		}
+	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	c, current := r.client(from), rate.Ticks(now)
+	c := r.client(from)
 	c.inputs.grow(2*reach + 1)
 	if !c.adopt(tag) {
+		r.mu.Unlock()
 		return
 	}
-	for tick := first; ; tick++ {
-		it, ok := readItem(&items)
-		if !ok {
-			break
-		}
-		tick += it.skipped
-		if tick < current-reach || tick > current+reach {
-			continue
-		}
+	for tick, it := range arrivals {
 		early := earliness(rate.Duration(tick) - now)
 		if it.isExtra { // its transit says nothing of the link's delay
 			early = rescued
@@ -104,6 +106,12 @@ func (r *receiver) receive(from netclock.PeerID, first netclock.Tick, items wire
 	}
 	if !c.due && c.newest-c.reported >= min(max(netclock.Tick(rate)/reportsPerSecond, 1), reportTicks/4) {
 		c.due, r.due = true, append(r.due, from)
+	}
+	r.mu.Unlock()
+	if watch := r.watcher.Load(); watch != nil && *watch != nil {
+		for tick, it := range arrivals {
+			(*watch)(from, match, tick, it.data)
+		}
 	}
 }
 

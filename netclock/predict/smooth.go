@@ -18,9 +18,6 @@ type smoothing[T any] struct {
 	easer    *Easer[T]
 	position netclock.Position
 	at       time.Duration // local time
-	// The newest snapshot is where the thing has stopped, if restsAt is its tick.
-	rests   bool
-	restsAt netclock.Tick
 	// drawnUpTo is the later of the two snapshots that the last Draw was between, or 0 if the path there may have changed.
 	drawnUpTo netclock.Tick
 }
@@ -29,7 +26,7 @@ type smoothing[T any] struct {
 // then waits less for this buffer. It panics if the motion lacks a function.
 func (s *Snapshots[T]) Smooth(motion Motion[T]) {
 	s.smoothing = &smoothing[T]{easer: NewEaser(motion)}
-	s.smoothing.easer.gentle = true
+	s.smoothing.easer.gentle, s.carriesOn = true, true
 }
 
 // At returns the state to draw at a position of the interpolated timeline, or the zero T before the first
@@ -53,8 +50,8 @@ func (s *Snapshots[T]) At(p netclock.Position) T {
 	s.noteRest(now, p)
 	drawn := s.carried(p)
 	next, _ := s.states.find(p.Tick)
-	isBetween := 0 < next && next < len(s.states.entries) && (!sm.rests || sm.restsAt != s.states.entries[next-1].tick)
-	if isBetween && sm.drawnUpTo != 0 && sm.easer.left == 0 {
+	isBetween := 0 < next && next < len(s.states.entries) && !s.restsIn(&s.states.entries[next-1])
+	if isBetween && sm.drawnUpTo != 0 && sm.easer.off.IsClosed() {
 		sm.easer.pass(now-sm.at, drawn)
 	} else {
 		drawn = sm.easer.Draw(now-sm.at, s.carried(sm.position), drawn)
@@ -64,6 +61,20 @@ func (s *Snapshots[T]) At(p netclock.Position) T {
 	}
 	return drawn
 }
+
+// Onward is At for a game that blends and eases by itself, and needs no Smooth. It returns the two snapshots that a position is
+// between, or past the newest the last two, with a factor over 1. The interpolated timeline then waits less for this buffer.
+func (s *Snapshots[T]) Onward(p netclock.Position) (from, to T, factor float64) {
+	s.catchUp()
+	if s.carriesOn = true; len(s.states.entries) == 0 {
+		return s.states.before, s.states.before, 1
+	}
+	s.noteRest(s.states.window.now(), p)
+	a, b, factor := s.onward(p)
+	return a.state, b.state, factor
+}
+
+func (s *Snapshots[T]) restsIn(e *entry[T]) bool { return s.rests && s.restsAt == e.tick }
 
 // overdue returns how far a position is past a tick: in real time, or in slow motion in simulation time.
 func (s *Snapshots[T]) overdue(p netclock.Position, tick netclock.Tick) time.Duration {
@@ -81,7 +92,7 @@ func (s *Snapshots[T]) noteRest(now time.Duration, p netclock.Position) {
 		return
 	}
 	if overdue > carryGiveUp || s.states.window.clock.IsHost() || s.pacer.linkHeldUp(now, overdue) {
-		s.smoothing.rests, s.smoothing.restsAt = true, newest
+		s.rests, s.restsAt = true, newest
 	}
 }
 
@@ -93,33 +104,37 @@ func (s *Snapshots[T]) isTeleport(from, to T) bool {
 	return motion.tooFar(motion.Distance(from, to))
 }
 
-// carried returns the path at a position: between two snapshots if it can, and otherwise onward from the two before.
+// carried returns the path at a position.
 func (s *Snapshots[T]) carried(p netclock.Position) T {
-	entries, sm := s.states.entries, s.smoothing
-	blend := sm.easer.motion.Blend
+	from, to, factor := s.onward(p)
+	motion := &s.smoothing.easer.motion
+	if from == to || (factor > 1 && motion.Distance(from.state, to.state) == 0) {
+		return to.state
+	}
+	return motion.Blend(from.state, to.state, factor)
+}
+
+// onward is between two snapshots if it can be, and otherwise goes on from the two before.
+func (s *Snapshots[T]) onward(p netclock.Position) (from, to *entry[T], factor float64) {
+	entries := s.states.entries
 	next, found := s.states.find(p.Tick)
 	if next == 0 || (found && p.Fraction == 1) {
-		return entries[next].state
+		return &entries[next], &entries[next], 1
 	}
 	last := &entries[next-1]
-	rested := sm.rests && sm.restsAt == last.tick
 	if next < len(entries) && !s.isTeleport(last.state, entries[next].state) {
-		from, to, factor, _ := s.states.between(p)
-		if rested { // it stood until just before the next snapshot
-			moving := float64(min(entries[next].tick-last.tick, max(s.feed.interval(), 1)))
-			factor = max(1-(float64(entries[next].tick-p.Tick+1)-p.Fraction)/moving, 0)
+		moving := entries[next].tick - last.tick
+		if s.restsIn(last) { // it stood until just before the next snapshot
+			moving = min(moving, max(s.feed.interval(), 1))
 		}
-		return blend(from, to, factor)
+		return last, &entries[next], max(float64(p.Tick-1-entries[next].tick+moving)+p.Fraction, 0) / float64(moving)
 	}
-	if next == 1 || rested {
-		return last.state
+	if next == 1 || s.restsIn(last) || s.isTeleport(entries[next-2].state, last.state) {
+		return last, last, 1
 	}
 	former := &entries[next-2]
-	if s.isTeleport(former.state, last.state) || sm.easer.motion.Distance(former.state, last.state) == 0 {
-		return last.state
-	}
 	ticks := carriedFor(s.overdue(p, last.tick)).Seconds() * s.ticksPerSecond()
-	return blend(former.state, last.state, 1+ticks/float64(last.tick-former.tick))
+	return former, last, 1 + ticks/float64(last.tick-former.tick)
 }
 
 // carriedFor returns for how long a thing would have to move at full speed to get as far as it is carried.

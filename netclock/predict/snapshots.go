@@ -15,6 +15,10 @@ type Snapshots[T any] struct {
 	smoothing *smoothing[T] // nil without Smooth
 	feed      feed
 	noWait    bool
+	carriesOn bool
+	// The newest snapshot is where the thing has stopped, if restsAt is its tick.
+	rests   bool
+	restsAt netclock.Tick
 	// readsAhead counts the calls in a row that asked for more than the interpolated timeline has.
 	readsAhead int
 }
@@ -32,9 +36,8 @@ func (s *Snapshots[T]) NoWait() { s.noWait = true }
 func (s *Snapshots[T]) catchUp() {
 	if s.states.catchUp() {
 		s.feed.started = false
-		if s.smoothing != nil {
+		if s.rests = false; s.smoothing != nil {
 			s.smoothing.easer.Reset()
-			s.smoothing.rests = false
 		}
 	}
 }
@@ -55,7 +58,7 @@ func (s *Snapshots[T]) Add(tick netclock.Tick, snapshot T) bool {
 		s.smoothing.drawnUpTo = 0
 	}
 	if a, ok := s.feed.add(e.tick); ok && !s.noWait {
-		a.smooth = s.smoothing != nil
+		a.smooth = s.carriesOn
 		s.pacer.noteSnapshot(e.arrived, a)
 	}
 	return true

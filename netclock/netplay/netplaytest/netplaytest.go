@@ -157,7 +157,7 @@ func (m *Match[W, I]) difference() string {
 		for _, trim := range []func(*W, netplay.PlayerID){m.rules.Cull, m.rules.Hide} {
 			if whole := visible; trim != nil {
 				visible = new(W)
-				must(m.t, m.plan.CopyAll(visible, whole))
+				must(m.t, m.plan.CopyAll(nil, visible, whole))
 				trim(visible, p.View.Me)
 			}
 		}

@@ -34,7 +34,7 @@ type Client[W, I any] struct {
 	lastConfirmed netclock.Tick // Healing runs the ticks up to it again.
 
 	pacing
-	fader picture.Fader[W]
+	artist picture.Artist[W]
 
 	turn    turn.Turn[I]    // that is being run
 	effects []effect.Effect // kept so that a frame allocates nothing
@@ -43,8 +43,8 @@ type Client[W, I any] struct {
 // NewClient returns one that has no state. If it predicts, it runs up to limit ticks past the inputs that it knows, or by default with 0.
 func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], predicts bool, limit int) *Client[W, I] {
 	c := &Client[W, I]{match: m, predicts: predicts, ownLimit: netclock.Tick(limit)}
-	c.course.runner.Rules, c.course.inPlace = rules, !predicts && rules.Blend == nil
-	c.fader.Blend, c.fader.Path = rules.Blend, c.course.worldAt
+	c.course.runner.Rules, c.course.inPlace = rules, !predicts && !rules.Style.Moves()
+	c.artist = rules.Style.NewArtist(c.course.spanAt)
 	return c
 }
 
@@ -121,7 +121,7 @@ func (c *Client[W, I]) TakeOffer(now match.Now) error {
 	c.exchange, c.checks, c.lastConfirmed = newExchange[I](o.Moment()), nil, o.Tick
 	c.exchange.log = c.early.after(o.Moment())
 	c.playhead, c.drawn = playhead{Rate: o.Rate}, 0
-	c.fader.Restart()
+	c.artist.Restart()
 	return nil
 }
 
@@ -147,7 +147,6 @@ func (c *Client[W, I]) heal(s match.State[W, I], differs bool) error {
 	newest := c.course.newest().Tick
 	c.course.restart(s)
 	c.checks, c.lastConfirmed = nil, max(c.lastConfirmed, s.Tick)
-	c.fader.Correct()
 	if c.Recorder != nil {
 		c.Recorder.Interrupt()
 	}
@@ -241,7 +240,6 @@ func (c *Client[W, I]) playToTheEnd(now match.Now) error {
 	}
 	if len(c.course.frames) > 1 {
 		c.course.restart(*c.Confirmed())
-		c.fader.Correct()
 	}
 	if c.clockMatch != 0 { // the next is on, so an outage has held these up for as long as the clock ran on
 		last = max(last, c.lastTick)
@@ -265,9 +263,9 @@ func (c *Client[W, I]) Draw(at, _ netclock.Position, isPlain bool, now time.Time
 		shown = min(max(at.Float()-c.playhead.Lag(now), c.drawn), shown)
 	}
 	if isPlain {
-		ahead = c.course.worldAt(picture.PositionAt(shown))
+		ahead = *c.course.runner.Rules.Style.Between(c.course.spanAt(picture.PositionAt(shown)))
 	} else {
-		c.drawn, ahead = shown, c.fader.Draw(picture.PositionAt(shown), now)
+		c.drawn, ahead = shown, c.artist.Draw(picture.PositionAt(shown), now)
 	}
 	return ahead, ahead
 }

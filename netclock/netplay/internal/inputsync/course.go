@@ -6,6 +6,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 )
 
@@ -72,17 +73,18 @@ func (c *course[W, I]) dropBefore(tick netclock.Tick) {
 	c.frames = slices.Delete(c.frames, 0, int(max(min(tick, c.confirmed)-c.frames[0].Tick, 0)))
 }
 
-// worldAt returns the world at a position, or the nearest that there is.
-func (c *course[W, I]) worldAt(p netclock.Position) W {
-	from, to := c.at(p.Tick-1), c.at(p.Tick)
-	switch blend := c.runner.Rules.Blend; {
+func (f *frame[W, I]) still() picture.Still[W] { return picture.Still[W]{World: f.World, Tick: f.Tick} }
+
+// spanAt returns the place of a position, or the nearest that there is.
+func (c *course[W, I]) spanAt(p netclock.Position) picture.Span[W] {
+	switch from, to := c.at(p.Tick-1), c.at(p.Tick); {
 	case p.Tick > c.newest().Tick:
-		return *c.newest().World
+		return picture.Whole(c.newest().still())
 	case to == nil:
-		return *c.frames[0].World
-	case from == nil || blend == nil || p.Fraction == 1:
-		return *to.World
+		return picture.Whole(c.frames[0].still())
+	case from == nil:
+		return picture.Whole(to.still())
 	default:
-		return blend(*from.World, *to.World, p.Fraction)
+		return picture.Span[W]{From: from.still(), To: to.still(), Factor: p.Fraction}
 	}
 }

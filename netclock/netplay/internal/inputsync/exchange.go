@@ -128,7 +128,8 @@ func (e *exchange[I]) lastUnwanted(rate netclock.Rate) netclock.Tick {
 }
 
 func (e *exchange[I]) send(report up, rate netclock.Rate, now time.Time, out *wire.Outbox) {
-	repeats := (e.ackIsDue || e.news.lastInput < e.own.Last) && e.way.mayRepeat(rate, now)
+	// Until the host answers, it may not know that this end has its state, and the match cannot begin here.
+	repeats := (!e.hasNews || e.ackIsDue || e.news.lastInput < e.own.Last) && e.way.mayRepeat(rate, now)
 	if e.sent == e.own.Last && !repeats && now.Sub(e.way.sentAt) < quietGap {
 		return
 	}
@@ -138,7 +139,7 @@ func (e *exchange[I]) send(report up, rate netclock.Rate, now time.Time, out *wi
 	}
 	for range copies {
 		report.lead, report.lastTurn = e.way.next(e.match, now), e.log.Last()
-		report.hasMore = e.status.isDue(report.status, 1) || e.way.isLossy
+		report.hasMore = e.status.isDue(report.status, 1) || e.way.isLossy || !e.hasNews
 		b := report.append(e.buffer[:0])
 		e.buffer = e.own.AppendRun(b, e.lastUnwanted(rate), report.lastTurn, netclock.MaxDatagramSize-len(b))
 		out.Add(netclock.HostID, wire.Datagram, e.buffer)

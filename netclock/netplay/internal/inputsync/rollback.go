@@ -64,7 +64,6 @@ func (c *Client[W, I]) nextTurn(before *match.State[W, I], encoded []byte) (err 
 func (c *Client[W, I]) noteReplay(tick netclock.Tick) {
 	if isFirst := c.course.at(tick) != nil; isFirst {
 		c.match.Stats.Rollbacks++
-		c.fader.Correct()
 	}
 	c.match.Stats.ReplayedTicks++
 }

@@ -61,11 +61,11 @@ func (b *bundler) close(to netclock.PeerID) {
 	delete(b.waiting, to)
 }
 
-func (b *bundler) addMessage(to netclock.PeerID, message []byte) {
+func (b *bundler) addMessage(to netclock.PeerID, message []byte, closes bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	open := b.open(to, 3+len(message))
-	if open.messages = wire.AppendBytes(append(open.messages, bundled), message); b.isHost {
+	if open.messages = wire.AppendBytes(append(open.messages, bundled), message); closes {
 		b.close(to)
 	}
 }

@@ -22,8 +22,8 @@ func (l *Lane) Post(out *wire.Outbox) {
 		switch data := letter.Data[wire.MarkSize:]; {
 		case letter.Way == wire.Datagram:
 			_ = l.Conn.SendDatagram(letter.To, netclock.PredictChannel, data)
-		case letter.Way == wire.Unreliable && len(data) <= wire.SmallSize:
-			l.bundler.addMessage(letter.To, data)
+		case letter.Way == wire.Rider || (letter.Way == wire.Unreliable && len(data) <= wire.SmallSize):
+			l.bundler.addMessage(letter.To, data, l.isHost && letter.Way != wire.Rider)
 		case !l.post(letter):
 			l.Disconnect(letter.To, fmt.Errorf("%w: it is too far behind with its messages", netclock.ErrLimit))
 		}

@@ -41,7 +41,7 @@ func NewHost[W, I any](sim *Simulation[W, I], table *seats.Table) *Host[W, I] {
 // Start begins a match from a state with a copy of its world, which the game may keep for the next. Its players keep their places.
 func (h *Host[W, I]) Start(c Constants, from State[W, I], now Now) error {
 	world := new(W)
-	if err := h.Sim.Rules.Plan.CopyAll(world, from.World); err != nil {
+	if err := h.Sim.Rules.Plan.CopyAll(nil, world, from.World); err != nil {
 		return err
 	}
 	for _, p := range from.Players {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -14,13 +15,15 @@ import (
 // ErrNotRepeatable is what Rules.Check finds.
 var ErrNotRepeatable = errors.New("netplay: Step does not repeat")
 
-// Rules are a game's, as the parts need them. One value is for one goroutine. Blend, Trim, Legal and Bot may be nil.
+// Rules are a game's, as the parts need them. One value is for one goroutine. Trim, Legal and Bot may be nil.
 type Rules[W, I any] struct {
 	Step func(w *W, t *turn.Turn[I], s *Setting[W]) (Result, error)
 	Plan plan.Plan[W]
 	// Terms returns the types of the commands and effects that the game has used so far.
 	Terms func() []Term
-	Blend func(from, to W, factor float64) W
+	Style picture.Style[W]
+	// IsOneWorld says that a player sees only the present.
+	IsOneWorld bool
 	// Trim is Hide and Cull. HasSecrets says that there is a Hide.
 	Trim       func(w *W, seat wire.Seat)
 	HasSecrets bool
@@ -30,6 +33,9 @@ type Rules[W, I any] struct {
 	Check        bool
 	MaxStateSize int
 }
+
+// SharesInputs reports whether, with snapshots, the players are told each other's inputs as they come, and so predict each other's effects.
+func (r *Rules[W, I]) SharesInputs() bool { return r.IsOneWorld && !r.HasSecrets }
 
 // A Setting is where a Step runs.
 type Setting[W any] struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -140,15 +141,15 @@ func (s *Simulation[W, I]) worldAt(p netclock.Position) *W {
 	if next < 0 {
 		return s.pastWorld(len(s.History) - 1)
 	}
-	to, blend := s.pastWorld(next), s.Rules.Blend
-	if next == 0 || p.Fraction == 1 || blend == nil {
+	to := s.pastWorld(next)
+	if next == 0 || p.Fraction == 1 || !s.Rules.Style.Moves() {
 		return to
 	}
 	from := s.pastWorld(next - 1)
 	if from == nil || to == nil {
 		return nil
 	}
-	return new(blend(*from, *to, p.Fraction))
+	return s.Rules.Style.Between(picture.Between(from, to, p.Fraction))
 }
 
 func (s *Simulation[W, I]) pastWorld(i int) *W {

@@ -1,84 +1,83 @@
-// Package picture blends and eases worlds for Draw.
 package picture
 
 import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/ease"
 )
 
-// Each correction fades out at a steady speed, over between fadeStages−1 and fadeStages times stageLength.
-const fadeStages, stageLength = 4, 65 * time.Millisecond
+// Each correction closes at a steady speed, over between stageCount−1 and stageCount times stageLength.
+const stageCount, stageLength = 3, ease.Time / 3
 
-// A Fader hides the corrections of a whole world. predict.Easer closes one error, by its size. Here each
-// thing has its own, and a new error of one must not change how fast another's closes. So the
-// Corrections of each stageLength are summed into a stage, and each stage fades by the time alone.
-type Fader[W any] struct {
-	Blend Blend[W]
-	Path  func(netclock.Position) W // by all that is known now
+// A fader is the Artist of a game with a Blend, or with neither that nor tags. A Blend does not say which thing an error is of, and a new
+// one must not change how fast an older one closes. So those of each stageLength are summed into a stage, and each stage closes by itself.
+type fader[W any] struct {
+	blend func(from, to W, factor float64) W
+	path  Path[W]
 
-	position netclock.Position // of the last Draw
+	// The last Draw.
+	position netclock.Position
 	drawnAt  time.Time
+	span     Span[W]
+	onPath   W
 	// stages[0] is the path with the newest corrections undone, and each further one has older ones undone too.
-	stages      [fadeStages]W
-	active      [fadeStages]bool
-	age         time.Duration // of stage 0
-	path        W             // in the last Draw
-	isCorrected bool          // since then
+	stages [stageCount]W
+	active [stageCount]bool
+	age    time.Duration // of stage 0
 }
 
-// Restart makes the next Draw show the path as it is.
-func (f *Fader[W]) Restart() { f.drawnAt = time.Time{} }
+// Restart implements Artist.
+func (f *fader[W]) Restart() { f.drawnAt = time.Time{} }
 
-// Correct says that the path may have changed since the last Draw.
-func (f *Fader[W]) Correct() { f.active[0], f.isCorrected = true, true }
-
-// Draw returns the world to draw at a position.
-func (f *Fader[W]) Draw(at netclock.Position, now time.Time) W {
-	path := f.Path(at)
-	if f.Blend == nil {
-		return path
+// Draw implements Artist.
+func (f *fader[W]) Draw(at netclock.Position, now time.Time) W {
+	span := f.path(at)
+	if f.blend == nil {
+		return *span.To.World
 	}
-	elapsed := now.Sub(f.drawnAt)
-	drawn := path
-	if elapsed > fadeStages*stageLength {
-		f.age, f.active = 0, [fadeStages]bool{}
+	onPath := f.worldAt(span)
+	drawn := onPath
+	if elapsed := now.Sub(f.drawnAt); elapsed > ease.Time {
+		f.age, f.active = 0, [stageCount]bool{}
 		for i := range f.stages {
-			f.stages[i] = path
+			f.stages[i] = onPath
 		}
 	} else {
-		before := f.path
-		if f.isCorrected {
-			before = f.Path(f.position)
+		if before := f.path(f.position); !before.isSame(f.span) {
+			f.onPath, f.active[0] = f.worldAt(before), true
 		}
-		drawn = f.fade(elapsed, before, path)
-		f.grow(elapsed, path)
+		drawn = f.fade(elapsed, f.onPath, onPath)
+		f.grow(elapsed, onPath)
 	}
-	f.position, f.drawnAt, f.path, f.isCorrected = at, now, path, false
+	f.position, f.drawnAt, f.span, f.onPath = at, now, span, onPath
 	return drawn
 }
 
+func (f *fader[W]) worldAt(s Span[W]) W {
+	if s.isWhole() {
+		return *s.To.World
+	}
+	return f.blend(*s.From.World, *s.To.World, s.Factor)
+}
+
 // fade is given the path at the last Draw's position and at this one's.
-func (f *Fader[W]) fade(elapsed time.Duration, before, now W) W {
+func (f *fader[W]) fade(elapsed time.Duration, before, now W) W {
 	for i := range f.stages {
-		left := time.Duration(fadeStages-i)*stageLength - f.age
-		last := f.stages[i]
-		f.stages[i] = now
+		left, last := time.Duration(stageCount-i)*stageLength-f.age, f.stages[i]
 		if f.active[i] && left > elapsed {
-			// This is now + share × (last − before), as in predict.Easer.
-			share := 1 - float64(elapsed)/float64(left)
-			f.stages[i] = f.Blend(before, f.Blend(last, now, 1/(1+share)), 1+share)
+			now = ease.Apply(f.blend, last, before, now, 1-float64(elapsed)/float64(left))
 		}
-		before, now = last, f.stages[i]
+		before, f.stages[i] = last, now
 	}
 	return now
 }
 
-// grow drops each stage that has faded, and adds one that undoes nothing yet.
-func (f *Fader[W]) grow(elapsed time.Duration, path W) {
+// grow drops each stage that has closed, and adds one that undoes nothing yet.
+func (f *fader[W]) grow(elapsed time.Duration, onPath W) {
 	for f.age += elapsed; f.age >= stageLength; f.age -= stageLength {
 		copy(f.stages[1:], f.stages[:])
 		copy(f.active[1:], f.active[:])
-		f.stages[0], f.active[0] = path, false
+		f.stages[0], f.active[0] = onPath, false
 	}
 }

@@ -50,7 +50,9 @@ func For[T any](c *Catalog) (Plan[T], error) {
 
 func (c *Catalog) compile(t reflect.Type) *compiled {
 	compiler := newCompiler(c)
-	p := &compiled{root: compiler.compileAll(t, cmp.Or(t.Name(), t.String())), shared: c.shared}
+	name := cmp.Or(t.Name(), t.String())
+	p := &compiled{root: compiler.compileAll(t, name), shared: c.shared}
+	p.shape = shapeAll(compiler, t, name)
 	switch {
 	case t.Kind() == reflect.Pointer:
 		p.err = fmt.Errorf("%w: %s is a pointer; use %s", ErrType, t, t.Elem())

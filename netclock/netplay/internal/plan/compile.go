@@ -7,11 +7,6 @@ import (
 	"time"
 )
 
-// The values of the tag netplay.
-const tagLocal, tagTap = "local", "tap"
-
-func isLocal(f reflect.StructField) bool { return f.Tag.Get("netplay") == tagLocal }
-
 // A compiler makes the nodes of one type and of all that it reaches.
 type compiler struct {
 	catalog  *Catalog
@@ -150,14 +145,14 @@ func (c *compiler) addByKind(n *node, o op) {
 func (c *compiler) addFields(n *node, o op) {
 	for f := range o.t.Fields() {
 		part := op{offset: o.offset + f.Offset, t: f.Type, field: o.field + "." + f.Name}
-		switch tag := f.Tag.Get("netplay"); {
-		case tag != "" && tag != tagLocal && tag != tagTap:
-			c.refuse(part.field, f.Type, fmt.Sprintf("its tag is %q, and netplay knows %q and %q", tag, tagLocal, tagTap))
+		switch tag, err := tagOf(f); {
+		case err != nil:
+			c.refuse(part.field, f.Type, err.Error())
 		case f.Name == "_":
-		case tag == tagLocal:
+		case tag.isLocal:
 			n.addLocal(part)
 		default:
-			if tag == tagTap {
+			if tag.isTap {
 				n.taps = append(n.taps, part)
 			}
 			c.addPart(n, f.Type, part.offset, part.field)

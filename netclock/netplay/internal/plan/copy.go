@@ -135,10 +135,10 @@ func (c *copier) allocate(o *op, b block) address {
 	if c.shelf.takes(b.elem, b.count) {
 		return c.shelf.place(o, b.start, b.count*int(b.elem.size))
 	}
-	if size := b.count * int(b.elem.size); b.elem.isFlat() && size >= leastAligned {
+	if size := b.count * int(b.elem.size); b.elem.isFlat() && size >= leastAligned && !c.shelf.overwrites() {
 		return plainCopy(b.start, size)
 	}
-	to := b.elem.allocate(b.count)
+	to := c.shelf.zeroed(o, b.elem, b.count)
 	if b.elem.refers {
 		c.queue = append(c.queue, job{block: b, to: to, op: o})
 	} else {

@@ -85,7 +85,11 @@ func (c *compiler) writeShape(w io.Writer, t reflect.Type) {
 	switch t.Kind() {
 	case reflect.Struct:
 		for f := range travelling(t) {
-			fmt.Fprint(w, f.Name, " ", f.Tag.Get("netplay"), " ")
+			if tag, _ := tagOf(f); tag.isTap { // the other tags are for the picture alone
+				fmt.Fprint(w, f.Name, " tap ")
+			} else {
+				fmt.Fprint(w, f.Name, "  ")
+			}
 			c.writePart(w, f.Type)
 		}
 	case reflect.Interface:

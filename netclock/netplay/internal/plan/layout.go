@@ -79,7 +79,7 @@ func (l *layout) survey(root block) {
 	for i := 0; i < len(l.queue); i++ { //nolint:intrange // it grows
 		if j := l.queue[i]; j.elem != nil {
 			l.scan(j.elem, j.start, j.count)
-		} else {
+		} else if j.op.key.refers || j.op.elem.refers {
 			for e := range entriesOf(j.op, j.start) {
 				l.scan(j.op.key, e.keyAt, 1)
 				l.scan(j.op.elem, e.valueAt, 1)
@@ -167,7 +167,9 @@ func (o *op) unbox(a address, depth *int) (choice int, value address) {
 }
 
 // mapAt returns a map, given where it is kept.
-func mapAt(o *op, m address) reflect.Value { return valueAt(o.t, addressOf(&m)) }
+func mapAt(o *op, m address) reflect.Value { return mapOf(o.t, m) }
+
+func mapOf(t reflect.Type, m address) reflect.Value { return valueAt(t, addressOf(&m)) }
 
 // An entry is a shallow copy of a map's key and value.
 type entry struct {

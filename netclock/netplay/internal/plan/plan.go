@@ -20,6 +20,7 @@ type Plan[T any] struct{ *compiled }
 type compiled struct {
 	root        *node
 	nodes       []*node
+	shape       *Shape // nil if nothing glides
 	shared      sharedObjects
 	fingerprint uint64
 	// isTree says that the type has no pointer or interface, and does not contain itself. Comparing then ignores what shares memory.
@@ -37,6 +38,7 @@ type walker struct {
 	encoder encoder
 	decoder decoder
 	builder table.Builder
+	poser   poser
 	a, b    []byte
 }
 
@@ -47,6 +49,7 @@ func (p *compiled) walker() *walker {
 	w, known := &walker{layout: layout{maps: map[address]int{}, seen: map[block]struct{}{}, shared: p.shared}}, places{}
 	w.copier = copier{layout: &w.layout, maps: map[address]address{}, places: known}
 	w.encoder, w.decoder = encoder{layout: &w.layout, places: known}, decoder{places: known, zones: map[zoneKey]*time.Location{}}
+	w.poser.seen = map[sighting]struct{}{}
 	return w
 }
 
@@ -74,8 +77,8 @@ func (p Plan[T]) CopyWith(shelf *Shelf, to, from *T) error {
 	return p.copy(to, from, true, shelf)
 }
 
-// CopyAll leaves nothing shared, whatever a Clone would, unless only a type's own methods know its parts.
-func (p Plan[T]) CopyAll(to, from *T) error { return p.copy(to, from, false, nil) }
+// CopyAll leaves nothing shared, whatever a Clone would, unless only a type's own methods know its parts. The shelf may be nil.
+func (p Plan[T]) CopyAll(shelf *Shelf, to, from *T) error { return p.copy(to, from, false, shelf) }
 
 func (p Plan[T]) copy(to, from *T, clones bool, shelf *Shelf) (err error) {
 	w, root := p.walker(), block{addressOf(from), p.root, 1}
@@ -180,8 +183,21 @@ func (p Plan[T]) GrossDifference(a, b *T, ticks int) (field string) {
 
 func (p *compiled) name() string { return cmp.Or(p.root.t.Name(), "the state") }
 
-// Likeness hashes all of a value but its floats.
+// Likeness hashes all of a value but its floats and what glides.
 func (p Plan[T]) Likeness(value *T) (uint64, error) {
+	if p.Glides() {
+		still, pose := new(T), Pose{}
+		if err := p.CopyAll(nil, still, value); err != nil {
+			return 0, err
+		}
+		p.Pose(&pose, still)
+		clear(pose.Values)
+		for i := range pose.Things {
+			pose.Set(&pose.Things[i], pose.Values)
+		}
+		pose.Commit()
+		value = still
+	}
 	data, err := p.append(nil, addressOf(value), floatless)
 	hash := fnv.New64a()
 	_, _ = hash.Write(data) // never fails

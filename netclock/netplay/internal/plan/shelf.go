@@ -23,9 +23,12 @@ type Shelf struct {
 
 type board struct {
 	arrays [][]byte
-	maps   []address // with Overwrites
-	used   int
+	// With Overwrites it also has maps, and slices of whatever holds a pointer.
+	others           []reflect.Value
+	used, usedOthers int
 }
+
+func (s *Shelf) overwrites() bool { return s != nil && s.Overwrites }
 
 // takes reports whether an array belongs on a shelf, which may be nil.
 func (s *Shelf) takes(elem *node, count int) bool {
@@ -44,6 +47,8 @@ func (s *Shelf) place(o *op, from address, size int) address {
 	case string(*array) == string(data): // reading a level is cheaper than writing it
 	case s.Overwrites && cap(*array) >= size:
 		*array = append((*array)[:0], data...)
+	case s.Overwrites && *array != nil: // it grows, and may again
+		*array = append(runAt[byte](plainMemory(size+size/4), size+size/4)[:0], data...)
 	default:
 		*array = runAt[byte](plainCopy(from, size), size)
 	}
@@ -52,16 +57,36 @@ func (s *Shelf) place(o *op, from address, size int) address {
 
 // emptyMap returns one with room for some entries. The shelf may be nil.
 func (s *Shelf) emptyMap(o *op, room int) address {
-	if s == nil || !s.Overwrites {
+	if !s.overwrites() {
 		return targetOf(reflect.MakeMapWithSize(o.t, room))
 	}
-	b := s.boardOf(o)
-	if b.used == len(b.maps) {
-		b.maps = append(b.maps, targetOf(reflect.MakeMapWithSize(o.t, room)))
+	m := s.boardOf(o).nextOther()
+	if !m.IsValid() {
+		*m = reflect.MakeMapWithSize(o.t, room)
 	}
-	b.used++
-	mapAt(o, b.maps[b.used-1]).Clear()
-	return b.maps[b.used-1]
+	m.Clear()
+	return targetOf(*m)
+}
+
+// zeroed returns memory for an array that place does not take. The shelf may be nil.
+func (s *Shelf) zeroed(o *op, elem *node, count int) address {
+	if !s.overwrites() {
+		return elem.allocate(count)
+	}
+	array := s.boardOf(o).nextOther()
+	if !array.IsValid() || array.Type() != elem.sliced || array.Len() < count || array.Len() > 4*count {
+		*array = reflect.MakeSlice(elem.sliced, count+count/4, count+count/4)
+	}
+	array.Clear()
+	return targetOf(*array)
+}
+
+func (b *board) nextOther() *reflect.Value {
+	if b.usedOthers == len(b.others) {
+		b.others = append(b.others, reflect.Value{})
+	}
+	b.usedOthers++
+	return &b.others[b.usedOthers-1]
 }
 
 func (s *Shelf) boardOf(o *op) *board {
@@ -91,6 +116,7 @@ func (s *Shelf) finish() {
 	}
 	for _, b := range s.boards {
 		b.arrays = slices.Delete(b.arrays, min(b.used, len(b.arrays)), len(b.arrays))
-		b.maps, b.used = slices.Delete(b.maps, min(b.used, len(b.maps)), len(b.maps)), 0
+		b.others = slices.Delete(b.others, b.usedOthers, len(b.others))
+		b.used, b.usedOthers = 0, 0
 	}
 }

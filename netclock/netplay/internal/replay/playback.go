@@ -9,6 +9,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/version1"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -27,7 +28,7 @@ type Playback[W, I any] struct {
 	next     int64         // the offset of the next chunk
 	turns    wire.Reader   // what is left of the last
 	time     time.Duration // at the end of the simulation's tick
-	before   W             // the world a tick earlier, if the game has a Blend
+	before   W             // the world a tick earlier, if things are blended
 }
 
 // NewPlayback returns one that must first seek.
@@ -89,7 +90,7 @@ func (p *Playback[W, I]) runTurn(target time.Duration) error {
 		return damagedAt(p.next, err)
 	}
 	p.time += p.sim.Rate.TickLength()
-	if isDrawn := p.time >= target; isDrawn && p.sim.Rules.Blend != nil {
+	if isDrawn := p.time >= target; isDrawn && p.sim.Rules.Style.Moves() {
 		if err := p.sim.Rules.Plan.Copy(&p.before, p.sim.World); err != nil {
 			return err
 		}
@@ -168,8 +169,8 @@ func (p *Playback[W, I]) takePast(data []byte) error {
 
 // WorldAt needs a time within the last tick that has run.
 func (p *Playback[W, I]) WorldAt(at time.Duration) W {
-	if blend := p.sim.Rules.Blend; blend != nil && at < p.time {
-		return blend(p.before, *p.sim.World, 1-float64(p.time-at)/float64(p.sim.Rate.TickLength()))
+	if at < p.time {
+		return *p.sim.Rules.Style.Between(picture.Between(&p.before, p.sim.World, 1-float64(p.time-at)/float64(p.sim.Rate.TickLength())))
 	}
 	return *p.sim.World
 }

@@ -1,7 +1,6 @@
 package statesync
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -20,37 +19,34 @@ type History[W, I any] interface {
 	Between(netclock.Position) (from, to *Frame[W, I], factor float64, ok bool)
 }
 
-// Snapshots are a predict.Snapshots of worlds.
-type Snapshots[W any] interface {
-	Add(netclock.Tick, W) bool
-	At(netclock.Position) W
-	Between(netclock.Position) (from, to W, factor float64, ok bool)
-}
-
 // Timelines are what a Client keeps its states and inputs in.
 type Timelines[W, I any] struct {
-	// New returns empty ones. Each match gets its own, since package predict can only guess which match a state is of.
-	New func() (History[W, I], Snapshots[W])
-	Own func(netclock.Tick) turn.Action[I]
+	// These return empty ones. Each match gets its own, since package predict can only guess which match a state is of.
+	NewHistory   func() History[W, I]
+	NewSnapshots func() Snapshots[W]
+	Own          func(netclock.Tick) turn.Action[I]
+	// Replay has the predicted ticks after one run again.
+	Replay func(netclock.Tick) bool
 }
 
-// A Client takes snapshots, and predicts its own player.
+// A Client takes snapshots, and predicts from them.
 type Client[W, I any] struct {
 	match     *match.Client
 	rules     *match.Rules[W, I]
 	timelines Timelines[W, I]
 	history   History[W, I]
-	snapshots Snapshots[W]
+	past      *past[W] // nil for a player in one world
 	follower  follower[W, I]
 	shelf     plan.Shelf
 	predictor predictor[W, I]
-	fader     picture.Fader[W]
+	present   picture.Artist[W]
 
-	newest     *Frame[W, I] // from a snapshot, in the clock's match
-	exact      *Frame[W, I] // the newest of those that is surely the host's
-	early      *arrival     // the newest of a match that the clock has yet to enter
-	owesReplay bool         // from a snapshot of this frame
-	ending     *ending[W, I]
+	newest        *Frame[W, I]  // from a snapshot, in the clock's match
+	exact         *Frame[W, I]  // the newest of those that is surely the host's
+	early         *arrival      // the newest of a match that the clock has yet to enter
+	owesReplay    bool          // by what has come in this frame
+	predictedFrom netclock.Tick // the newest snapshot of the last frame
+	ending        *ending[W, I]
 }
 
 // An ending is the last tick of a match. It stays on the screen until the next match has one.
@@ -64,17 +60,26 @@ type ending[W, I any] struct {
 // NewClient returns one that has no state.
 func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], timelines Timelines[W, I]) *Client[W, I] {
 	c := &Client[W, I]{match: m, rules: rules, timelines: timelines, follower: newFollower(m, rules)}
-	c.history, c.snapshots = timelines.New()
-	c.predictor.runner.Rules, c.predictor.runner.Past = rules, c.seenAt
-	c.fader.Blend, c.fader.Path = rules.Blend, c.predictedAt
+	c.predictor.runner.Rules, c.present = rules, rules.Style.NewArtist(c.predictedAt)
+	c.emptyTimelines()
 	return c
+}
+
+func (c *Client[W, I]) emptyTimelines() {
+	if c.history = c.timelines.NewHistory(); !c.rules.IsOneWorld || c.match.Hello.Watches {
+		c.past = newPast(&c.rules.Style, c.timelines.NewSnapshots())
+		c.predictor.runner.Past = c.past.seenAt
+	}
 }
 
 // Welcome follows each of the host's.
 func (c *Client[W, I]) Welcome(isNewHost bool) {
 	c.early = nil
 	c.follower.reconnect()
-	c.predictor.runner.Audience, c.predictor.runner.OnlyOf = []wire.Seat{c.match.Me}, c.match.Me
+	c.predictor.runner.Audience, c.predictor.me, c.predictor.hints = []wire.Seat{c.match.Me}, c.match.Me, nil
+	if !c.rules.SharesInputs() {
+		c.predictor.runner.OnlyOf = c.match.Me
+	}
 	if isNewHost {
 		c.ending, c.newest, c.exact = nil, nil, nil // or else its prediction would give its effects again
 	} else if c.ending != nil {
@@ -84,6 +89,9 @@ func (c *Client[W, I]) Welcome(isNewHost bool) {
 
 // Receive takes a message of the host's.
 func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) error {
+	if kind == wire.Inputs {
+		c.takeHints(r)
+	}
 	if kind != wire.Snapshot {
 		return nil
 	}
@@ -105,7 +113,7 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) er
 func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) error {
 	c.newest, c.exact = nil, nil
 	c.follower.mirror.restart(constants)
-	c.history, c.snapshots = c.timelines.New()
+	c.emptyTimelines()
 	c.predictor.restart(constants)
 	if early := c.early; early != nil && early.Match == constants.Match {
 		c.early = nil
@@ -126,51 +134,23 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	if c.ending == nil || a.number > c.ending.number {
 		c.noteEnding(a, f, now.Time)
 	}
-	if a.isLast {
-		c.fader.Correct()
-	}
 	if a.Match != c.predictor.runner.Match {
 		return nil
 	}
 	if !c.match.Hello.Watches {
 		f.findLateTaps(a.settled, c.timelines.Own, turn.LimitsAt(c.predictor.runner.Rate, now.Scale))
 	}
-	c.correct(f, a.isLast)
-	c.snapshots.Add(f.Tick, *f.World)
+	if c.correct(f, a.isLast); c.past != nil {
+		c.past.add(f.still())
+	}
 	if c.newest == nil || f.Tick >= c.newest.Tick {
 		c.newest = f
+		c.predictor.hints.forget(f.Tick)
 	}
 	if a.isExact && (c.exact == nil || f.Tick >= c.exact.Tick) {
 		c.exact = f
 	}
 	return nil
-}
-
-// correct has the prediction go on from a snapshot, unless it has foreseen that.
-func (c *Client[W, I]) correct(f *Frame[W, I], isLast bool) {
-	if c.newest != nil && f.Tick < c.newest.Tick && !c.isEmpty() { // a newer one has overtaken it
-		return
-	}
-	predicted := c.history.At(f.Tick)
-	if !isLast && !c.owesReplay && c.hasForeseen(predicted, f) {
-		return
-	}
-	// On a fast link the host answers within the tick that is being drawn, and there is nothing to run again.
-	if c.owesReplay || predicted != c.predictor.begun.before || !c.hasForeseen(c.predictor.begun.after, f) {
-		c.fader.Correct()
-	}
-	c.history.Restore(f.Tick, f)
-	c.owesReplay = true
-}
-
-func (c *Client[W, I]) hasForeseen(predicted, truth *Frame[W, I]) bool {
-	if predicted == nil || predicted.Tick != truth.Tick || predicted.hasSkipped || !predicted.lateTaps.IsEmpty() || !truth.lateTaps.IsEmpty() {
-		return false
-	}
-	goesOnAlike := func(a, b turn.Player[I]) bool {
-		return a.Person == b.Person && (a.ID == c.match.Me || a.Equal(&b.Action))
-	}
-	return slices.EqualFunc(predicted.Players, truth.Players, goesOnAlike) && c.rules.Plan.AreEqual(predicted.World, truth.World)
 }
 
 // noteEnding is given a snapshot that is newer than the ending, if there is one.
@@ -210,20 +190,24 @@ func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.
 	return nil
 }
 
-// Frame releases the effects that are due at the interpolated position.
-func (c *Client[W, I]) Frame(interpolated netclock.Position, now match.Now) {
+// Frame releases the effects that are due at the positions that are drawn.
+func (c *Client[W, I]) Frame(predicted, interpolated netclock.Position, now match.Now) {
 	runner := &c.predictor.runner
-	c.owesReplay = false
-	drawn, limits := runner.At(interpolated.Tick), turn.LimitsAt(max(runner.Rate, 1), now.Scale)
+	due, drawn, limits := runner.At(interpolated.Tick), interpolated.Tick, turn.LimitsAt(max(runner.Rate, 1), now.Scale)
+	if c.owesReplay = false; c.newest != nil {
+		if c.predictedFrom = c.newest.Tick; c.past == nil {
+			due.Tick, drawn = c.newest.Tick, predicted.Tick
+		}
+	}
 	if end := c.shownEnding(); end != nil {
 		c.match.Reconcile(end.moment, nil, limits)
 		if c.hasReached(end, interpolated, now.Time) {
-			drawn = end.moment
+			due, drawn = end.moment, end.Tick
 		}
 	} else if c.newest != nil {
 		c.match.Reconcile(runner.At(c.newest.Tick), c.predictor.effectsAfter(c.newest.Tick), limits)
 	}
-	c.match.Release(drawn, drawn.Tick, max(runner.Rate, 1), now.Time)
+	c.match.Release(due, drawn, max(runner.Rate, 1), now.Time)
 }
 
 // Confirmed returns the newest state that is known to be true, or nil.

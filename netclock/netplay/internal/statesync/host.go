@@ -162,8 +162,8 @@ func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick, limits tu
 	return err
 }
 
-// isDue also holds for the last tick before a pause or an end, whatever the rate.
-func (h *Host[W, I]) isDue(now match.Now) bool {
+// IsDue reports whether the last tick gets a snapshot. That also holds for the last tick before a pause or an end, whatever the rate.
+func (h *Host[W, I]) IsDue(now match.Now) bool {
 	sim := h.match.Sim
 	if sim.Match == 0 || sim.Tick < h.firstTick {
 		return false
@@ -174,7 +174,7 @@ func (h *Host[W, I]) isDue(now match.Now) bool {
 
 // Frame sends the effects and the snapshots.
 func (h *Host[W, I]) Frame(now match.Now) error {
-	sim, out, isDue := h.match.Sim, &h.match.Out, h.isDue(now)
+	sim, out, isDue := h.match.Sim, &h.match.Out, h.IsDue(now)
 	if isDue {
 		h.sent = sim.Tick
 	}

@@ -1,12 +1,15 @@
 package statesync
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
 // A Frame is a client's state at one tick: the host's, or a prediction. It is never changed.
@@ -22,6 +25,8 @@ type Frame[W, I any] struct {
 	hasSkipped bool
 }
 
+func (f *Frame[W, I]) still() picture.Still[W] { return picture.Still[W]{World: f.World, Tick: f.Tick} }
+
 // findLateTaps is for a snapshot that has every tap up to a tick.
 func (f *Frame[W, I]) findLateTaps(settled netclock.Tick, own func(netclock.Tick) turn.Action[I], limits turn.Limits) {
 	for tick := max(settled, f.Tick-limits.Tap) + 1; tick <= f.Tick; tick++ {
@@ -31,9 +36,11 @@ func (f *Frame[W, I]) findLateTaps(settled netclock.Tick, own func(netclock.Tick
 	}
 }
 
-// A predictor runs ticks ahead of the host. The other players go on as they last did.
+// A predictor runs ticks ahead of the host. The other players go on as they last did, or as the hints say.
 type predictor[W, I any] struct {
 	runner  match.Runner[W, I]
+	me      wire.Seat
+	hints   hints[I]
 	begun   begunTick[W, I]
 	players []turn.Player[I] // of the step that is running
 	effects []effect.Effect  // of the predicted ticks, in order
@@ -44,21 +51,22 @@ type begunTick[W, I any] struct {
 	before, after *Frame[W, I]
 	input         string
 	missing       bool
+	isStale       bool // by a hint
 }
 
 func (p *predictor[W, I]) restart(c match.Constants) {
-	p.runner.Constants, p.begun, p.effects = c, begunTick[W, I]{}, nil
+	p.runner.Constants, p.begun, p.effects, p.hints = c, begunTick[W, I]{}, nil, nil
 }
 
 func (p *predictor[W, I]) step(before *Frame[W, I], tick netclock.Tick, own turn.Action[I], isPartial bool, now match.Now) (f *Frame[W, I], err error) {
 	f = p.begun.after
-	if before != p.begun.before || f.Tick != tick || own.Data != p.begun.input || own.Missing != p.begun.missing {
+	if before != p.begun.before || f.Tick != tick || own.Data != p.begun.input || own.Missing != p.begun.missing || p.begun.isStale {
 		if f, err = p.predict(before, tick, own, now); err != nil {
 			return nil, err
 		}
 	}
 	if isPartial {
-		p.begun = begunTick[W, I]{before, f, own.Data, own.Missing}
+		p.begun = begunTick[W, I]{before, f, own.Data, own.Missing, false}
 	}
 	return f, nil
 }
@@ -70,7 +78,15 @@ func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own t
 		own = f.lateTaps.Apply(tick, own, turn.LimitsAt(p.runner.Rate, now.Scale))
 	}
 	p.players = append(p.players[:0], before.Players...)
-	if i, plays := turn.Find(p.players, p.runner.OnlyOf); plays {
+	if p.hints.apply(tick, p.players) {
+		f.Players = slices.Clone(p.players)
+		for i := range f.Players {
+			if !f.Players[i].Equal(&before.Players[i].Action) {
+				f.Players[i].GuessNext()
+			}
+		}
+	}
+	if i, plays := turn.Find(p.players, p.me); plays {
 		p.players[i].Action = p.runner.Rules.Legal.Allow(own)
 	}
 	result, err := p.runner.RunFrom(before.World, f.World, &turn.Turn[I]{Tick: tick, Players: p.players})

@@ -25,6 +25,8 @@ const (
 	CancelTransfer
 	// Datagram goes on the prediction channel, with no mark.
 	Datagram
+	// Rider is for a small message that waits a moment for another to share a packet with.
+	Rider
 )
 
 // A Letter is something to send. Its data begins with room for the mark.

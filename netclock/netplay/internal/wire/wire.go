@@ -26,6 +26,7 @@ const (
 	Turns
 	Terms
 	Loading
+	Inputs
 )
 
 // ErrMalformed is any message that does not parse.
