@@ -9,7 +9,7 @@ import (
 // Pair is for a Rules.Blend. It returns the things of to, each blended with the one in from that has its ID.
 // One that is new is returned as it is, and one that has vanished is left out, so none slides in from elsewhere.
 func Pair[T any, K comparable](from, to []T, id func(T) K, blend func(from, to T) T) []T {
-	blended := append(make([]T, 0, len(to)), to...)
+	blended := append([]T{}, to...)
 	finder := finder[T, K]{things: from, id: id, steps: 2*len(from) + 64}
 	for i := range blended {
 		if key := id(to[i]); finder.next < len(from) && id(from[finder.next]) == key {

@@ -55,6 +55,7 @@ func (f *inputFollower[W, I]) frame(now match.Now) error {
 			return err
 		}
 	}
+	now, factor := f.Shift(now, f.clock.TickFactor())
 	for tick, last := f.InputsDue(now); tick <= last; tick++ {
 		in, err := f.readInput()
 		if err != nil || f.Confirmed() == nil { // the game's function may have stopped the clock
@@ -64,7 +65,7 @@ func (f *inputFollower[W, I]) frame(now match.Now) error {
 	}
 	f.Report(now.Time)
 	f.post() // before the ticks, which may take long
-	return f.Run(now, f.clock.TickFactor(), func() bool { return f.readTime().Sub(now.Time) < catchUpTime })
+	return f.Run(now, factor, func() bool { return f.readTime().Sub(now.Time) < catchUpTime })
 }
 
 func (f *inputFollower[W, I]) endMatch()          { f.EndMatch() }

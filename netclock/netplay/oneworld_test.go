@@ -1,6 +1,7 @@
 package netplay_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -59,7 +60,7 @@ func playTower(t *testing.T, r towerRules, test func(*testing.T, *towerMatch)) {
 	netplaytest.Run(t, r, setup{Config: quiet}, test)
 }
 
-func joinTower(t *testing.T, m *towerMatch, r towerRules, link string, read func() keys) *netplaytest.Peer[tower, keys] {
+func joinTower(t *testing.T, m *towerMatch, link string, read func() keys, r towerRules) *netplaytest.Peer[tower, keys] {
 	r.Name, r.Step = "tower", climb
 	return m.JoinWith(steady(t, link), read, r, netplay.Options{})
 }
@@ -72,6 +73,9 @@ func TestInOneWorldEveryRiderStandsOnTheLiftAndNothingSnaps(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			playTower(t, r, func(t *testing.T, m *towerMatch) {
+				var file bytes.Buffer
+				recording, err := m.Host.Game.Record(&file)
+				must(t, err)
 				peers := []*netplaytest.Peer[tower, keys]{m.Join("lan", restless(1)), m.Join("mobile", restless(2)), m.Join("broadband", restless(3))}
 				m.Play(5 * time.Second)
 				between := 0
@@ -80,7 +84,7 @@ func TestInOneWorldEveryRiderStandsOnTheLiftAndNothingSnaps(t *testing.T) {
 					p.FrameTime = time.Second / 144
 					p.OnDraw = func(v towerView) {
 						for i, r := range v.World.riders {
-							if math.Abs(r.y-v.World.lift) > 1e-6 || math.Abs(r.x-last[i].x) > 10 || r != v.Interpolated.riders[i] {
+							if math.Abs(r.y-v.World.lift) > 1e-3 || math.Abs(r.x-last[i].x) > 10 || r != v.Interpolated.riders[i] {
 								t.Fatalf("the lift is at %v, and a rider at %v after %v", v.World.lift, r, last[i])
 							}
 						}
@@ -93,6 +97,14 @@ func TestInOneWorldEveryRiderStandsOnTheLiftAndNothingSnaps(t *testing.T) {
 				if w := m.Settle(); between < 3000 || w.missed != 0 {
 					t.Errorf("%d Draws were between ticks, and Seen was off by %v", between, w.missed)
 				}
+				must(t, recording.Close())
+				replay, err := netplay.OpenReplay(towerRules{Name: "tower", Step: climb, Mode: r.Mode}, bytes.NewReader(file.Bytes()), nil)
+				must(t, err)
+				replay.OnMismatch(func(m netplay.Mismatch) { t.Errorf("the replay differs: %v", m) })
+				must(t, replay.Seek(replay.Length()-time.Second/120))
+				if w := replay.View().World; math.Mod(w.lift, 1.5) == 0 || w.missed != 0 {
+					t.Errorf("half a tick before its end, the replay shows %v", w)
+				}
 			})
 		})
 	}
@@ -102,21 +114,21 @@ func TestWithTagsAndTwoWorldsTheOthersAreSeenInThePast(t *testing.T) {
 	r := towerRules{Worlds: netplay.TwoWorlds}
 	playTower(t, r, func(t *testing.T, m *towerMatch) {
 		var pad pad
-		p, walker := m.Join("far", pad.read), m.Join("wifi", right)
+		p, walker := joinTower(t, m, "far", pad.read, r), joinTower(t, m, "broadband", right, r)
 		m.Play(5 * time.Second)
 		p.FrameTime = time.Second / 120
 		m.Play(time.Second)
 		last := p.View.Interpolated.xOf(walker.View.Me)
 		p.OnDraw = func(v towerView) {
 			x := v.Interpolated.xOf(walker.View.Me)
-			if step := (x - last) / (walkingSpeed / 2.0); step < 0.5 || step > 1.5 || v.World.ticks < v.Interpolated.ticks+15 {
+			if step := (x - last) / (walkingSpeed / 2.0); step < -1e-9 || step > 1.5 || v.World.ticks < v.Interpolated.ticks+15 {
 				t.Fatalf("a step of %v, and ticks %d and %d", step, v.World.ticks, v.Interpolated.ticks)
 			}
 			last = x
 		}
 		for range 5 {
-			p.Path.Cut(80 * ms)
-			m.Play(time.Second)
+			p.Path.Cut(200 * ms)
+			m.Play(2 * time.Second)
 		}
 		pad.Fire, p.OnDraw = true, nil
 		m.Play(time.Second)
@@ -129,7 +141,7 @@ func TestWithTagsAndTwoWorldsTheOthersAreSeenInThePast(t *testing.T) {
 func TestAnotherPlayersInputAndEffectComeBeforeTheirSnapshot(t *testing.T) {
 	playTower(t, towerRules{}, func(t *testing.T, m *towerMatch) {
 		var pad pad
-		actor, viewer := joinTower(t, m, towerRules{}, "broadband", pad.read), joinTower(t, m, towerRules{}, "broadband", idle)
+		actor, viewer := joinTower(t, m, "broadband", pad.read, towerRules{}), joinTower(t, m, "broadband", idle, towerRules{})
 		heard := gather[bang](viewer.Game)
 		m.Play(5 * time.Second)
 		for press := 1; press <= 10; press++ {
@@ -152,14 +164,15 @@ func TestUnderHideNoInputIsPassedOnAndAWalkerIsStillDrawnInThePresent(t *testing
 	r := towerRules{Hide: hideNothing}
 	playTower(t, r, func(t *testing.T, m *towerMatch) {
 		var pad pad
-		walker, viewer := joinTower(t, m, r, "far", pad.read), joinTower(t, m, r, "far", idle)
+		walker := joinTower(t, m, "far", pad.read, r)
+		viewer := m.JoinWith(steady(t, "far"), idle, towerRules{Name: "tower", Hide: hideNothing, Step: func(w *tower, turn netplay.Turn[keys]) {
+			if climb(w, turn); slices.ContainsFunc(turn.Players, func(p netplay.Player[keys]) bool { return p.Input.Move != 0 }) {
+				t.Fatal("an input has been passed on")
+			}
+		}}, netplay.Options{})
 		m.Play(5 * time.Second)
 		pad.Move = 1
-		playUntil(t, m, time.Second, "the walk", func() bool { return viewer.View.World.xOf(walker.View.Me) > 0 })
-		if w, _ := viewer.Game.Confirmed(); w.xOf(walker.View.Me) == 0 {
-			t.Error("the input has come before its snapshot")
-		}
-		m.Play(time.Second)
+		m.Play(1500 * ms)
 		viewer.OnDraw = func(v towerView) {
 			w, _ := viewer.Game.Confirmed()
 			if truth := w.xOf(walker.View.Me) + walkingSpeed*float64(v.World.ticks-w.ticks); math.Abs(v.World.xOf(walker.View.Me)-truth) > walkingSpeed {

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
@@ -14,7 +15,12 @@ type game interface {
 }
 
 // A picture is what one Draw puts on the screen.
-type picture struct{ own, other sprite }
+type picture struct {
+	own, other sprite
+	// On netplay: how far the worse rider is from the lift, and the bullet that is hitting the own ship, with its distance.
+	offLift, hitFrom float64
+	hitBy            netplay.ID
+}
 
 // A sprite is where a ship is drawn, and the instant of the match that this stands for, in ticks.
 type sprite struct{ x, tick float64 }
@@ -22,6 +28,7 @@ type sprite struct{ x, tick float64 }
 // A seat is what a game is given. The game calls the log's noteReading and noteStep.
 type seat struct {
 	player             int
+	rides              bool // the lift
 	peers              [players]netclock.PeerID
 	clock              *netclock.Clock // not yet started
 	link               netsim.Profile
@@ -31,17 +38,24 @@ type seat struct {
 
 // A contender is a version of the game, and the targets that it is held to.
 type contender struct {
-	name      string
-	newGame   func(seat) (game, error)
-	duty      duty
-	startHost func(*host, *netclock.Clock) error
+	name                string
+	newGame             func(seat) (game, error)
+	duty                duty
+	startHost           func(*host, *netclock.Clock) error
+	hasLift, isOneWorld bool
 }
 
 var (
-	ours  = contender{"ours", newEasedGame, allTargets, (*host).start}
-	whole = contender{"netplay", newNetplayGame, allTargets, (*host).startOnNetplay}
-	plain = contender{"plain", newPlainGame, targetsWithNoCall, (*host).start}
-	unity = contender{"unity", newUnityGame, noTargets, (*host).start}
+	ours  = contender{name: "ours", newGame: newEasedGame, duty: allTargets, startHost: (*host).start}
+	plain = contender{name: "plain", newGame: newPlainGame, duty: targetsWithNoCall, startHost: (*host).start}
+	unity = contender{name: "unity", newGame: newUnityGame, duty: noTargets, startHost: (*host).start}
 
-	contenders = []contender{ours, whole, plain, unity}
+	contenders = []contender{
+		ours,
+		onNetplay("blend", allTargets, netplay.Rules[sky, input]{Blend: blendSky}),
+		onNetplay("two", allTargets, netplay.Rules[taggedSky, input]{Worlds: netplay.TwoWorlds}),
+		onNetplay("one", allTargets, netplay.Rules[taggedSky, input]{Worlds: netplay.OneWorld}),
+		onNetplay("hidden", targetsWithNoCall, netplay.Rules[taggedSky, input]{Worlds: netplay.OneWorld, Hide: func(*taggedSky, netplay.PlayerID) {}}),
+		plain, unity,
+	}
 )

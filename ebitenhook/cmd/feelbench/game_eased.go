@@ -25,5 +25,5 @@ func newEasedGame(s seat) (game, error) {
 
 func (g easedGame) draw() picture {
 	f := g.hook.BeginDraw()
-	return picture{g.drawOwn(f), sprite{g.other.At(f.Interpolated), f.Interpolated.Float()}}
+	return picture{own: g.drawOwn(f), other: sprite{g.other.At(f.Interpolated), f.Interpolated.Float()}}
 }

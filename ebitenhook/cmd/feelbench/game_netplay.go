@@ -1,86 +1,90 @@
 package main
 
 import (
-	"bytes"
-	"encoding/binary"
-	"slices"
+	"math"
 
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-// A sky is the state of the game on netplay.
-type sky struct{ X, Spawn [players]float64 }
+// A netplayStyle is one way to draw the game on netplay. Its rules have no Name and no Step.
+type netplayStyle[W sky | taggedSky] struct{ netplay.Rules[W, input] }
 
-// A respawn is the host's command.
-type respawn struct{ Player int }
-
-// netplayRules calls ran with each tick and its inputs, for the logs.
-func netplayRules(peers [players]netclock.PeerID, ran func(*sky, netclock.Tick, [players]input)) netplay.Rules[sky, input] {
-	return netplay.Rules[sky, input]{Name: "feel", Blend: blendSky, Step: func(w *sky, t netplay.Turn[input]) {
-		var inputs [players]input
-		for _, p := range t.Players {
-			player := slices.Index(peers[:], netclock.PeerID(p.ID))
-			inputs[player] = p.Input
-			w.X[player] = move(w.X[player], p.Input.Steer, t.Physics)
-			if p.Input.Shove {
-				w.X[opponent(player)] += shove(t.Rand)
-			}
-		}
-		for _, r := range netplay.Commands[respawn](t) {
-			w.X[r.Player], w.Spawn[r.Player] = respawned(w.X[r.Player], w.Spawn[r.Player])
-		}
-		ran(w, t.Tick, inputs)
-	}}
+func onNetplay[W sky | taggedSky](name string, d duty, rules netplay.Rules[W, input]) contender {
+	style := netplayStyle[W]{rules}
+	return contender{name, style.newGame, d, style.startHost, true, rules.Worlds == netplay.OneWorld}
 }
 
-func blendSky(from, to sky, factor float64) sky {
-	for i := range to.X {
-		to.X[i], _ = netplay.Glide(from.X[i], 0, to.X[i], 0, factor, teleport)
+// rules calls ran with each tick and its inputs, for the logs.
+func (s netplayStyle[W]) rules(peers [players]netclock.PeerID, rides bool, ran func(sky, netclock.Tick, [players]input)) netplay.Rules[W, input] {
+	s.Name, s.Step = "feel", func(w *W, t netplay.Turn[input]) {
+		next := sky(*w)
+		inputs := next.step(t, peers)
+		if rides {
+			next.ride(t)
+		}
+		*w = W(next)
+		ran(next, t.Tick, inputs)
 	}
-	return to
+	return s.Rules
 }
 
 // A netplayGame is the client that those rules make.
-type netplayGame struct {
-	*ebitenhook.Player[netplay.View[sky]]
-	game   *netplay.Game[sky, input]
-	player int
+type netplayGame[W sky | taggedSky] struct {
+	*ebitenhook.Player[netplay.View[W]]
+	game       *netplay.Game[W, input]
+	player     int
+	isOneWorld bool
 }
 
-func newNetplayGame(s seat) (game, error) {
-	rules := netplayRules(s.peers, func(_ *sky, tick netclock.Tick, inputs [players]input) {
-		if int(tick) >= len(s.log.steers) { // a client also runs the host's turns, which say nothing of its prediction
-			s.log.noteStep(tick, inputs[s.player].Steer)
+func (s netplayStyle[W]) newGame(at seat) (game, error) {
+	serials := map[netclock.Tick]uint32{}
+	rules := s.rules(at.peers, at.rides, func(_ sky, tick netclock.Tick, inputs [players]input) {
+		// A client also runs the host's turns and audits, whose inputs are the same as it has predicted with, or older.
+		if noted, isNoted := serials[tick]; !isNoted || inputs[at.player].Serial > noted {
+			serials[tick] = inputs[at.player].Serial
+			at.log.noteStep(tick, inputs[at.player].Steer)
 		}
 	})
 	var keys keyboard
-	g, err := netplay.New(s.clock, rules, func() input { return keys.read(true) }, nil)
+	g, err := netplay.New(at.clock, rules, func() input { return keys.read(true) }, nil)
 	if err != nil {
 		return nil, err
 	}
 	hook := ebitenhook.Play(g)
-	keys = newKeyboard(hook.Hook, s)
-	return netplayGame{hook, g, s.player}, nil
+	keys = newKeyboard(hook.Hook, at)
+	return netplayGame[W]{hook, g, at.player, s.Worlds == netplay.OneWorld}, nil
 }
 
-func (g netplayGame) start(conn netclock.Conn) error { return g.game.Start(conn) }
-func (g netplayGame) update() error                  { return g.Update() }
+func (g netplayGame[W]) start(conn netclock.Conn) error { return g.game.Start(conn) }
+func (g netplayGame[W]) update() error                  { return g.Update() }
 
-func (g netplayGame) draw() picture {
+func (g netplayGame[W]) draw() picture {
 	view, f := g.View()
-	return picture{
-		own:   sprite{view.Predicted.X[g.player], f.Predicted.Float()},
-		other: sprite{view.Interpolated.X[opponent(g.player)], f.Interpolated.Float()},
+	ahead, rest := sky(view.Predicted), sky(view.Interpolated)
+	if g.isOneWorld {
+		f.Interpolated = f.Predicted
 	}
+	own, other := ahead.Ships[g.player], rest.Ships[opponent(g.player)]
+	p := picture{
+		own: sprite{own.X, f.Predicted.Float()}, other: sprite{other.X, f.Interpolated.Float()},
+		offLift: max(math.Abs(own.Y-rest.Lift), math.Abs(other.Y-rest.Lift)),
+	}
+	if b := rest.Bullets[g.player]; ahead.Bullets[g.player].HasHit && ahead.Bullets[g.player].ID == b.ID {
+		p.hitBy, p.hitFrom = b.ID, math.Hypot(b.X-own.X, b.Y-own.Y)
+	}
+	return p
 }
 
-// startOnNetplay is start for that game.
-func (h *host) startOnNetplay(clock *netclock.Clock) error {
-	rules := netplayRules(h.peers, func(w *sky, tick netclock.Tick, inputs [players]input) {
-		for player := range h.ships {
-			h.ships[player] = shipState{w.X[player], w.Spawn[player], inputs[player]}
+// startHost is host.start for that game.
+func (s netplayStyle[W]) startHost(h *host, clock *netclock.Clock) error {
+	rules := s.rules(h.peers, h.rides, func(w sky, tick netclock.Tick, inputs [players]input) {
+		if tick > clock.Tick() { // under Hide, a host also tries the next tick on what a player knows
+			return
+		}
+		for player, ship := range w.Ships {
+			h.ships[player] = shipState{ship.X, ship.Spawn, inputs[player]}
 		}
 		h.log.noteTick(tick, h.ships)
 	})
@@ -96,38 +100,4 @@ func (h *host) startOnNetplay(clock *netclock.Clock) error {
 		}
 	})
 	return g.Start(h.conn)
-}
-
-// snapshotTicks reads the ticks off netplay's snapshots, as docs/protocol.md lays them out. It has each one's by its number.
-type snapshotTicks map[uint64]netclock.Tick
-
-// take is given a message with its mark, or a datagram of the prediction channel.
-func (known snapshotTicks) take(data []byte, isDatagram bool) (tick netclock.Tick, ok bool) {
-	const markSize, snapshotKind, matchSize = 8, 7, 8
-	r := bytes.NewBuffer(data)
-	next := func() uint64 {
-		n, _ := binary.ReadUvarint(r)
-		return n
-	}
-	switch {
-	case !bytes.HasPrefix(data, []byte("\xe7")):
-		return 0, false
-	case isDatagram:
-		r.Next(1)
-		next() // its length
-	default:
-		r.Next(markSize)
-	}
-	if next() != snapshotKind {
-		return 0, false
-	}
-	number := next()
-	tick = known[number-next()]
-	r.Next(1) // the count of its pieces, which is 1
-	if flags, _ := r.ReadByte(); flags&1 != 0 {
-		tick = 0
-		r.Next(matchSize)
-	}
-	known[number] = tick + netclock.Tick(next())
-	return known[number], true
 }

@@ -63,7 +63,7 @@ func (g *plainGame) update() error { return g.hook.Update() }
 
 func (g *plainGame) draw() picture {
 	f := g.hook.BeginDraw()
-	return picture{g.drawOwn(f), g.drawOther(f.Interpolated)}
+	return picture{own: g.drawOwn(f), other: g.drawOther(f.Interpolated)}
 }
 
 func (g *plainGame) drawOwn(f ebitenhook.Frame) sprite {

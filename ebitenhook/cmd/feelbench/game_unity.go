@@ -24,5 +24,5 @@ func (g unityGame) draw() picture {
 	f := g.hook.BeginDraw()
 	rate := g.clock.Rate()
 	behind := g.clock.TimeIn(0) - g.transit - rate.Duration(2)
-	return picture{g.drawOwn(f), g.drawOther(rate.Position(behind))}
+	return picture{own: g.drawOwn(f), other: g.drawOther(rate.Position(behind))}
 }

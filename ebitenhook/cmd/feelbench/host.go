@@ -13,6 +13,7 @@ import (
 type host struct {
 	conn   netclock.Conn
 	peers  [players]netclock.PeerID
+	rides  bool // the lift
 	inputs *predict.Inputs[input]
 	log    *hostLog
 	random *rand.Rand

@@ -1,9 +1,12 @@
 // Command feelbench measures what the players of a small game see, and exits 1 if the library misses a target.
 //
-// Two clients and a host play over real QUIC in virtual time. Four versions of the game contend:
+// Two clients and a host play over real QUIC in virtual time. Seven versions of the game contend:
 //
 //	ours     eases its corrections and carries on through gaps
-//	netplay  is a Step and a Blend
+//	blend    is on netplay, with a Blend
+//	two      the same with tags, in two worlds
+//	one      the same in one world
+//	hidden   the same under Hide, which keeps the other's inputs back
 //	plain    makes neither call of ours
 //	unity    a model of Unity's rules: a peeking partial tick, a slack of two ticks, a fixed delay, no easing
 //

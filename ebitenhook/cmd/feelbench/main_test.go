@@ -28,7 +28,7 @@ func feelbench(t *testing.T, wantCode int, args ...string) (progress string) {
 
 func TestAGameThatPopsSnapsSlidesAndLeapsExitsWithOne(t *testing.T) {
 	defer func(all []contender) { contenders = all }(contenders)
-	contenders = []contender{{"strict", unity.newGame, allTargets, unity.startHost}}
+	contenders = []contender{{name: "strict", newGame: unity.newGame, duty: allTargets, startHost: unity.startHost}}
 	// QUIC's own random numbers move the losses, and one short match may have none while the other ship flies straight.
 	progress := feelbench(t, 1, "-screens", "30/144/fixed", "-links", "mobile,bursts", "-length", "10s", "-seeds", "3")
 	for _, miss := range []string{"own ship's least step", "own ship's worst step", "snaps", "other's Draws in between", "other's worst step"} {

@@ -110,7 +110,7 @@ func (m *match) runHost(conn netclock.Conn, random *rand.Rand) error {
 	if err != nil {
 		return err
 	}
-	h := &host{conn: conn, peers: m.peers, log: &m.host, random: random}
+	h := &host{conn: conn, peers: m.peers, rides: m.scene.name == lift.name, log: &m.host, random: random}
 	for player, script := range m.scripts {
 		h.respawns[player] = script.respawns
 	}
@@ -136,7 +136,7 @@ func (m *match) runClient(player int, conn netclock.Conn, phase time.Duration) e
 	}
 	log, script := &m.clients[player], m.scripts[player]
 	g, err := m.contender.newGame(seat{
-		player: player, peers: m.peers, clock: clock, link: m.link, log: log,
+		player: player, peers: m.peers, rides: m.scene.name == lift.name, clock: clock, link: m.link, log: log,
 		left:  script.source(leftKey, log.now),
 		right: script.source(rightKey, log.now),
 		shove: script.source(shoveKey, log.now),

@@ -39,16 +39,16 @@ var tables = []table{
 	},
 	{
 		flight.name, "Flight: the other's ship. Steps count on a held key.",
-		"least step\tworst\tbackward\tfrozen\tin short gaps\tworst of any Draw\tpress to screen, ms\twire" + distanceHeading,
+		"least step\tworst\tbackward\tfrozen\tin short gaps\tworst of any Draw\tworst snap, px\tpress to screen, ms\tbehind, ms" + distanceHeading,
 		func(r result) string {
 			s := r.Other
-			return fmt.Sprintf("%.2f\t%.2f\t%d\t%d\t%d\t%.2f\t%.1f\t%.1f",
+			return fmt.Sprintf("%.2f\t%.2f\t%d\t%d\t%d\t%.2f\t%.1f\t%.1f\t%.0f",
 				s.LeastStep, s.WorstStep, s.Backward, s.Frozen, s.FrozenInShortGaps, s.WorstStepOfAll,
-				r.Lag.OtherMs, r.Lag.UpMs+r.Lag.DownMs) + distanceCells(s)
+				s.WorstJolt, r.Lag.OtherMs, s.BehindMs) + distanceCells(s)
 		},
 	},
 	{
-		flight.name, fmt.Sprintf("Flight: from a press to the other's screen, in ms. The goal is %d on broadband, at 60/144.", otherLagGoal),
+		flight.name, fmt.Sprintf("Flight: from a press to the other's screen, in ms. In one world the target is %d on broadband, at 60/144.", oneWorldLagTarget),
 		"presses\tread\twire up\tlead\twire down\tframe\tdelay\tDraw\ttotal\tworst step" + distanceHeading,
 		func(r result) string {
 			l := r.Lag
@@ -73,6 +73,14 @@ var tables = []table{
 			own := fmt.Sprintf("%d\t%d\t%.2f\t%.0f", r.Respawns, r.Own.Astray, r.Own.WorstStepOfAll, -r.Own.BehindMs)
 			other := fmt.Sprintf("\t%d\t%.2f\t%.0f", r.Other.Astray, r.Other.WorstStepOfAll, r.Other.BehindMs)
 			return own + distanceCells(r.Own) + other + distanceCells(r.Other)
+		},
+	},
+	{
+		lift.name, "Lift: how far things that touch are drawn apart, in px.",
+		"a rider off the lift\tworst\thits\tthe bullet from the own ship\tworst\tlimit",
+		func(r result) string {
+			l := r.Lift
+			return fmt.Sprintf("%.2f\t%.2f\t%d\t%.1f\t%.1f\t%.1f", l.MeanOff, l.WorstOff, l.Hits, l.MeanHit, l.WorstHit, farthestHit(r.setup.screen.tickRate))
 		},
 	},
 }

@@ -17,8 +17,9 @@ var (
 	flight   = scene{"flight", nil, writeFlight}
 	shoves   = scene{"shoves", []string{"mobile"}, writeShoves}
 	respawns = scene{"respawns", []string{"lan", "mobile"}, writeRespawns}
+	lift     = scene{"lift", []string{"lan", "broadband", "wifi", "mobile", "far"}, writeFlight}
 
-	scenes = []scene{flight, shoves, respawns}
+	scenes = []scene{flight, shoves, respawns, lift}
 )
 
 func (s scene) isPlayedOn(link string) bool { return s.links == nil || slices.Contains(s.links, link) }

@@ -22,6 +22,7 @@ type result struct {
 	Own, Other  shipScore
 	Corrections correctionScore
 	Respawns    int
+	Lift        liftScore
 	Lag         lagScore // of flight alone
 }
 
@@ -35,6 +36,7 @@ type shipScore struct {
 	// The rest covers every Draw. The leap of a respawn is neither a step nor a distance.
 	Draws, Astray             int
 	WorstStepOfAll            float64
+	WorstJolt                 float64 // px from where the true motion would put it
 	BehindMs                  float64 // the host's clock; the own ship is mostly ahead
 	MeanDistance, P99Distance float64 // from the true path, in px
 }
@@ -44,12 +46,13 @@ type samples struct {
 	own, other  shipSamples
 	corrections correctionSamples
 	respawns    int
+	lift        liftSamples
 	lag         lagSamples
 }
 
 type shipSamples struct {
-	steps, allSteps, behind, distances series
-	frozen, frozenInShortGaps          int
+	steps, allSteps, behind, distances, jolts series
+	frozen, frozenInShortGaps                 int
 }
 
 func (s *samples) add(m *match) {
@@ -62,6 +65,7 @@ func (s *samples) add(m *match) {
 			otherMove := newStride(last, next, otherSprite)
 			s.own.addAny(&m.host, player, ownMove)
 			s.other.addAny(&m.host, opponent(player), otherMove)
+			s.lift.add(last, next)
 			s.own.addOwn(own, ownMove)
 			s.other.addOther(m, player, otherMove)
 		}
@@ -111,6 +115,7 @@ func (s *shipSamples) addStep(step float64) {
 
 func (s *shipSamples) addAny(truth *hostLog, ship int, move stride) {
 	s.allSteps.add(math.Abs(move.step(move.moved())))
+	s.jolts.add(math.Abs(move.moved() - truth.path(ship, move.to.tick) + truth.path(ship, move.from.tick)))
 	s.behind.add(truth.behind(move.at, move.to.tick))
 	s.distances.add(math.Abs(withoutRespawn(move.to.x - truth.path(ship, move.to.tick))))
 }
@@ -119,6 +124,7 @@ func (s *samples) result(of setup) result {
 	return result{
 		setup: of, Scene: of.scene.name, Screen: of.screen.String(), Link: of.link.Name, Contender: of.contender.name,
 		Own: s.own.score(), Other: s.other.score(), Corrections: s.corrections.score(), Respawns: s.respawns, Lag: s.lag.score(),
+		Lift: s.lift.score(),
 	}
 }
 
@@ -133,6 +139,7 @@ func (s *shipSamples) score() shipScore {
 		Draws:             len(s.distances),
 		Astray:            s.distances.count(func(distance float64) bool { return distance > astrayDistance }),
 		WorstStepOfAll:    s.allSteps.most(),
+		WorstJolt:         s.jolts.most(),
 		BehindMs:          s.behind.mean(),
 		MeanDistance:      s.distances.mean(),
 		P99Distance:       s.distances.quantile(0.99),

@@ -16,7 +16,7 @@ type lagScore struct {
 	OwnPresses, OtherPresses int
 	OwnMs, OtherMs           float64
 
-	// These add up to OtherMs.
+	// These add up to OtherMs. In one world only the first two are measured.
 	ReadMs  float64 // waiting for the Update and the tick that read the key
 	UpMs    float64 // until the first copy of the input is at the host
 	LeadMs  float64 // until the host runs it
@@ -74,26 +74,32 @@ func (s *lagSamples) addOther(m *match, player int, press stroke) {
 	if tick < 0 {
 		return
 	}
-	news, ok := viewer.firstNews(tick)
-	if !ok {
-		return
-	}
-	i, ok := firstMotion(viewer, news.handed, press.key, otherSprite)
-	if !ok {
-		return
-	}
-	read, ran, drawn := readings[first].at, m.host.ticks[tick].at, viewer.draws[i].at
+	read, ran := readings[first].at, m.host.ticks[tick].at
 	arrived := ran
 	for index := first; index < first+count; index++ {
 		if at, ok := m.arrivals[inputID{m.peers[player], uint32(index + 1)}]; ok {
 			arrived = min(arrived, at)
 		}
 	}
-	reached := min(max(timeAt(viewer.draws[i-1], viewer.draws[i], float64(tick-1)), news.handed), drawn)
-
+	news, ok := viewer.firstNews(tick)
+	known := news.handed
+	if m.contender.isOneWorld { // it need not wait for the snapshot
+		known = arrived
+	}
+	if !ok {
+		return
+	}
+	i, ok := firstMotion(viewer, known, press.key, otherSprite)
+	if !ok {
+		return
+	}
+	drawn := viewer.draws[i].at
 	s.other.add(milliseconds(drawn - press.down))
 	s.read.add(milliseconds(read - press.down))
-	s.up.add(milliseconds(arrived - read))
+	if s.up.add(milliseconds(arrived - read)); m.contender.isOneWorld {
+		return
+	}
+	reached := min(max(timeAt(viewer.draws[i-1], viewer.draws[i], float64(tick-1)), news.handed), drawn)
 	s.lead.add(milliseconds(ran - arrived))
 	s.down.add(milliseconds(news.arrived - ran))
 	s.frame.add(milliseconds(news.handed - news.arrived))

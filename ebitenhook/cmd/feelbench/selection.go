@@ -31,8 +31,8 @@ func parseSelection(args []string, help io.Writer) (selection, error) {
 	flags.SetOutput(io.Discard)
 	screenList := flags.String("screens", "all", "a `list` of ticks/Hz/TPS, such as 30/144/fixed,60/165/sync")
 	linkList := flags.String("links", "all", "a `list` of lan, broadband, wifi, mobile, far and bursts")
-	sceneList := flags.String("scenes", "all", "a `list` of flight, shoves and respawns")
-	contenderList := flags.String("contenders", "all", "a `list` of ours, netplay, plain and unity")
+	sceneList := flags.String("scenes", "all", "a `list` of flight, shoves, respawns and lift")
+	contenderList := flags.String("contenders", "all", "a `list` of ours, blend, two, one, hidden, plain and unity")
 	flags.Uint64Var(&s.seed, "seed", 1, "the first seed")
 	flags.IntVar(&s.seeds, "seeds", 1, "the number of matches in each row")
 	flags.DurationVar(&s.length, "length", 20*time.Second, "of a match, after its warm-up; five times that where the lag has a target")
@@ -97,7 +97,9 @@ func (s selection) setups() []setup {
 					length *= 5 // a mean that is good to half a millisecond takes some 150 presses
 				}
 				for _, contender := range s.contenders {
-					setups = append(setups, setup{scene, screen, link, contender, length, s.overTCP})
+					if scene.name != lift.name || contender.hasLift {
+						setups = append(setups, setup{scene, screen, link, contender, length, s.overTCP})
+					}
 				}
 			}
 		}

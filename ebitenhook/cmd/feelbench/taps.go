@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/binary"
 	"sync"
 	"time"
 
@@ -101,8 +102,12 @@ func (c *tappedClient) Poll() (netclock.LinkEvent, bool) {
 	defer c.mu.Unlock()
 	if len(c.waiting) == 0 {
 		for _, bundle := range c.bundles {
-			if tick, ok := c.ticks.take(bundle.Data, true); ok {
-				c.log.noteDelivery(int(tick), bundle.at)
+			for rest := bundle.Data; bytes.HasPrefix(rest, []byte(netplayMark)); {
+				length, size := binary.Uvarint(rest[1:])
+				if tick, ok := c.ticks.take(rest[1+size:]); ok {
+					c.log.noteDelivery(int(tick), bundle.at)
+				}
+				rest = rest[1+size+int(length):]
 			}
 		}
 		c.bundles = nil
@@ -110,10 +115,40 @@ func (c *tappedClient) Poll() (netclock.LinkEvent, bool) {
 	}
 	event := c.waiting[0]
 	c.waiting = c.waiting[1:]
-	if tick, ok := c.ticks.take(event.Data, false); ok {
-		c.log.noteDelivery(int(tick), event.at)
+	if bytes.HasPrefix(event.Data, []byte(netplayMark)) {
+		if tick, ok := c.ticks.take(event.Data[markSize:]); ok {
+			c.log.noteDelivery(int(tick), event.at)
+		}
 	} else if s, ok := decodeSnapshot(event.Data); ok && !event.Reliable {
 		c.log.noteDelivery(int(s.Tick), event.at)
 	}
 	return event.LinkEvent, true
+}
+
+// snapshotTicks reads the ticks off netplay's snapshots, as docs/protocol.md lays them out. It has each one's by its number.
+type snapshotTicks map[uint64]netclock.Tick
+
+// netplayMark opens each of netplay's messages: one that goes alone has markSize bytes of it, and one in a datagram then has its length.
+const netplayMark, markSize = "\xe7", 8
+
+// take is given a message, from its kind on.
+func (known snapshotTicks) take(data []byte) (tick netclock.Tick, ok bool) {
+	const snapshotKind, matchSize = 7, 8
+	r := bytes.NewBuffer(data)
+	next := func() uint64 {
+		n, _ := binary.ReadUvarint(r)
+		return n
+	}
+	if next() != snapshotKind {
+		return 0, false
+	}
+	number := next()
+	tick = known[number-next()]
+	r.Next(1) // the count of its pieces, which is 1
+	if flags, _ := r.ReadByte(); flags&1 != 0 {
+		tick = 0
+		r.Next(matchSize)
+	}
+	known[number] = tick + netclock.Tick(next())
+	return known[number], true
 }

@@ -25,8 +25,9 @@ const (
 
 	// The lags are in milliseconds, at 60 ticks/s and 144 Hz.
 	ownLagTarget, ownLagTargetInSync = 27, 16
-	// otherLagGoal, on broadband, is reported and not enforced.
-	otherLagGoal = 60
+	oneWorldLagTarget                = 60 // to the other's screen, on broadband
+
+	offLiftTarget = 1 // px
 )
 
 var (
@@ -95,13 +96,23 @@ func (v *verdict) judgeWithNoCall(r result) {
 	case respawns.name:
 		v.some("respawns", r.Respawns)
 		v.none("the own ship's Draws in between", r.Own.Astray)
+	case lift.name:
+		if r.setup.contender.isOneWorld {
+			v.atMost("a rider's distance from the lift", r.Lift.WorstOff, offLiftTarget)
+			v.some("hits", r.Lift.Hits)
+			v.atMost("a bullet's distance as it hits", r.Lift.WorstHit, farthestHit(r.setup.screen.tickRate))
+		}
 	}
 }
 
 func (v *verdict) judgeTheRest(r result) {
 	switch r.Scene {
 	case flight.name:
-		if slices.Contains(otherStepLinks, r.Link) {
+		switch {
+		case !slices.Contains(otherStepLinks, r.Link):
+		case r.setup.contender.isOneWorld:
+			v.atMost("the other's worst snap in px", r.Other.WorstJolt, snapDistance)
+		default:
 			v.some("the other's steps", r.Other.Steps)
 			v.atMost("the other's worst step", r.Other.WorstStep, otherStepTarget)
 			v.none("the other's backward Draws", r.Other.Backward)
@@ -126,5 +137,9 @@ func (v *verdict) judgeLag(r result) {
 	}
 	v.some("presses", min(r.Lag.OwnPresses, r.Lag.OtherPresses))
 	v.atMost("press to the own screen in ms", r.Lag.OwnMs, ownTarget)
-	v.atMost("press to the other's screen in ms", r.Lag.OtherMs, otherLagTargets[r.Link])
+	otherTarget := otherLagTargets[r.Link]
+	if r.setup.contender.isOneWorld {
+		otherTarget = min(otherTarget, oneWorldLagTarget)
+	}
+	v.atMost("press to the other's screen in ms", r.Lag.OtherMs, otherTarget)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
@@ -156,6 +157,19 @@ func TestAMistakeGetsOneLine(t *testing.T) {
 	} {
 		if _, progress := clockbench(t, 2, args...); !strings.Contains(progress, want) || strings.Count(progress, "\n") != 1 {
 			t.Errorf("got %q, want %q", progress, want)
+		}
+	}
+}
+
+func TestRollbackIsFairToAHostWhoseScreenKeepsItsPhase(t *testing.T) {
+	link, err := netsim.Named("broadband")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, phase := range []float64{0.05, 0.95} {
+		m := rollbackMatch{mode: netplay.Rollback, link: link, players: 2, delay: 1, lockedAt: phase, length: 100 * time.Second, seed: 1}
+		if s := playInputs(t, m); s.Unfairness > mostUnfairness || s.Skipped > 0 {
+			t.Errorf("at %v: %+v", phase, s)
 		}
 	}
 }

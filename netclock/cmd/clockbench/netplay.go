@@ -39,7 +39,7 @@ func benchNetplay(b bench, args []string) error {
 	flags.DurationVar(&n.usual.length, "length", 40*time.Second, "of a match, after its warm-up")
 	flags.IntVar(&n.usual.rate, "rate", 30, "ticks per second")
 	flags.Uint64Var(&n.usual.seed, "seed", 1, "of the links and the players")
-	tables := flags.String("tables", "bytes,age,inputs,costs,growth,starving,frames", "the tables to measure, as a `list` with commas")
+	tables := flags.String("tables", "bytes,age,inputs,costs,growth,starving,frames,pictures,crowd", "the tables to measure, as a `list` with commas")
 	output := flags.String("json", "", "write the figures to this `file`")
 	others, err := b.parse(flags, args)
 	switch {
@@ -52,6 +52,7 @@ func benchNetplay(b bench, args []string) error {
 	}
 	measures := map[string]func() []string{
 		"bytes": n.bytes, "age": n.age, "inputs": n.inputs, "costs": n.costs, "growth": n.growth, "starving": n.starving, "frames": n.frames,
+		"pictures": n.pictures, "crowd": n.crowd,
 	}
 	for name := range strings.SplitSeq(*tables, ",") {
 		if measures[name] == nil {

@@ -72,8 +72,8 @@ func (m rollbackMatch) String() string {
 		host = "a server, too short a delay"
 	case m.onServer:
 		host = "a server"
-	case m.lockedScreen:
-		host = "one hosts, its screen locked"
+	case m.lockedAt > 0:
+		host = fmt.Sprintf("one hosts, its screen locked at %.2f", m.lockedAt)
 	}
 	return fmt.Sprintf("%s, %d players, %s", m.link.Name, m.players, host)
 }
@@ -96,25 +96,26 @@ func (r *rollbackBench) everyday() []netsim.Profile {
 	return slices.DeleteFunc(slices.Clone(r.links), func(p netsim.Profile) bool { return !slices.Contains(everydayLinks, p.Name) })
 }
 
-// unfairMatches are two that are published, and not judged.
-func (r *rollbackBench) unfairMatches() (unfair []rollbackMatch) {
+// hardMatches have a host whose screen runs at exactly the tick rate, at each phase. One more has too short a delay, and is not judged.
+func (r *rollbackBench) hardMatches() (hard []rollbackMatch) {
 	for _, m := range r.matches(netplay.Rollback, r.links, 2) {
 		switch {
 		case m.link.Name == "broadband" && !m.onServer:
-			m.lockedScreen, m.length = true, m.length/5
+			m.length /= 2
+			for _, m.lockedAt = range []float64{0.05, 0.25, 0.5, 0.75, 0.95} {
+				hard = append(hard, m)
+			}
 		case m.link.Name == "far" && m.onServer && m.delay > r.usual.delay:
 			m.delay = r.usual.delay
-		default:
-			continue
+			hard = append(hard, m)
 		}
-		unfair = append(unfair, m)
 	}
-	return unfair
+	return hard
 }
 
 func (r *rollbackBench) rollback() ([]string, error) {
 	matches := r.matches(netplay.Rollback, r.links, 2, 4)
-	matches = append(matches, r.unfairMatches()...)
+	matches = append(matches, r.hardMatches()...)
 	scores, err := onAllCores(matches, func(m rollbackMatch) (both [2]rollbackScore, err error) {
 		both[0] = playInputs(r.t, m)
 		both[1], err = playModel(r.t, m)
@@ -133,11 +134,11 @@ func (r *rollbackBench) rollback() ([]string, error) {
 func (r *rollbackBench) judge(m rollbackMatch, ours, model rollbackScore) {
 	r.atMost(fmt.Sprint(m, ": the count of ticks skipped"), float64(ours.Skipped), 0)
 	isEven := m.link.Up.Delay == m.link.Down.Delay && m.link.Up.Jitter == m.link.Down.Jitter
-	isUsual := !m.lockedScreen && m.delay >= m.leastDelay()
+	isUsual := m.delay >= m.leastDelay()
 	if hostIsNearer := m.players > 2 && !m.onServer; isEven && isUsual && !hostIsNearer {
 		r.atMost(fmt.Sprint(m, ": the unfairness"), ours.Unfairness, mostUnfairness)
 	}
-	if m.players == 2 && !m.onServer && isUsual {
+	if m.players == 2 && !m.onServer && isUsual && m.lockedAt == 0 {
 		r.atMost(fmt.Sprint(m, ": the depth"), ours.Depth, model.Depth)
 	}
 	if slices.Contains(everydayLinks, m.link.Name) {

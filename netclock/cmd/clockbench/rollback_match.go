@@ -24,8 +24,8 @@ type rollbackMatch struct {
 	mode           netplay.Mode
 	link           netsim.Profile
 	players, delay int
-	onServer       bool // else the first player hosts
-	lockedScreen   bool // the first player's frames come just as each tick begins
+	onServer       bool    // else the first player hosts
+	lockedAt       float64 // if set, the share of a tick at which each of the first player's frames comes
 	length         time.Duration
 	seed           uint64
 }
@@ -139,8 +139,8 @@ func playInputs(t *testing.T, m rollbackMatch) (score rollbackScore) {
 			p.FrameTime = screens[i]
 			countFrames(p, &counts[i])
 		}
-		if m.lockedScreen {
-			lockScreen(players[0])
+		if m.lockedAt > 0 {
+			lockScreen(players[0], m.lockedAt)
 		}
 		match.Play(rollbackWarmUp)
 		clear(counts)
@@ -151,9 +151,9 @@ func playInputs(t *testing.T, m rollbackMatch) (score rollbackScore) {
 	return score
 }
 
-func lockScreen(p *netplaytest.Peer[tally, stick]) {
+func lockScreen(p *netplaytest.Peer[tally, stick], phase float64) {
 	p.Game.Clock().OnAdvance(func() {
-		p.FrameTime = time.Duration((1.05 - p.Game.Clock().TickFactor()) * float64(frameLength))
+		p.FrameTime = time.Duration((1 + phase - p.Game.Clock().TickFactor()) * float64(frameLength))
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-// Five games as users write them: plain structs of float32, a light Step, and a Blend by Pair and Glide.
+// Five games as users write them: plain structs of float32, a light Step, and either a Blend by Pair and Glide, or tags.
 
 const (
 	fieldSide   = 2400
@@ -20,17 +20,17 @@ const (
 
 type (
 	pad   struct{ X, Y int8 }
-	pilot struct {
+	pilot = struct {
 		Player netplay.PlayerID
 		X, Y   float32
 		Score  int
 	}
-	mover struct {
+	mover = struct {
 		ID           netplay.ID
 		X, Y, VX, VY float32
 		HP           int
 	}
-	cube struct {
+	cube = struct {
 		ID                  netplay.ID
 		X, Y, Z, VX, VY, VZ float32
 		QX, QY, QZ, QW      float32
@@ -42,6 +42,32 @@ type (
 		Cubes  []cube
 		Tiles  [][]int
 		ByID   map[netplay.ID]mover
+	}
+)
+
+// A taggedField is a field with tags. Its things' types have no names, so that Go converts between the two.
+type (
+	taggedField struct {
+		Pilots []struct {
+			Player netplay.PlayerID `netplay:"id"`
+			X, Y   float32          `netplay:"glide,teleport=200"`
+			Score  int
+		}
+		Movers []taggedMover
+		Cubes  []struct {
+			ID             netplay.ID `netplay:"id"`
+			X, Y, Z        float32    `netplay:"glide,teleport=200"`
+			VX, VY, VZ     float32
+			QX, QY, QZ, QW float32
+		}
+		Tiles [][]int
+		ByID  map[netplay.ID]taggedMover
+	}
+	taggedMover = struct {
+		ID     netplay.ID `netplay:"id"`
+		X, Y   float32    `netplay:"glide,teleport=200"`
+		VX, VY float32
+		HP     int
 	}
 )
 
@@ -72,12 +98,12 @@ func (k worldKind) rules(scale int) netplay.Rules[field, pad] {
 func newMover(r *rand.Rand, id netplay.ID, moves bool) mover {
 	m := mover{ID: id, X: fieldSide * r.Float32(), Y: fieldSide * r.Float32(), HP: 1 + r.IntN(100)}
 	if moves {
-		m.steer(r)
+		steer(&m, r)
 	}
 	return m
 }
 
-func (m *mover) steer(r *rand.Rand) { m.VX, m.VY = 12*r.Float32()-6, 12*r.Float32()-6 }
+func steer(m *mover, r *rand.Rand) { m.VX, m.VY = 12*r.Float32()-6, 12*r.Float32()-6 }
 
 // newMovers returns things of which one in every so many moves.
 func newMovers(r *rand.Rand, count, every int) (all []mover) {
@@ -125,8 +151,8 @@ func stepPilots(w *field, t netplay.Turn[pad]) {
 	}
 }
 
-// wander turns a thing that moves every two seconds, and at the walls.
-func (m *mover) wander(t netplay.Turn[pad]) {
+// roam turns a thing that moves every two seconds, and at the walls.
+func roam(m *mover, t netplay.Turn[pad]) {
 	if m.VX == 0 {
 		return
 	}
@@ -144,14 +170,14 @@ func (m *mover) wander(t netplay.Turn[pad]) {
 
 func stepMovers(w *field, t netplay.Turn[pad]) {
 	for i := range w.Movers {
-		w.Movers[i].wander(t)
+		roam(&w.Movers[i], t)
 	}
 }
 
 func stepByID(w *field, t netplay.Turn[pad]) {
 	for id, m := range w.ByID {
 		if m.VX != 0 {
-			m.wander(t)
+			roam(&m, t)
 			w.ByID[id] = m
 		}
 	}
@@ -176,7 +202,7 @@ func stepCubes(w *field, t netplay.Turn[pad]) {
 	for i := range w.Cubes {
 		c := &w.Cubes[i]
 		if c.VX != 0 {
-			c.fly(gravity)
+			tumble(c, gravity)
 			continue
 		}
 		if p := &w.Pilots; len(*p) > 0 {
@@ -189,7 +215,7 @@ func stepCubes(w *field, t netplay.Turn[pad]) {
 	}
 }
 
-func (c *cube) fly(gravity float32) {
+func tumble(c *cube, gravity float32) {
 	c.X, c.Y, c.Z, c.VZ = c.X+c.VX, c.Y+c.VY, c.Z+c.VZ, c.VZ-gravity
 	sx, sy := -c.VY/20, c.VX/20
 	x, y, z, w := c.QX+sx*c.QW+sy*c.QZ, c.QY+sy*c.QW-sx*c.QZ, c.QZ+sx*c.QY-sy*c.QX, c.QW-sx*c.QX-sy*c.QY

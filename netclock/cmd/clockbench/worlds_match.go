@@ -12,13 +12,13 @@ import (
 
 // A worldMatch is a dedicated server and its players, in one of the five worlds.
 type worldMatch struct {
-	kind                    worldKind
-	mode                    netplay.Mode
-	link                    string
-	otherBits, hides, draws bool
-	scale, players, rate    int
-	length                  time.Duration
-	seed                    uint64
+	kind                 worldKind
+	mode                 netplay.Mode
+	link                 string
+	otherBits, hides     bool
+	scale, players, rate int
+	length               time.Duration
+	seed                 uint64
 }
 
 // A worldScore is the mean over a match's clients.
@@ -29,8 +29,8 @@ type worldScore struct {
 	StarvedPercent, InputDelay           float64
 	Mismatches                           int
 	HostMicroseconds, HostKB             float64 // for each tick, and in all
-	UpdateMicroseconds, ViewMicroseconds float64
-	ClientKB, GarbageKB                  float64 // that it keeps, and that all peers make for each of its frames
+	UpdateMicroseconds                   float64
+	ClientKB                             float64 // that it keeps
 }
 
 func (s worldMatch) play(t *testing.T) (score worldScore) {
@@ -39,9 +39,7 @@ func (s worldMatch) play(t *testing.T) (score worldScore) {
 	if rules.Mode = s.mode; s.hides {
 		rules.Hide = hideFarThings
 	}
-	if !s.draws { // it takes most of the time
-		rules.Blend = nil
-	}
+	rules.Blend = nil // these matches are not about the picture
 	clientRules := rules
 	if s.otherBits {
 		clientRules = withOtherBits(rules)
@@ -66,11 +64,11 @@ func (s worldMatch) play(t *testing.T) (score worldScore) {
 }
 
 func (s worldMatch) measure(m *netplaytest.Match[field, pad], score *worldScore) {
-	var host, updates, views cost
+	var host, updates cost
 	var age time.Duration
 	meterFrames(m.Host, &host, new(cost))
 	for _, p := range m.Clients {
-		meterFrames(p, &updates, &views)
+		meterFrames(p, &updates, new(cost))
 		onDraw, clock := p.OnDraw, p.Game.Clock()
 		p.OnDraw = func(v netplay.View[field]) {
 			onDraw(v)
@@ -78,26 +76,26 @@ func (s worldMatch) measure(m *netplaytest.Match[field, pad], score *worldScore)
 			age += clock.Time() - clock.Rate().Duration(tick)
 		}
 	}
-	before, allocatedBefore := sumStats(m.Clients), allocated()
+	before := sumStats(m.Clients)
 	upBefore, downBefore := carried(m.Clients)
 	m.Play(s.length)
 	after := sumStats(m.Clients)
 	up, down := carried(m.Clients)
 
-	const headers = 28
 	frames, clientSeconds := float64(after.Frames-before.Frames), s.length.Seconds()*float64(s.players)
-	perSecond := func(after, before netsim.Load) (kB, packets float64) {
-		packets = float64(after.Packets-before.Packets) / clientSeconds
-		return (float64(after.Bytes-before.Bytes)/clientSeconds + headers*packets) / 1e3, packets
-	}
-	score.UpKB, score.UpPackets = perSecond(up, upBefore)
-	score.DownKB, score.DownPackets = perSecond(down, downBefore)
+	score.UpKB, score.UpPackets = perSecond(up, upBefore, clientSeconds)
+	score.DownKB, score.DownPackets = perSecond(down, downBefore, clientSeconds)
 	score.SnapshotBytes = float64(after.StateBytes-before.StateBytes) / float64(max(after.States-before.States, 1))
 	score.AgeMilliseconds, score.StarvedPercent = 1e3*age.Seconds()/frames, 100*float64(after.StarvedFrames-before.StarvedFrames)/frames
 	score.HostMicroseconds = 1e6 * host.whole.Seconds() / s.length.Seconds() / float64(s.rate)
-	score.UpdateMicroseconds, score.ViewMicroseconds = 1e6*updates.whole.Seconds()/frames, 1e6*views.whole.Seconds()/frames
+	score.UpdateMicroseconds = 1e6 * updates.whole.Seconds() / frames
 	score.InputDelay = float64(m.Clients[0].Game.Stats().InputDelay)
-	score.GarbageKB = (allocated() - allocatedBefore) / frames / 1e3
+}
+
+func perSecond(after, before netsim.Load, seconds float64) (kB, packets float64) {
+	const headers = 28
+	packets = float64(after.Packets-before.Packets) / seconds
+	return (float64(after.Bytes-before.Bytes)/seconds + headers*packets) / 1e3, packets
 }
 
 func carried(clients []*netplaytest.Peer[field, pad]) (up, down netsim.Load) {

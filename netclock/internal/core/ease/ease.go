@@ -17,7 +17,8 @@ const (
 type Error struct {
 	left float64 // after the last Close
 	size float64 // when it last grew
-	pace float64 // of the thing, lately, per second
+	// The thing's pace in the last Draw, and its highest lately, per second.
+	now, pace float64
 }
 
 // IsClosed reports whether the last Close has left nothing.
@@ -26,7 +27,8 @@ func (e *Error) IsClosed() bool { return e.left == 0 }
 // Pace is told how far the thing has moved in a time. Only a gentle Close needs it.
 func (e *Error) Pace(moved float64, elapsed time.Duration) {
 	if elapsed > 0 {
-		e.pace = max(moved/elapsed.Seconds(), e.pace*max(1-float64(elapsed)/float64(paceMemory), 0))
+		e.now = moved / elapsed.Seconds()
+		e.pace = max(e.now, e.pace*max(1-float64(elapsed)/float64(paceMemory), 0))
 	}
 }
 
@@ -38,7 +40,11 @@ func (e *Error) Close(distance float64, elapsed time.Duration, isGentle bool) (s
 	}
 	speed := e.size / Time.Seconds()
 	if isGentle {
-		speed = max(min(2*speed, catchUpShare*e.pace), e.size/slowestCatchUp.Seconds())
+		pace := e.pace
+		if e.now > 0 { // so that a thing which slows down is not drawn going back
+			pace = min(pace, 2*e.now)
+		}
+		speed = max(min(2*speed, catchUpShare*pace), e.size/slowestCatchUp.Seconds())
 	}
 	if e.left = max(distance-speed*elapsed.Seconds(), 0); e.left == 0 {
 		e.size = 0

@@ -260,7 +260,7 @@ func (c *Client[W, I]) Confirmed() *match.State[W, I] {
 func (c *Client[W, I]) Draw(at, _ netclock.Position, isPlain bool, now time.Time) (ahead, behind W) {
 	shown := float64(c.course.newest().Tick)
 	if c.isInMatch() { // it never goes back
-		shown = min(max(at.Float()-c.playhead.Lag(now), c.drawn), shown)
+		shown = min(max(at.Float()-c.phase.shift-c.playhead.Lag(now), c.drawn), shown)
 	}
 	if isPlain {
 		ahead = *c.course.runner.Rules.Style.Between(c.course.spanAt(picture.PositionAt(shown)))

@@ -20,6 +20,7 @@ type pacing struct {
 	delay      netclock.Tick
 	departures uint8
 	playhead   playhead
+	phase      phase
 	lastTick   netclock.Tick // the clock's, in the last frame
 	drawn      float64
 }

@@ -58,9 +58,11 @@ type Result struct {
 type Runner[W, I any] struct {
 	Setting[W]
 	Rules *Rules[W, I]
+	// Frozen is the shelf of RunFrom's results.
+	Frozen plan.Shelf
 
-	working, last  *W // RunFrom's own world, and the result that is equal to it
-	thawed, frozen plan.Shelf
+	working, last *W // RunFrom's own world, and the result that is equal to it
+	thawed        plan.Shelf
 }
 
 // RunFrom is Run on a copy of the world before. Neither world may ever be changed, since results share what Step has left alone.
@@ -79,7 +81,7 @@ func (r *Runner[W, I]) RunFrom(before, w *W, t *turn.Turn[I]) (result Result, er
 		result, err = r.Run(r.working, t)
 	}
 	if err == nil {
-		r.last, err = w, p.CopyWith(&r.frozen, w, r.working)
+		r.last, err = w, p.CopyWith(&r.Frozen, w, r.working)
 	}
 	return result, err
 }

@@ -6,10 +6,9 @@ import "github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 type album[W any] struct {
 	plan plan.Plan[W]
 	// One Draw may need the last canvas, the next, where that comes from, and both ends of a correction.
-	pages   [5]page[W]
-	draws   int
-	drift   drift
-	drifted []int32 // the things of the last canvas that it has moved
+	pages [5]page[W]
+	draws int
+	drift drift
 }
 
 type page[W any] struct {
@@ -43,7 +42,9 @@ func (a *album[W]) poseOf(s Still[W]) *plan.Pose {
 // take returns the pose of a world's copy, whose things may then be set.
 func (a *album[W]) take(s Still[W], canvas *W) *plan.Pose {
 	p := a.fill(s, canvas)
-	a.drifted = append(a.drifted[:0], a.drift.apply(p, s.Tick)...)
+	for _, moved := range a.drift.apply(p, s.Tick) {
+		p.Set(&moved.Group, moved.Of(p.Values))
+	}
 	return p
 }
 

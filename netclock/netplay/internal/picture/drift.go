@@ -2,6 +2,7 @@ package picture
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
@@ -19,7 +20,7 @@ type drift struct {
 	truth, last plan.Pose
 	// These are laid out as the values of truth, and of last.
 	rates, misses, lastMisses []float64
-	places, moved             []int32
+	runs                      []plan.Run
 }
 
 // nextPose returns where to take that of a new snapshot.
@@ -31,24 +32,21 @@ func (d *drift) nextPose() *plan.Pose {
 func (d *drift) learn(tick, ticks, most netclock.Tick) {
 	d.misses = append(d.misses[:0], make([]float64, len(d.truth.Values))...)
 	d.rates = append(d.rates[:0], d.misses...)
-	d.places = d.truth.Pair(&d.predicted, d.places)
-	for i, place := range d.places {
-		if place != plan.Unpaired {
-			thing := &d.truth.Things[i]
-			measure(thing, valuesOf(d.misses, thing), valuesOf(d.predicted.Values, &d.predicted.Things[place]), valuesOf(d.truth.Values, thing), float64(ticks))
+	d.runs = d.truth.Pair(&d.predicted, d.runs)
+	for _, r := range d.runs {
+		misses, predicted, truth := r.Of(d.misses), r.OtherOf(d.predicted.Values), r.Of(d.truth.Values)
+		for v := 0; v < len(truth); v += r.Width() {
+			measure(r.Shape, misses[v:], predicted[v:], truth[v:], float64(ticks))
 		}
 	}
 	hadSome := d.hasSome
 	d.since, d.most, d.hasSome = tick, most, false
-	d.places = d.truth.Pair(&d.last, d.places)
-	for i, place := range d.places {
-		if place == plan.Unpaired {
-			continue
-		}
-		rates, misses := valuesOf(d.rates, &d.truth.Things[i]), valuesOf(d.misses, &d.truth.Things[i])
-		for n, last := range valuesOf(d.lastMisses, &d.last.Things[place]) {
-			if last*misses[n] > 0 {
-				rates[n], d.hasSome = math.Copysign(min(math.Abs(last), math.Abs(misses[n])), last), true
+	d.runs = d.truth.Pair(&d.last, d.runs)
+	for _, r := range d.runs {
+		rates, misses := r.Of(d.rates), r.Of(d.misses)
+		for v, last := range r.OtherOf(d.lastMisses) {
+			if last*misses[v] > 0 {
+				rates[v], d.hasSome = math.Copysign(min(math.Abs(last), math.Abs(misses[v])), last), true
 			}
 		}
 	}
@@ -57,35 +55,32 @@ func (d *drift) learn(tick, ticks, most netclock.Tick) {
 	}
 }
 
-func measure(thing *plan.Thing, misses, predicted, truth []float64, ticks float64) {
-	if isLeap(thing, predicted, truth) {
+// measure takes the values of one thing, and any after them.
+func measure(s *plan.Shape, misses, predicted, truth []float64, ticks float64) {
+	if isLeap(s, predicted, truth) {
 		return
 	}
-	for n := range misses {
-		if miss := truth[n] - nearest(&thing.Numbers[n], predicted[n], truth[n]); math.Abs(miss) > unseen*math.Abs(truth[n]) {
+	for n := range s.Numbers {
+		if miss := truth[n] - nearest(&s.Numbers[n], predicted[n], truth[n]); math.Abs(miss) > unseen*math.Abs(truth[n]) {
 			misses[n] = miss / ticks
 		}
 	}
 }
 
-// apply moves on the pose of a predicted tick. It returns the things that it has moved, valid until the next call.
-func (d *drift) apply(p *plan.Pose, tick netclock.Tick) []int32 {
-	if d.moved = d.moved[:0]; !d.hasSome {
+// apply moves on the pose of a predicted tick. It returns the runs in which it has moved anything, valid until the next call.
+func (d *drift) apply(p *plan.Pose, tick netclock.Tick) []plan.Run {
+	if !d.hasSome {
 		return nil
 	}
 	ahead := float64(min(max(tick-d.since, 0), d.most))
-	d.places = p.Pair(&d.truth, d.places)
-	for i, place := range d.places {
-		if place == plan.Unpaired {
-			continue
-		}
-		values, hasMoved := valuesOf(p.Values, &p.Things[i]), false
-		for n, rate := range valuesOf(d.rates, &d.truth.Things[place]) {
-			values[n], hasMoved = values[n]+rate*ahead, hasMoved || rate != 0
-		}
-		if hasMoved {
-			d.moved = append(d.moved, int32(i))
+	d.runs = slices.DeleteFunc(p.Pair(&d.truth, d.runs), func(r plan.Run) bool {
+		return !slices.ContainsFunc(r.OtherOf(d.rates), func(rate float64) bool { return rate != 0 })
+	})
+	for _, r := range d.runs {
+		values := r.Of(p.Values)
+		for v, rate := range r.OtherOf(d.rates) {
+			values[v] += rate * ahead
 		}
 	}
-	return d.moved
+	return d.runs
 }

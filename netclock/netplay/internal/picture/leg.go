@@ -2,7 +2,6 @@ package picture
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 )
@@ -11,81 +10,85 @@ import (
 type leg struct {
 	to *plan.Pose
 	// from is laid out as to's Values. A thing that is new, or has been teleported, comes from where it is.
-	from    []float64
-	sources []int32 // each thing's place in the other pose, or plan.Unpaired for those
-	moving  []int32
-	values  []float64 // at's result
+	from   []float64
+	moving []plan.Run
+	leaps  []int // the things that have been teleported
+}
+
+// room is what each list starts with, so that a small world's first correction allocates nothing.
+const room = 32
+
+func newLeg() leg {
+	return leg{from: make([]float64, 0, room), moving: make([]plan.Run, 0, room), leaps: make([]int, 0, room)}
 }
 
 func (l *leg) set(from, to *plan.Pose) {
-	l.to, l.from, l.moving = to, append(l.from[:0], to.Values...), l.moving[:0]
-	l.sources = to.Pair(from, l.sources)
-	for i, source := range l.sources {
-		if source == plan.Unpaired {
-			continue
+	l.to, l.from, l.leaps = to, append(l.from[:0], to.Values...), l.leaps[:0]
+	runs := to.Pair(from, l.moving)
+	l.moving = runs[:0]
+	for i := range runs {
+		if l.comeFrom(&runs[i], from.Values) {
+			l.moving = append(l.moving, runs[i])
 		}
-		thing := &to.Things[i]
-		start, end := valuesOf(from.Values, &from.Things[source]), valuesOf(to.Values, thing)
-		if slices.Equal(start, end) {
-			continue
-		}
-		if isLeap(thing, start, end) {
-			l.sources[i] = plan.Unpaired
-			continue
-		}
-		kept := valuesOf(l.from, thing)
-		for n := range kept {
-			kept[n] = nearest(&thing.Numbers[n], start[n], end[n])
-		}
-		l.moving = append(l.moving, int32(i))
 	}
 }
 
-// at returns a thing's numbers, valid until the next call. They have the same bits on every processor, since Seen may judge by them.
-func (l *leg) at(thing int32, factor float64) []float64 {
-	t := &l.to.Things[thing]
-	from, to := valuesOf(l.from, t), valuesOf(l.to.Values, t)
-	l.values = append(l.values[:0], to...)
-	if factor != 1 {
-		for n := range from {
-			if from[n] != to[n] {
-				l.values[n] = from[n] + float64((to[n]-from[n])*factor)
+func (l *leg) comeFrom(r *plan.Run, values []float64) (moves bool) {
+	start, end, kept, width := r.OtherOf(values), r.Of(l.to.Values), r.Of(l.from), r.Width()
+	for first := 0; first < len(end); first += width {
+		sum := 0.0
+		for n := range r.Numbers {
+			if v := first + n; start[v] != end[v] {
+				number := &r.Numbers[n]
+				kept[v], moves = nearest(number, start[v], end[v]), true
+				share := float64((kept[v] - end[v]) * number.Weight)
+				sum += float64(share * share)
 			}
 		}
+		if sum > 1 {
+			copy(kept[first:first+width], end[first:])
+			l.leaps = append(l.leaps, r.Thing+first/width)
+		}
 	}
-	return l.values
+	return moves
 }
 
-// stride returns the most that any of a thing's numbers changes by.
-func (l *leg) stride(thing int32) (most float64) {
-	t := &l.to.Things[thing]
-	for n, from := range valuesOf(l.from, t) {
-		most = max(most, math.Abs(l.to.Values[int(t.First)+n]-from))
+// glide sets all that moves. The pose's Commit must follow.
+func (l *leg) glide(factor float64) {
+	for i := range l.moving {
+		l.to.Glide(&l.moving[i].Group, l.from, factor)
 	}
-	return most
 }
 
-func valuesOf[T any](all []T, t *plan.Thing) []T { return all[t.First : int(t.First)+len(t.Numbers)] }
+// appendAt adds the values from a place on.
+func (l *leg) appendAt(values []float64, first, count int, factor float64) []float64 {
+	for v := first; v < first+count; v++ {
+		values = append(values, plan.Lerp(l.from[v], l.to.Values[v], factor))
+	}
+	return values
+}
 
 // nearest returns the way of writing a number that is nearest to another, which for an angle may be some turns on.
 // What is no number has no way to another, and gives that other.
 func nearest(n *plan.Number, value, other float64) float64 {
-	switch change := value - other; {
-	case change-change != 0: //nolint:gocritic,staticcheck // an infinity or a NaN
-		return other
-	case n.Turn > 0 && math.Abs(change) > n.Turn/2:
-		return other + math.Remainder(change, n.Turn)
+	if distance := math.Abs(value - other); distance <= n.Turn/2 || (n.Turn == 0 && distance <= math.MaxFloat64) {
+		return value
 	}
-	return value
+	return wrapped(n.Turn, value, other)
 }
 
-func isLeap(t *plan.Thing, from, to []float64) bool {
+func wrapped(turn, value, other float64) float64 {
+	if change := math.Remainder(value-other, turn); !math.IsNaN(change) {
+		return other + change
+	}
+	return other
+}
+
+func isLeap(s *plan.Shape, from, to []float64) bool {
 	sum := 0.0
-	for i := range t.Numbers {
-		if n := &t.Numbers[i]; n.Weight > 0 {
-			share := float64((nearest(n, from[i], to[i]) - to[i]) * n.Weight)
-			sum += float64(share * share)
-		}
+	for i := range s.Numbers {
+		share := (nearest(&s.Numbers[i], from[i], to[i]) - to[i]) * s.Numbers[i].Weight
+		sum += share * share
 	}
 	return sum > 1
 }

@@ -94,9 +94,7 @@ func (s *Style[W]) Between(span Span[W]) *W {
 	s.Plan.Pose(&s.from, span.From.World)
 	s.Plan.Pose(&s.to, world)
 	s.leg.set(&s.from, &s.to)
-	for _, i := range s.leg.moving {
-		s.to.Set(&s.to.Things[i], s.leg.at(i, span.Factor))
-	}
+	s.leg.glide(span.Factor)
 	s.to.Commit()
 	return world
 }

@@ -192,8 +192,8 @@ func (p Plan[T]) Likeness(value *T) (uint64, error) {
 		}
 		p.Pose(&pose, still)
 		clear(pose.Values)
-		for i := range pose.Things {
-			pose.Set(&pose.Things[i], pose.Values)
+		for i := range pose.Groups {
+			pose.Set(&pose.Groups[i], pose.Values)
 		}
 		pose.Commit()
 		value = still

@@ -37,7 +37,8 @@ func (p *compiled) Glides() bool { return p.shape != nil }
 func (p Plan[T]) Pose(pose *Pose, value *T) {
 	w := p.walker()
 	defer p.spare.Put(w)
-	pose.Things, pose.Values, pose.places, pose.usedCells = pose.Things[:0], pose.Values[:0], pose.places[:0], 0
+	pose.Groups, pose.Values, pose.keys, pose.starts = pose.Groups[:0], pose.Values[:0], pose.keys[:0], append(pose.starts[:0], 0)
+	pose.places, pose.usedCells = pose.places[:0], 0
 	r := &w.poser
 	r.pose, r.shared, r.isTree = pose, &p.shared, p.isTree
 	r.take(p.shape, addressOf(value), 0, 0)
@@ -83,19 +84,13 @@ func (r *poser) isNew(s *Shape, a address) bool {
 	return !isSeen
 }
 
-func (r *poser) take(s *Shape, a address, scope uint64, inCell int32) {
+func (r *poser) take(s *Shape, a address, scope uint64, inCell int) {
 	if !r.isTree && s.t.Kind() != reflect.Pointer && !r.isNew(s, a) {
 		return
 	}
-	if s.id != nil && s.isTarget {
-		scope = s.number
-	}
-	scope = hashOf(scope, s.id, a)
-	if pose := r.pose; len(s.Numbers) > 0 {
-		first := len(pose.Values)
-		pose.Things = append(pose.Things, Thing{s, int32(first), inCell, scope, a})
-		pose.Values = slices.Grow(pose.Values, len(s.Numbers))[:first+len(s.Numbers)]
-		s.read(pose.Values[first:], a)
+	scope = s.keyOf(a, scope)
+	if s.Width() > 0 {
+		r.pose.add(s, a, 1, inCell)[0] = scope
 	}
 	for i := range s.parts {
 		p := &s.parts[i]
@@ -103,20 +98,29 @@ func (r *poser) take(s *Shape, a address, scope uint64, inCell int32) {
 	}
 }
 
-func (s *Shape) read(values []float64, a address) {
-	for i := range s.Numbers {
-		switch n := &s.Numbers[i]; n.kind {
-		case reflect.Float32:
-			values[i] = float64(*at[float32](a.plus(n.offset)))
-		case reflect.Float64:
-			values[i] = *at[float64](a.plus(n.offset))
-		default:
-			values[i] = n.whole(a.plus(n.offset))
-		}
+func (s *Shape) keyOf(a address, scope uint64) uint64 {
+	if s.id != nil && s.isTarget {
+		scope = s.number
 	}
+	return hashOf(scope, s.id, a)
 }
 
-func (r *poser) takePart(p *part, a address, scope uint64, inCell int32, isField bool) {
+func extend[T any](list []T, count int) []T { return slices.Grow(list, count)[:len(list)+count] }
+
+// add takes a group, and returns its keys to fill in.
+func (p *Pose) add(s *Shape, first address, count, inCell int) []uint64 {
+	g, width := Group{s, len(p.keys), len(p.Values), count, inCell, first}, s.Width()
+	p.Groups, p.Values, p.keys, p.starts = append(p.Groups, g), extend(p.Values, count*width), extend(p.keys, count), extend(p.starts, count)
+	for i := range s.Numbers {
+		s.Numbers[i].read(p.Values[g.Value+i:], width, first, s.memory.size)
+	}
+	for i := 1; i <= count; i++ {
+		p.starts[g.Thing+i] = int32(g.Value + i*width)
+	}
+	return p.keys[g.Thing:]
+}
+
+func (r *poser) takePart(p *part, a address, scope uint64, inCell int, isField bool) {
 	switch p.kind {
 	case reflect.Struct:
 		r.take(p.shapes[0], a, scope, inCell)
@@ -146,7 +150,7 @@ func (r *poser) queue(v lead, isPointedTo bool) {
 	}
 }
 
-func (r *poser) takeHeld(p *part, holder reflect.Value, scope uint64, inCell int32, isField bool) {
+func (r *poser) takeHeld(p *part, holder reflect.Value, scope uint64, inCell int, isField bool) {
 	held := holder.Elem()
 	i := slices.IndexFunc(p.shapes, func(s *Shape) bool { return s.glides && held.IsValid() && s.t == held.Type() })
 	switch {
@@ -157,7 +161,7 @@ func (r *poser) takeHeld(p *part, holder reflect.Value, scope uint64, inCell int
 	default:
 		c := r.pose.newCell(p, held.Type(), holder, inCell)
 		c.value.Set(held)
-		r.take(p.shapes[i], c.valueAt, mix(scope, uint64(i)), int32(r.pose.usedCells))
+		r.take(p.shapes[i], c.valueAt, mix(scope, uint64(i)), r.pose.usedCells)
 	}
 }
 
@@ -173,25 +177,42 @@ func (r *poser) run(v lead) {
 		c.key.SetIterKey(&next)
 		c.value.SetIterValue(&next)
 		keyAt, valueAt := c.keyAt, c.valueAt
-		r.take(p.shapes[0], valueAt, hashOf(v.scope, p.key, keyAt), int32(r.pose.usedCells))
+		r.take(p.shapes[0], valueAt, hashOf(v.scope, p.key, keyAt), r.pose.usedCells)
 		if p.keyShape != nil && p.keyShape.glides {
 			r.take(p.keyShape, keyAt, v.scope, 0) // in no cell, so that a key is never put back changed
 		}
 	}
 }
 
-func (r *poser) takeAll(v lead, inCell int32) {
-	for i := range v.count {
-		scope := v.scope
-		if v.part.isByPlace {
-			scope = mix(scope, uint64(i))
+func (r *poser) takeAll(v lead, inCell int) {
+	s := v.shape
+	if !r.isTree || len(s.parts) > 0 {
+		for i := range v.count {
+			r.take(s, s.memory.nth(v.at, i), v.scopeOf(i), inCell)
 		}
-		r.take(v.shape, v.shape.memory.nth(v.at, i), scope, inCell)
+		return
+	}
+	keys := r.pose.add(s, v.at, v.count, inCell)
+	if len(s.id) == 1 && s.id[0].size == 8 && !v.part.isByPlace { // as a rule
+		for i := range keys {
+			keys[i] = mix(v.scope, *at[uint64](s.memory.nth(v.at, i).plus(s.id[0].offset)))
+		}
+		return
+	}
+	for i := range keys {
+		keys[i] = s.keyOf(s.memory.nth(v.at, i), v.scopeOf(i))
 	}
 }
 
+func (v *lead) scopeOf(i int) uint64 {
+	if v.part.isByPlace {
+		return mix(v.scope, uint64(i))
+	}
+	return v.scope
+}
+
 // newCell returns one that is valid until the next.
-func (p *Pose) newCell(of *part, t reflect.Type, holder reflect.Value, outer int32) *cell {
+func (p *Pose) newCell(of *part, t reflect.Type, holder reflect.Value, outer int) *cell {
 	if p.usedCells == len(p.cells) {
 		p.cells = append(p.cells, cell{})
 	}

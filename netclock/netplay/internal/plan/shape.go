@@ -22,17 +22,6 @@ type Shape struct {
 	isAnonymous, hasLists bool
 }
 
-// A Number is one that glides.
-type Number struct {
-	// Turn is a whole one, for an angle. A thing has been teleported if its numbers' changes, each times its Weight, have a length of over 1.
-	Turn, Weight float64
-	IsWhole      bool
-
-	offset uintptr
-	kind   reflect.Kind
-	size   uintptr
-}
-
 // A part is a field that may hold things that glide.
 type part struct {
 	t         reflect.Type
@@ -207,14 +196,14 @@ func (s *shaper) add(shape *Shape, t reflect.Type, offset uintptr, style motion,
 }
 
 func (s *shaper) addNumber(shape *Shape, t reflect.Type, offset uintptr, style motion, path string) {
-	n := Number{Turn: style.turn, IsWhole: t.Kind() < reflect.Float32, offset: offset, kind: t.Kind(), size: t.Size()}
+	n := Number{Turn: style.turn, offset: offset, kind: t.Kind(), size: t.Size()}
 	switch {
 	case !style.glides && style.isByPlace:
 		s.compiler.refuse(path, t, `the tag "place" is for a slice of things that glide`)
 	case !style.glides:
 	case !isGlidable(n.kind):
 		s.refuseToGlide(t, style, path)
-	case n.IsWhole && n.Turn != math.Trunc(n.Turn):
+	case n.kind < reflect.Float32 && n.Turn != math.Trunc(n.Turn):
 		s.compiler.refuse(path, t, `an integer cannot count radians; say what a whole turn is, as in "angle=360"`)
 	default:
 		if style.teleport > 0 {

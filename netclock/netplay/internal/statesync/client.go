@@ -6,7 +6,6 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -37,16 +36,19 @@ type Client[W, I any] struct {
 	history   History[W, I]
 	past      *past[W] // nil for a player in one world
 	follower  follower[W, I]
-	shelf     plan.Shelf
 	predictor predictor[W, I]
 	present   picture.Artist[W]
 
-	newest        *Frame[W, I]  // from a snapshot, in the clock's match
-	exact         *Frame[W, I]  // the newest of those that is surely the host's
-	early         *arrival      // the newest of a match that the clock has yet to enter
-	owesReplay    bool          // by what has come in this frame
-	predictedFrom netclock.Tick // the newest snapshot of the last frame
-	ending        *ending[W, I]
+	newest     *Frame[W, I] // from a snapshot, in the clock's match
+	exact      *Frame[W, I] // the newest of those that is surely the host's
+	early      *arrival     // the newest of a match that the clock has yet to enter
+	owesReplay bool         // by what has come in this frame
+	ending     *ending[W, I]
+
+	// In one world under Hide, the painter learns how the others move from the snapshots alone.
+	drifter  *picture.Painter[W]
+	lesson   lesson[W]
+	learntAt netclock.Tick
 }
 
 // An ending is the last tick of a match. It stays on the screen until the next match has one.
@@ -61,6 +63,9 @@ type ending[W, I any] struct {
 func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], timelines Timelines[W, I]) *Client[W, I] {
 	c := &Client[W, I]{match: m, rules: rules, timelines: timelines, follower: newFollower(m, rules)}
 	c.predictor.runner.Rules, c.present = rules, rules.Style.NewArtist(c.predictedAt)
+	if rules.IsOneWorld && rules.HasSecrets && !m.Hello.Watches {
+		c.drifter, _ = c.present.(*picture.Painter[W])
+	}
 	c.emptyTimelines()
 	return c
 }
@@ -124,7 +129,7 @@ func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) erro
 
 func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	f := &Frame[W, I]{}
-	if err := f.Restore(c.rules, a.state, &c.shelf); err != nil {
+	if err := c.follower.restore(a, &f.State, &c.predictor.runner.Frozen); err != nil {
 		return err
 	}
 	for i := range f.Players {
@@ -140,7 +145,7 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 	if !c.match.Hello.Watches {
 		f.findLateTaps(a.settled, c.timelines.Own, turn.LimitsAt(c.predictor.runner.Rate, now.Scale))
 	}
-	if c.correct(f, a.isLast); c.past != nil {
+	if c.correct(f, a.isLast, now); c.past != nil {
 		c.past.add(f.still())
 	}
 	if c.newest == nil || f.Tick >= c.newest.Tick {
@@ -195,7 +200,7 @@ func (c *Client[W, I]) Frame(predicted, interpolated netclock.Position, now matc
 	runner := &c.predictor.runner
 	due, drawn, limits := runner.At(interpolated.Tick), interpolated.Tick, turn.LimitsAt(max(runner.Rate, 1), now.Scale)
 	if c.owesReplay = false; c.newest != nil {
-		if c.predictedFrom = c.newest.Tick; c.past == nil {
+		if c.learn(); c.past == nil {
 			due.Tick, drawn = c.newest.Tick, predicted.Tick
 		}
 	}

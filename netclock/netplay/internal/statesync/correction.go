@@ -2,19 +2,15 @@ package statesync
 
 import (
 	"slices"
-	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// Where inputs are hidden, what Step has not foreseen is carried on for as long as an input would be repeated.
-const longestDrift = 500 * time.Millisecond
-
 // correct has the prediction go on from a snapshot, unless it has foreseen that.
-func (c *Client[W, I]) correct(f *Frame[W, I], isLast bool) {
+func (c *Client[W, I]) correct(f *Frame[W, I], isLast bool, now match.Now) {
 	if c.newest != nil && f.Tick < c.newest.Tick && !c.isEmpty() { // a newer one has overtaken it
 		return
 	}
@@ -24,8 +20,10 @@ func (c *Client[W, I]) correct(f *Frame[W, I], isLast bool) {
 	if isBegun {
 		predicted = c.predictor.begun.after
 	}
+	if c.drifter != nil {
+		c.lesson = c.lessonOf(predicted, f, now)
+	}
 	if predicted != nil && predicted.Tick == f.Tick && !predicted.hasSkipped {
-		c.learn(predicted, f)
 		if c.rules.Plan.AreEqual(predicted.World, f.World) {
 			f.World = predicted.World // so that the picture sees no correction
 			if !isLast && !isBegun && !c.owesReplay && c.goOnAlike(predicted, f) {
@@ -41,13 +39,6 @@ func (c *Client[W, I]) goOnAlike(predicted, truth *Frame[W, I]) bool {
 	return predicted.lateTaps.IsEmpty() && truth.lateTaps.IsEmpty() && slices.EqualFunc(predicted.Players, truth.Players, func(a, b turn.Player[I]) bool {
 		return a.Person == b.Person && (a.ID == c.match.Me || a.Equal(&b.Action))
 	})
-}
-
-func (c *Client[W, I]) learn(predicted, truth *Frame[W, I]) {
-	painter, hasTags := c.present.(*picture.Painter[W])
-	if ticks := truth.Tick - c.predictedFrom; hasTags && c.rules.IsOneWorld && c.rules.HasSecrets && ticks > 0 {
-		painter.Learn(predicted.World, truth.still(), ticks, c.predictor.runner.Rate.Ticks(longestDrift))
-	}
 }
 
 // takeHints has the prediction run again from the first tick that it has guessed wrong.

@@ -2,10 +2,12 @@ package statesync
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -25,6 +27,8 @@ type arrival struct {
 	state  *match.Image
 	// Unless it is exact, it is this end's own result, and stands in until the host has heard that it differs.
 	isExact bool
+	// isMirrored says that the mirror is in that state, until the next snapshot.
+	isMirrored bool
 }
 
 func newFollower[W, I any](m *match.Client, rules *match.Rules[W, I]) follower[W, I] {
@@ -56,7 +60,7 @@ func (f *follower[W, I]) take(r *wire.Reader, now time.Time) (*arrival, error) {
 	}
 	ours, found, err := f.mirror.follow(s, turns, a.state, now)
 	if f.report(found); ours != nil && (a.state == nil || ours.Sum() == s.sum) {
-		a.state = ours
+		a.state, a.isMirrored = ours, true
 	}
 	if err != nil || a.state == nil {
 		return nil, err
@@ -68,6 +72,16 @@ func (f *follower[W, I]) take(r *wire.Reader, now time.Time) (*arrival, error) {
 	newest := f.receiver.newest()
 	ack{newest.number, f.mirror.faults, !newest.moment().After(f.match.Hello.Heard)}.send(&f.match.Out)
 	return a, cmp.Or(err, f.checkAudit(s, a.state, now))
+}
+
+// restore makes the state of an arrival. Its world shares what it can with the last on a shelf.
+func (f *follower[W, I]) restore(a *arrival, s *match.State[W, I], shelf *plan.Shelf) error {
+	sim := f.mirror.sim
+	if !a.isMirrored || sim.Moment() != a.Moment {
+		return s.Restore(f.rules, a.state, shelf)
+	}
+	s.Tick, s.Players, s.World = sim.Tick, slices.Clone(sim.Players), new(W)
+	return f.rules.Plan.CopyAll(shelf, s.World, sim.World)
 }
 
 // hear takes a snapshot's effects, unless earlier ones are still on their way. A later snapshot then has them again.

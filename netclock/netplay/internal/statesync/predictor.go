@@ -17,6 +17,7 @@ type Frame[W, I any] struct {
 	// The players of a snapshot have what is expected of their next inputs, and so do those of a prediction from it.
 	match.State[W, I]
 	effects []effect.Emitted
+	ahead   netclock.Tick // of the snapshot that it is predicted from
 	// lateTaps are this player's, for ticks that the host has run without them. The host will run them
 	// when they come, so they stay in the prediction, and the shots that they fired do not vanish meanwhile.
 	lateTaps turn.LateTaps[I]
@@ -72,7 +73,7 @@ func (p *predictor[W, I]) step(before *Frame[W, I], tick netclock.Tick, own turn
 }
 
 func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own turn.Action[I], now match.Now) (*Frame[W, I], error) {
-	f := &Frame[W, I]{lateTaps: before.lateTaps, hasSkipped: before.hasSkipped || before.Tick != tick-1}
+	f := &Frame[W, I]{lateTaps: before.lateTaps, ahead: before.ahead + 1, hasSkipped: before.hasSkipped || before.Tick != tick-1}
 	f.Tick, f.Players, f.World = tick, before.Players, new(W)
 	if !f.lateTaps.IsEmpty() {
 		own = f.lateTaps.Apply(tick, own, turn.LimitsAt(p.runner.Rate, now.Scale))
