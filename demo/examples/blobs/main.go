@@ -16,7 +16,10 @@ import (
 	"github.com/hajimehoshi/ebiten/v2/vector"
 )
 
-type Blob struct{ X, Y, Score float32 }
+type Blob struct {
+	X, Y  float32 `netplay:"glide,teleport=50"` // smooth motion between two steps
+	Score float32
+}
 type World map[netplay.PlayerID]Blob // Nobody's blob is the food
 type View = netplay.View[World]
 type Window struct{ *ebitenhook.Player[View] } // which brings Update
@@ -36,22 +39,10 @@ func step(w *World, t netplay.Turn[image.Point]) { // the rules, run 30 times a 
 	*w = next
 }
 
-func blend(from, to World, factor float64) World { // smooth motion between two steps
-	between := World{}
-	for id, b := range to {
-		b.X, b.Y = netplay.Glide(from[id].X, from[id].Y, b.X, b.Y, factor, 50)
-		between[id] = b
-	}
-	return between
-}
-
 func (Window) Layout(int, int) (int, int) { return 320, 240 }
 func (w Window) Draw(screen *ebiten.Image) {
 	view, _ := w.View()
-	for id, b := range view.Interpolated {
-		if id == view.Me {
-			b = view.Predicted[id] // answers the mouse at once
-		}
+	for id, b := range view.World {
 		vector.FillCircle(screen, b.X, b.Y, 4+b.Score, color.RGBA{255 - uint8(id*110), 200, uint8(id * 170), 255}, true)
 	}
 }
@@ -70,7 +61,7 @@ func connect() (netclock.Conn, error) {
 func main() {
 	mouse := func() image.Point { return image.Pt(ebiten.CursorPosition()) }
 	clock, _ := netclock.New(netclock.Config{}) // only a bad setting fails
-	game, err := netplay.New(clock, netplay.Rules[World, image.Point]{Name: "blobs 1", Step: step, Blend: blend}, mouse, nil)
+	game, err := netplay.New(clock, netplay.Rules[World, image.Point]{Name: "blobs 1", Step: step}, mouse, nil)
 	conn, linkErr := connect()
 	if err = errors.Join(err, linkErr); err == nil {
 		err = errors.Join(game.Start(conn), ebiten.RunGame(Window{ebitenhook.Play(game)}), conn.Close())

@@ -26,7 +26,7 @@ import (
 
 const width, height, shipSize, shipSpeed, shotSpeed = 480, 320, 10, 4, 12
 
-var rules = netplay.Rules[World, Keys]{Name: "shots 1", Step: step, Blend: blend, Legal: legal}
+var rules = netplay.Rules[World, Keys]{Name: "shots 2", Step: step, Legal: legal}
 
 type Keys struct {
 	X, Y int8
@@ -39,16 +39,17 @@ type World struct {
 }
 
 type Ship struct {
-	Player     netplay.PlayerID
-	X, Y       float32
+	Player     netplay.PlayerID `netplay:"id"`
+	X, Y       float32          `netplay:"glide,teleport=100"`
 	AimX, AimY int8
 	Score      int
 }
 
 type Shot struct {
-	ID           netplay.ID
-	Owner        netplay.PlayerID
-	X, Y, VX, VY float32
+	ID     netplay.ID `netplay:"id"`
+	Owner  netplay.PlayerID
+	X, Y   float32 `netplay:"glide"`
+	VX, VY float32
 }
 
 func step(w *World, t netplay.Turn[Keys]) {
@@ -65,7 +66,7 @@ func step(w *World, t netplay.Turn[Keys]) {
 		w.Shots[i].Y += w.Shots[i].VY
 	}
 	w.Shots = slices.DeleteFunc(w.Shots, func(s Shot) bool {
-		return s.X < 0 || s.X > width || s.Y < 0 || s.Y > height || scores(w, s, t)
+		return s.X < 0 || s.X > width || s.Y < 0 || s.Y > height || scores(w, s)
 	})
 }
 
@@ -80,9 +81,8 @@ func fly(w *World, s *Ship, keys Keys, t netplay.Turn[Keys]) {
 	}
 }
 
-// scores judges a shot by the ships that its owner saw.
-func scores(w *World, shot Shot, t netplay.Turn[Keys]) bool {
-	hits := slices.ContainsFunc(netplay.Seen(t, w, shot.Owner).Ships, func(s Ship) bool {
+func scores(w *World, shot Shot) bool {
+	hits := slices.ContainsFunc(w.Ships, func(s Ship) bool {
 		return s.Player != shot.Owner && math.Hypot(float64(s.X-shot.X), float64(s.Y-shot.Y)) < shipSize
 	})
 	for i := range w.Ships {
@@ -97,18 +97,6 @@ func legal(k Keys) bool { return -1 <= min(k.X, k.Y) && max(k.X, k.Y) <= 1 }
 
 // The drawing.
 
-func blend(from, to World, factor float64) World {
-	to.Ships = netplay.Pair(from.Ships, to.Ships, func(s Ship) netplay.PlayerID { return s.Player }, func(from, to Ship) Ship {
-		to.X, to.Y = netplay.Glide(from.X, from.Y, to.X, to.Y, factor, 100)
-		return to
-	})
-	to.Shots = netplay.Pair(from.Shots, to.Shots, func(s Shot) netplay.ID { return s.ID }, func(from, to Shot) Shot {
-		to.X, to.Y = netplay.Lerp(from.X, to.X, factor), netplay.Lerp(from.Y, to.Y, factor)
-		return to
-	})
-	return to
-}
-
 // A Window gets its Update from the Player.
 type Window struct {
 	*ebitenhook.Player[netplay.View[World]]
@@ -118,22 +106,17 @@ func (Window) Layout(int, int) (int, int) { return width, height }
 
 func (w Window) Draw(screen *ebiten.Image) {
 	view, _ := w.View()
-	draw(screen, view.Interpolated, color.RGBA{255, 120, 80, 255}, func(p netplay.PlayerID) bool { return p != view.Me })
-	draw(screen, view.Predicted, color.RGBA{80, 200, 255, 255}, func(p netplay.PlayerID) bool { return p == view.Me })
+	for _, s := range view.World.Ships {
+		vector.FillCircle(screen, s.X, s.Y, shipSize, paint(s.Player), true)
+		ebitenutil.DebugPrintAt(screen, fmt.Sprint(s.Score), int(s.X)-3, int(s.Y)-28)
+	}
+	for _, s := range view.World.Shots {
+		vector.FillCircle(screen, s.X, s.Y, 2, paint(s.Owner), true)
+	}
 }
 
-func draw(screen *ebiten.Image, w World, paint color.Color, shows func(netplay.PlayerID) bool) {
-	for _, s := range w.Ships {
-		if shows(s.Player) {
-			vector.FillCircle(screen, s.X, s.Y, shipSize, paint, true)
-			ebitenutil.DebugPrintAt(screen, fmt.Sprint(s.Score), int(s.X)-3, int(s.Y)-28)
-		}
-	}
-	for _, s := range w.Shots {
-		if shows(s.Owner) {
-			vector.FillCircle(screen, s.X, s.Y, 2, paint, true)
-		}
-	}
+func paint(p netplay.PlayerID) color.Color {
+	return color.RGBA{255 - uint8(p*110), 200, uint8(p * 170), 255}
 }
 
 // The rest.

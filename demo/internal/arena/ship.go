@@ -5,15 +5,12 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
 // Sizes, in px.
 const (
 	ShipRadius = 11
 	ShotRange  = 260
-	// teleport is the longest move that is blended rather than shown at once.
-	teleport = 150
 )
 
 const (
@@ -43,12 +40,15 @@ func (in Input) Repeat() Input {
 
 // A Ship is what a player flies.
 type Ship struct {
-	At, Velocity Vec
-	Angle        float64
+	At       Vec `netplay:"glide,teleport=150"`
+	Velocity Vec
+	Angle    float64 `netplay:"angle"`
 	// The time left until it can fire, until it is back, and until it can be hurt.
-	Reload, Down, Shield time.Duration
-	Home                 Vec
-	Shots, Crashes       uint32
+	Reload, Down time.Duration
+	// It leaps up as the ship comes back, so the ship is not seen on its way even from near its home.
+	Shield         time.Duration `netplay:"glide,teleport=5e8"`
+	Home           Vec
+	Shots, Crashes uint32
 }
 
 // A span is the tick that a ship moves through.
@@ -105,14 +105,4 @@ func fly(x, v, a, size float64, physics netclock.PhysicsFactor) (float64, float6
 func (s *Ship) crash() {
 	s.Down, s.Velocity = downTime, Vec{}
 	s.Crashes++
-}
-
-// blend returns the ship a share of the way to its next state. One that comes back is not seen on its way.
-func (s Ship) blend(next Ship, share float64) Ship {
-	if comesBack := !s.Flying() && next.Flying(); comesBack {
-		return next
-	}
-	next.At.X, next.At.Y = netplay.Glide(s.At.X, s.At.Y, next.At.X, next.At.Y, share, teleport)
-	next.Angle += float64(turn(s.Angle, next.Angle) * (share - 1))
-	return next
 }

@@ -19,12 +19,12 @@ type Game = netplay.Game[World, Input]
 // Rules returns all that netplay needs.
 func Rules(mode netplay.Mode) netplay.Rules[World, Input] {
 	return netplay.Rules[World, Input]{
-		Name:  "arena 2",
-		Mode:  mode,
-		Start: func() World { return World{Gems: [3]Vec{{120, 235}, {500, 235}, {310, 60}}} },
-		Step:  step,
-		Blend: blend,
-		Bot:   (*World).Autopilot,
+		Name:   "arena 2",
+		Mode:   mode,
+		Start:  func() World { return World{Gems: [3]Vec{{120, 235}, {500, 235}, {310, 60}}} },
+		Step:   step,
+		Worlds: netplay.TwoWorlds, // its shots hit at once, and are aimed at other players
+		Bot:    (*World).Autopilot,
 	}
 }
 

@@ -21,7 +21,7 @@ var botNames = [MaxPlayers]string{"Bot Largo", "Bot Presto", "Bot Adagio", "Bot 
 
 // A Seat is a player's place in the arena, and their colour.
 type Seat struct {
-	Player netplay.PlayerID
+	Player netplay.PlayerID `netplay:"id"`
 	Name   string
 	Bot    bool
 	Ship   Ship
@@ -36,7 +36,7 @@ func (s Seat) Taken() bool { return s.Player != netplay.Nobody }
 
 // A World is the whole game at the end of a tick.
 type World struct {
-	Time  time.Duration
+	Time  time.Duration `netplay:"glide"`
 	Seats [MaxPlayers]Seat
 	Gems  [3]Vec
 
@@ -103,14 +103,4 @@ func (w *World) endRound() {
 	w.Playing = false
 	w.Start = w.Time + breakTime
 	w.End = w.Start + roundTime
-}
-
-func blend(from, to World, share float64) World {
-	to.Time = netplay.Lerp(from.Time, to.Time, share)
-	for i, s := range from.Seats {
-		if s.Taken() && s.Player == to.Seats[i].Player {
-			to.Seats[i].Ship = s.Ship.blend(to.Seats[i].Ship, share)
-		}
-	}
-	return to
 }

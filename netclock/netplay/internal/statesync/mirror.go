@@ -24,7 +24,7 @@ type mirror[W, I any] struct {
 }
 
 func newMirror[W, I any](rules *match.Rules[W, I]) mirror[W, I] {
-	m := mirror[W, I]{sim: match.NewSimulation(rules, true), examiner: newExaminer(rules)}
+	m := mirror[W, I]{sim: match.NewSimulation(rules, !rules.IsOneWorld), examiner: newExaminer(rules)}
 	m.sim.OnlyOf = noEffects
 	return m
 }
@@ -63,8 +63,11 @@ func readTurns[I any](s *snapshot) (turns []turn.Turn[I], players []byte, err er
 
 // follow takes a snapshot with its turns, and its state if the host has sent that. It returns its own result, or nil if it has none.
 func (m *mirror[W, I]) follow(s *snapshot, turns []turn.Turn[I], truth *match.Image, now time.Time) (ours *match.Image, found *match.Mismatch, err error) {
-	if s.Match != m.sim.Match || (m.origin != nil && s.Tick < m.tick()) {
+	if s.Match != m.sim.Match {
 		return nil, nil, nil
+	}
+	if m.origin != nil && s.Tick < m.tick() {
+		return m.recall(s), nil, nil
 	}
 	if !s.hasTurns {
 		m.startFrom(truth, false)
@@ -91,6 +94,16 @@ func (m *mirror[W, I]) follow(s *snapshot, turns []turn.Turn[I], truth *match.Im
 	}
 	m.startFrom(truth, false)
 	return ours, found, nil
+}
+
+// recall returns the state of a snapshot that a later one has overtaken, or nil. The picture of the past may still need it.
+func (m *mirror[W, I]) recall(s *snapshot) *match.Image {
+	for _, past := range m.sim.History {
+		if past.Tick == s.Tick && past.Image.Sum() == s.sum {
+			return past.Image
+		}
+	}
+	return nil
 }
 
 func (m *mirror[W, I]) run(turns []turn.Turn[I]) (*match.Image, error) {
