@@ -13,7 +13,7 @@ import (
 
 // Emit has Step announce a sound, a spark or the like, as a plain value of any type. On every screen, the handlers that [OnEffect]
 // has added for that type get it once, as its tick is drawn. Its owner, who caused it, gets it as soon as it is predicted,
-// and so may get one that turns out not to happen. With Rollback, every player may.
+// and so may get one that turns out not to happen. In OneWorld and with Rollback, every player may.
 //
 // If the type has the method "VisibleTo(PlayerID) bool", only those get it for whom that is true now. A tick may have 16,384 effects
 // of 64 KiB each, and 640 KiB in all. More are dropped: see Stats.DroppedEffects. A type that cannot be sent ends the game with an ErrType.

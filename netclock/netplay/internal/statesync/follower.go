@@ -62,6 +62,9 @@ func (f *follower[W, I]) take(r *wire.Reader, now time.Time) (*arrival, error) {
 	if f.report(found); ours != nil && (a.state == nil || ours.Sum() == s.sum) {
 		a.state, a.isMirrored = ours, true
 	}
+	if err == nil && a.state == nil && (!f.rules.IsOneWorld || f.match.Hello.Watches) {
+		a.state = f.mirror.recall(s, turns, players)
+	}
 	if err != nil || a.state == nil {
 		return nil, err
 	}

@@ -63,11 +63,8 @@ func readTurns[I any](s *snapshot) (turns []turn.Turn[I], players []byte, err er
 
 // follow takes a snapshot with its turns, and its state if the host has sent that. It returns its own result, or nil if it has none.
 func (m *mirror[W, I]) follow(s *snapshot, turns []turn.Turn[I], truth *match.Image, now time.Time) (ours *match.Image, found *match.Mismatch, err error) {
-	if s.Match != m.sim.Match {
+	if s.Match != m.sim.Match || (m.origin != nil && s.Tick < m.tick()) {
 		return nil, nil, nil
-	}
-	if m.origin != nil && s.Tick < m.tick() {
-		return m.recall(s), nil, nil
 	}
 	if !s.hasTurns {
 		m.startFrom(truth, false)
@@ -96,14 +93,16 @@ func (m *mirror[W, I]) follow(s *snapshot, turns []turn.Turn[I], truth *match.Im
 	return ours, found, nil
 }
 
-// recall returns the state of a snapshot that a later one has overtaken, or nil. The picture of the past may still need it.
-func (m *mirror[W, I]) recall(s *snapshot) *match.Image {
-	for _, past := range m.sim.History {
-		if past.Tick == s.Tick && past.Image.Sum() == s.sum {
-			return past.Image
-		}
+// recall works out the state of a snapshot that a later one has overtaken, since the picture of the past may still need it. It may return nil.
+func (m *mirror[W, I]) recall(s *snapshot, turns []turn.Turn[I], players []byte) *match.Image {
+	if s.Match != m.sim.Match {
+		return nil
 	}
-	return nil
+	state := &match.Image{Tick: s.Tick, Players: players, World: m.examiner.run(trial[I]{from: s.base.World, turns: turns})}
+	if state.World == nil || state.Sum() != s.sum {
+		return nil
+	}
+	return state
 }
 
 func (m *mirror[W, I]) run(turns []turn.Turn[I]) (*match.Image, error) {
