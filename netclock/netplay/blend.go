@@ -81,6 +81,9 @@ type number interface {
 // Glide is for a Rules.Blend. It returns the point a factor of the way from one to another, or the second if they
 // are more than teleport apart. Make that more than a thing moves in a third of a second, and less than any leap.
 func Glide[T number](fromX, fromY, toX, toY T, factor float64, teleport T) (x, y T) {
+	if fromX == toX && fromY == toY {
+		return toX, toY
+	}
 	dx, dy := float64(toX)-float64(fromX), float64(toY)-float64(fromY)
 	if isNear := math.Abs(dx)+math.Abs(dy) < float64(teleport); !isNear && stablemath.Hypot(dx, dy) > float64(teleport) {
 		return toX, toY
