@@ -195,9 +195,10 @@ func refusalOf[W any](blend func(W, W, float64) W) error {
 }
 
 func TestATagThatCannotWorkIsRefused(t *testing.T) {
-	type spark struct {
+	type spark struct { //nolint:unused // New reads it
 		x float32 `netplay:"glide"`
 	}
+	//nolint:unused // New reads them
 	type faulty struct {
 		misspelt  float32 `netplay:"glid"`
 		capital   float32 `netplay:"Glide"`
@@ -221,10 +222,10 @@ func TestATagThatCannotWorkIsRefused(t *testing.T) {
 		fineByPlace []spark `netplay:"place"`
 		fineArray   [2]spark
 		fineMap     map[string]spark
-		fineOthers  float32 `json:"glide"`
+		fineOthers  float32 `other:"glide"`
 	}
 	err := refusalOf[faulty](nil)
-	for _, field := range strings.Fields("misspelt capital otherKey noNumber negative alone both text radians floatID placeless held withFlag.isOn sparks byFloat") {
+	for field := range strings.FieldsSeq("misspelt capital otherKey noNumber negative alone both text radians floatID placeless held withFlag.isOn sparks byFloat") {
 		if !errors.Is(err, netplay.ErrType) || !strings.Contains(err.Error(), fmt.Sprintf("faulty.%s (", field)) {
 			t.Errorf("%s is not named in %v", field, err)
 		}

@@ -80,7 +80,7 @@ func placeOf(id int, ticks float64) point { return point{float64(id%50) * ticks,
 func caveOf(ids []int, tick int, random *rand.Rand) *cave {
 	c := &cave{byName: map[int]bat{}, set: map[*slime]bool{}, rooms: make([][]bat, 3)}
 	for _, i := range random.Perm(len(ids)) {
-		b := bat{id: ids[i], at: placeOf(ids[i], float64(tick)), score: 1000 * tick}
+		b := bat{id: ids[i], at: placeOf(ids[i], float64(tick)), score: 1000 * tick, name: "bat"}
 		switch b.id % 7 {
 		case 0:
 			c.values = append(c.values, b)

@@ -83,7 +83,8 @@ type styledType struct {
 func shapeAll(c *compiler, t reflect.Type, path string) *Shape {
 	s := shaper{compiler: c, byType: map[styledType]*Shape{}}
 	root := s.shapeOf(t, motion{}, path)
-	for s.spread() { //nolint:revive // until nothing changes
+	for hasChanged := true; hasChanged; {
+		hasChanged = s.spread()
 	}
 	for _, shape := range s.shapes {
 		for i := range shape.parts {

@@ -48,7 +48,8 @@ func (s *Shelf) place(o *op, from address, size int) address {
 	case s.Overwrites && cap(*array) >= size:
 		*array = append((*array)[:0], data...)
 	case s.Overwrites && *array != nil: // it grows, and may again
-		*array = append(runAt[byte](plainMemory(size+size/4), size+size/4)[:0], data...)
+		*array = runAt[byte](plainMemory(size+size/4), size+size/4)[:size]
+		copy(*array, data)
 	default:
 		*array = runAt[byte](plainCopy(from, size), size)
 	}
