@@ -11,7 +11,7 @@ type View[W any] struct {
 	// It also falls below 1 in a match, while a large change such as a new level is on its way.
 	Ready    bool
 	Progress float64
-	// Lost says why the host is out of reach, or is nil. The worlds are then the last that are known.
+	// Lost says why the host is out of reach, or is nil. The worlds are then a guess from the last that is known.
 	Lost error
 	// Me is this player or spectator, or Nobody until the host has answered.
 	Me PlayerID

@@ -256,3 +256,24 @@ func TestDrawingSlicesMakesNoGarbage(t *testing.T) {
 		t.Errorf("%v allocations in a frame", allocations)
 	}
 }
+
+func TestAnIDCountsInASliceThatGlidesAndTheWorldsOwnCutsAll(t *testing.T) {
+	type spark struct {
+		id string `netplay:"id"`
+		x  float64
+	}
+	type stage struct {
+		level  int     `netplay:"id"`
+		sparks []spark `netplay:"glide"`
+		hero   *bat
+	}
+	style := picture.Style[stage]{Plan: planOf[stage](t)}
+	from, to := stage{1, []spark{{"a", 0}, {"b", 10}}, &bat{}}, stage{1, []spark{{"b", 20}}, &bat{at: point{8, 0}}}
+	if got := style.Between(picture.Between(&from, &to, 0.5)); got.sparks[0].x != 15 || got.hero.at.x != 4 {
+		t.Errorf("in one level: %v and %v", got.sparks, *got.hero)
+	}
+	to.level++
+	if got := style.Between(picture.Between(&from, &to, 0.5)); got.sparks[0].x != 20 || got.hero.at.x != 8 {
+		t.Errorf("into the next: %v and %v", got.sparks, *got.hero)
+	}
+}

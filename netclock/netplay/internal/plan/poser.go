@@ -11,6 +11,7 @@ type poser struct {
 	pose   *Pose
 	shared *sharedObjects
 	isTree bool
+	world  uint64 // a hash of the value's own ID
 	// What lists hold comes before what a field points to, so that a thing with no ID is known by its place, and not by who aims at it.
 	owned, pointedTo []lead
 	seen             map[sighting]struct{}
@@ -41,6 +42,7 @@ func (p Plan[T]) Pose(pose *Pose, value *T) {
 	pose.places, pose.usedCells = pose.places[:0], 0
 	r := &w.poser
 	r.pose, r.shared, r.isTree = pose, &p.shared, p.isTree
+	r.world = hashOf(0, p.shape.id, addressOf(value))
 	r.take(p.shape, addressOf(value), 0, 0)
 	for owned, pointedTo := 0, 0; owned+pointedTo < len(r.owned)+len(r.pointedTo); {
 		if owned < len(r.owned) {
@@ -88,7 +90,7 @@ func (r *poser) take(s *Shape, a address, scope uint64, inCell int) {
 	if !r.isTree && s.t.Kind() != reflect.Pointer && !r.isNew(s, a) {
 		return
 	}
-	scope = s.keyOf(a, scope)
+	scope = r.keyOf(s, a, scope)
 	if s.Width() > 0 {
 		r.pose.add(s, a, 1, inCell)[0] = scope
 	}
@@ -98,9 +100,9 @@ func (r *poser) take(s *Shape, a address, scope uint64, inCell int) {
 	}
 }
 
-func (s *Shape) keyOf(a address, scope uint64) uint64 {
+func (r *poser) keyOf(s *Shape, a address, scope uint64) uint64 {
 	if s.id != nil && s.isTarget {
-		scope = s.number
+		scope = mix(r.world, s.number)
 	}
 	return hashOf(scope, s.id, a)
 }
@@ -200,7 +202,7 @@ func (r *poser) takeAll(v lead, inCell int) {
 		return
 	}
 	for i := range keys {
-		keys[i] = s.keyOf(s.memory.nth(v.at, i), v.scopeOf(i))
+		keys[i] = r.keyOf(s, s.memory.nth(v.at, i), v.scopeOf(i))
 	}
 }
 

@@ -254,5 +254,5 @@ func (s *shaper) check(p *part) {
 	case p.keyShape != nil && p.keyShape.isAnonymous:
 		s.compiler.refuse(p.field, p.t, `its keys glide, and have no order; tag their ID "id"`)
 	}
-	p.isByPlace = p.isByPlace || elem.isAnonymous || elem.hasLists
+	p.isByPlace = elem.isAnonymous || elem.hasLists
 }
