@@ -77,10 +77,11 @@ var tables = []table{
 	},
 	{
 		lift.name, "Lift: how far things that touch are drawn apart, in px.",
-		"a rider off the lift\tworst\thits\tthe bullet from the own ship\tworst\tlimit",
+		"a rider off the lift\tworst\thits\tthe bullet from the own ship\tworst\twith no correction\tlimit",
 		func(r result) string {
 			l := r.Lift
-			return fmt.Sprintf("%.2f\t%.2f\t%d\t%.1f\t%.1f\t%.1f", l.MeanOff, l.WorstOff, l.Hits, l.MeanHit, l.WorstHit, farthestHit(r.setup.screen.tickRate))
+			return fmt.Sprintf("%.2f\t%.2f\t%d\t%.1f\t%.1f\t%.1f\t%.1f",
+				l.MeanOff, l.WorstOff, l.Hits, l.MeanHit, l.WorstHit, l.WorstUncorrectedHit, farthestHit(r.setup.screen.tickRate))
 		},
 	},
 }

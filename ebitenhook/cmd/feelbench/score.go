@@ -65,7 +65,7 @@ func (s *samples) add(m *match) {
 			otherMove := newStride(last, next, otherSprite)
 			s.own.addAny(&m.host, player, ownMove)
 			s.other.addAny(&m.host, opponent(player), otherMove)
-			s.lift.add(last, next)
+			s.lift.add(own, last, next)
 			s.own.addOwn(own, ownMove)
 			s.other.addOther(m, player, otherMove)
 		}

@@ -100,7 +100,7 @@ func (v *verdict) judgeWithNoCall(r result) {
 		if r.setup.contender.isOneWorld {
 			v.atMost("a rider's distance from the lift", r.Lift.WorstOff, offLiftTarget)
 			v.some("hits", r.Lift.Hits)
-			v.atMost("a bullet's distance as it hits", r.Lift.WorstHit, farthestHit(r.setup.screen.tickRate))
+			v.atMost("a bullet's distance as it hits", r.Lift.WorstUncorrectedHit, farthestHit(r.setup.screen.tickRate))
 		}
 	}
 }
