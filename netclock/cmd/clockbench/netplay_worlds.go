@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
@@ -93,19 +94,25 @@ func (n *netplayBench) costs() []string {
 	return lines
 }
 
+// growth is judged on lan. The largest worlds fill broadband, where each client then needs a difference of its own: that is the last column.
 func (n *netplayBench) growth() []string {
-	lines := []string{"for each client, with other bits\tthe host's time ×\tits memory ×\tthe client's time ×\tits memory ×"}
+	lines := []string{"for each client, with other bits\tthe host's time ×\tits memory ×\tthe client's time ×\tits memory ×\tthe host's time on broadband ×"}
 	addRow := func(kind worldKind, name string, scale, players int) {
-		_, base, _ := n.threeWays(kind)
-		s := n.world(kind, name, func(s *worldMatch) {
-			s.otherBits, s.scale, s.players, s.length = true, scale, players*swarmPlayers, s.length/4
-		})
-		growths := [...]float64{
-			s.HostMicroseconds / base.HostMicroseconds / float64(players), s.HostKB / base.HostKB / float64(players),
-			s.UpdateMicroseconds / base.UpdateMicroseconds, s.ClientKB / base.ClientKB,
+		on := func(link string) [4]float64 {
+			play := func(name string, scale, players int) worldScore {
+				return n.world(kind, name+" on "+link, func(s *worldMatch) {
+					s.otherBits, s.link, s.scale, s.players, s.length = true, link, scale, players*swarmPlayers, s.length/4
+				})
+			}
+			base, s := play("the usual size", 1, 1), play(name, scale, players)
+			return [...]float64{
+				s.HostMicroseconds / base.HostMicroseconds / float64(players), s.HostKB / base.HostKB / float64(players),
+				s.UpdateMicroseconds / base.UpdateMicroseconds, s.ClientKB / base.ClientKB,
+			}
 		}
-		lines = append(lines, fmt.Sprintf("%s, %s\t%.1f\t%.1f\t%.1f\t%.1f", kind.name, name, growths[0], growths[1], growths[2], growths[3]))
-		n.atMost(kind.name+", "+name+": the growth", max(growths[0], growths[1], growths[2], growths[3]), mostGrowth)
+		growths := on("lan")
+		lines = append(lines, fmt.Sprintf("%s, %s\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f", kind.name, name, growths[0], growths[1], growths[2], growths[3], on("broadband")[0]))
+		n.atMost(kind.name+", "+name+": the growth", slices.Max(growths[:]), mostGrowth)
 	}
 	for _, kind := range fiveWorlds {
 		addRow(kind, "ten times the things", 10, 1)
