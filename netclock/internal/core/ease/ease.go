@@ -15,8 +15,8 @@ const (
 
 // An Error is how far what is drawn is from its path, in any unit.
 type Error struct {
-	left float64 // after the last Close
-	size float64 // when it last grew
+	left, last float64 // after the last Close, and before it
+	size       float64 // when it last grew
 	// The thing's pace in the last Draw, and its highest lately, per second.
 	now, pace float64
 }
@@ -35,7 +35,11 @@ func (e *Error) Pace(moved float64, elapsed time.Duration) {
 // Close takes the distance, with any new correction in it, and returns the share of it that is left after a time.
 // A gentle one keeps to the thing's pace.
 func (e *Error) Close(distance float64, elapsed time.Duration, isGentle bool) (share float64) {
-	if distance > e.left*1.001 { // rounding is no new error
+	from := distance
+	switch {
+	case distance == e.last: // an integer has been rounded back, and would never get there
+		from = e.left
+	case distance > e.left*1.001: // a float's rounding is no new error either
 		e.size = max(e.size, distance)
 	}
 	speed := e.size / Time.Seconds()
@@ -46,8 +50,8 @@ func (e *Error) Close(distance float64, elapsed time.Duration, isGentle bool) (s
 		}
 		speed = max(min(2*speed, catchUpShare*pace), e.size/slowestCatchUp.Seconds())
 	}
-	if e.left = max(distance-speed*elapsed.Seconds(), 0); e.left == 0 {
-		e.size = 0
+	if e.left, e.last = max(from-speed*elapsed.Seconds(), 0), distance; e.left == 0 {
+		e.size, e.last = 0, 0
 		return 0
 	}
 	return e.left / distance
