@@ -34,13 +34,16 @@ func (g *game) open(s settings) (err error) {
 		}
 		fmt.Println("To join: go run ./demo -join", join)
 	}
-	if s.alone() {
+	switch {
+	case s.alone():
 		broadband, _ := netsim.Named("broadband")
 		err = g.add(s, join, "Left", s.link, leftHand())
 		if err == nil {
 			err = g.add(s, join, "Right", broadband, rightHand())
 		}
-	} else {
+	case s.two:
+		err = g.add(s, join, s.name, s.link, leftHand())
+	default:
 		err = g.add(s, join, s.name, s.link, bothHands(&g.thumbs))
 	}
 	if err != nil {
@@ -55,8 +58,12 @@ func (g *game) open(s settings) (err error) {
 }
 
 func (g *game) add(s settings, join, name string, link netsim.Profile, controls controls) error {
-	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose, mode: s.Mode}
+	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose}
 	p.controls.autopilot = controls.autopilot || s.autopilot
+	if s.two {
+		p.partner = new(rightHand())
+		p.controls.hint += "; " + p.partner.hint
+	}
 	if g.host == nil {
 		p.recordTo = s.Record
 	}

@@ -22,7 +22,7 @@ type settings struct {
 	link             netsim.Profile
 	tps              int
 	mute, verbose    bool
-	autopilot        bool
+	autopilot, two   bool
 }
 
 func (s *settings) alone() bool { return s.host == "" && s.join == "" }
@@ -44,6 +44,7 @@ func parse(args []string) (s settings, err error) {
 	link := flags.String("link", "", "put your connection behind a simulated link: lan, wifi, mobile, awful and others")
 	flags.IntVar(&s.tps, "tps", ebiten.DefaultTPS, "Updates per second; 0 for one in each frame")
 	flags.BoolVar(&s.autopilot, "autopilot", false, "let a bot fly your ship until you steer")
+	flags.BoolVar(&s.two, "two", false, "with -host or -join, let a second player share this keyboard")
 	flags.BoolVar(&s.mute, "mute", false, "play no sound")
 	flags.BoolVar(&s.verbose, "verbose", false, "print the tick and the ships' positions twice a second")
 	if err := s.Parse(flags, args); err != nil {
@@ -54,6 +55,8 @@ func parse(args []string) (s settings, err error) {
 		return s, errors.New("give -host or -join, not both")
 	case s.replay != "" && (!s.alone() || s.Record != ""):
 		return s, errors.New("-replay goes with none of -host, -join and -record")
+	case s.two && s.alone():
+		return s, errors.New("-two goes with -host or -join")
 	case s.tps != 0 && (s.tps < 10 || s.tps > 1000):
 		return s, fmt.Errorf("-tps is %d, want 10 to 1000, or 0", s.tps)
 	case *link != "":

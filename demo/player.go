@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -23,10 +22,11 @@ type player struct {
 	verbose    bool
 	crystal    netsim.Clock // so that play-testing can step it
 
-	mode       netplay.Mode
-	modesTried int
-	recordTo   string // until the recording has begun
-	recording  *hosting.Recording
+	// partner has the keys of a second player in this pane, or is nil.
+	partner *controls
+
+	recordTo  string // until the recording has begun
+	recording *hosting.Recording
 
 	// These are new for each rejoin.
 	clock   *netclock.Clock
@@ -34,7 +34,8 @@ type player struct {
 	hook    *ebitenhook.Player[netplay.View[arena.World]]
 	fire    *ebitenhook.Button
 	overlay *overlay.Overlay
-	err     error // why the last could not begin
+	mode    netplay.Mode // that the overlay is for
+	err     error        // why the last could not begin
 
 	view        netplay.View[arena.World] // as last drawn
 	effects     ui.Effects
@@ -42,20 +43,26 @@ type player struct {
 	frozenUntil time.Time
 }
 
-// rejoin starts afresh, as a new player.
+// rejoin starts afresh. It is the same player again if the last connection was lost, and could not say goodbye.
 func (p *player) rejoin() (err error) {
-	p.stop()
-	go p.connection.close() // a goodbye can take a second
+	isLeaving := p.game != nil && p.trouble() == nil && p.view.Ready
+	if p.stop(); isLeaving { // the host must hear that before it hears of the next connection
+		p.connection.close()
+	} else {
+		go p.connection.close() // a goodbye that nobody answers takes a second
+	}
 	if p.clock, err = netclock.New(netclock.Config{Now: p.crystal.Now}); err != nil {
 		return err
 	}
-	if p.game, err = netplay.New(p.clock, arena.Rules(p.mode), p.input, &netplay.Options{PlayerName: p.name}); err != nil {
+	if p.game, err = netplay.New(p.clock, arena.Rules(netplay.Snapshots), p.input, &netplay.Options{PlayerName: p.name, RememberSeat: true}); err != nil {
 		return err
 	}
 	p.hook, p.view = ebitenhook.Play(p.game), netplay.View[arena.World]{}
 	p.fire = ebitenhook.NewButton(p.hook.Hook, p.controls.fire...)
-	p.overlay = overlay.New(p.clock, p.game.Loop())
-	p.overlay.Extra = p.graph()
+	p.makeOverlay()
+	if err := p.addPartner(); err != nil {
+		return err
+	}
 	p.effects.Listen(p.game)
 	if p.verbose {
 		p.narrate()
@@ -64,6 +71,24 @@ func (p *player) rejoin() (err error) {
 		return err
 	}
 	return p.game.Start(p.connection.conn)
+}
+
+func (p *player) makeOverlay() {
+	p.mode, p.overlay = p.game.Mode(), overlay.New(p.clock, p.game.Loop())
+	p.overlay.Extra = p.graph()
+}
+
+func (p *player) addPartner() error {
+	if p.partner == nil {
+		return nil
+	}
+	fire := ebitenhook.NewButton(p.hook.Hook, p.partner.fire...)
+	_, err := p.game.AddPlayer(arena.CleanName(p.name+" 2"), func() arena.Input {
+		in := arena.Steer(p.partner.direction())
+		in.Fire = fire.Take()
+		return in
+	})
+	return err
 }
 
 func (p *player) stop() {
@@ -90,19 +115,13 @@ func (p *player) update() (err error) {
 	if p.frozen() {
 		return nil
 	}
-	const otherModes = 2
-	refusal := p.hook.Update()                                                // the pane shows it
-	if errors.Is(refusal, netclock.ErrVersion) && p.modesTried < otherModes { // the host decides the mode
-		p.modesTried++
-		p.mode = (p.mode + 1) % (otherModes + 1)
-		p.err = p.rejoin()
+	_ = p.hook.Update() // the pane shows it
+	if p.mode != p.game.Mode() {
+		p.makeOverlay()
 	}
-	if _, tick := p.game.Confirmed(); tick > 0 {
-		p.modesTried = 0
-		if p.recordTo != "" {
-			p.recording, err = hosting.Record(p.game, p.recordTo)
-			p.recordTo = ""
-		}
+	if _, tick := p.game.Confirmed(); tick > 0 && p.recordTo != "" {
+		p.recording, err = hosting.Record(p.game, p.recordTo)
+		p.recordTo = ""
 	}
 	return err
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
-	"strings"
 
-	"github.com/ebitempo/ebitempo/demo/internal/cli"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
@@ -45,7 +43,7 @@ func explain(err error, hasJoined, gavePassword bool) notice {
 		return notice{title: title, advice: advice, isFinal: true, field: field}
 	}
 	is := func(target error) bool { return errors.Is(err, target) }
-	needsPassword := is(netclock.ErrRefused) && strings.Contains(err.Error(), cli.WrongPassword)
+	needsPassword := is(netclock.ErrPassword)
 	switch {
 	case needsPassword && !gavePassword:
 		return final("This match has a password", "Ask the host for it. "+howToGivePassword, passwordField)
@@ -57,16 +55,20 @@ func explain(err error, hasJoined, gavePassword bool) notice {
 		return final("This browser cannot reach that host", "Try an up-to-date Chrome or Firefox.", "")
 	case is(netclock.ErrVersion):
 		return final("The host has another version", "Both of you need the same version of the game.", "")
+	case is(netclock.ErrFull):
+		return final("The match is full", "Try again in a while.", "")
 	case is(netclock.ErrRefused):
-		return final("The host did not let you in", "The match may be full. Try again in a while.", "")
+		return final("The host did not let you in", "Try again in a while.", "")
 	case is(netclock.ErrRemoved):
-		return final("The host removed you", "You can join again as a new player.", "")
+		return final("The host removed you", "Ask the host why.", "")
+	case is(netclock.ErrHostLeft):
+		return final("The host has left", "The match is over.", "")
 	case !hasJoined:
 		return final("Cannot reach the host", "Check that it is running, and that the address is right.", "")
 	case is(netclock.ErrTimeout) && !is(netclock.ErrGaveUp):
 		return notice{title: "Connection lost", advice: "Reconnecting… Your score is kept."}
 	}
-	return final("Connection lost", "The host has closed the match, or is out of reach.", "")
+	return final("Connection lost", "The host is out of reach.", "")
 }
 
 func (n notice) detail() string {

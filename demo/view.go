@@ -48,8 +48,11 @@ func (p *player) compose(v view, truth *arena.World) {
 	seat := world.SeatOf(p.view.Me)
 	if v.noPrediction {
 		ahead = world
-	} else if seat >= 0 && ahead.Seats[seat].Player == p.view.Me {
-		world.Seats[seat].Ship = ahead.Seats[seat].Ship
+	}
+	for _, ours := range p.view.Ours {
+		if i := world.SeatOf(ours); i >= 0 && ahead.Seats[i].Player == ours {
+			world.Seats[i].Ship = ahead.Seats[i].Ship
+		}
 	}
 	p.effects.Update(f.Time.Seconds(), world.Time, v.noPrediction)
 	p.scene = ui.Scene{

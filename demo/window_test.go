@@ -52,6 +52,28 @@ func TestRealKeysMoveAShipThatAnotherProcessSees(t *testing.T) {
 	watcher.Expect(`^ship "Keys" x 595 y (4\d\d|[23][4-9]\d) shots 1`)
 }
 
+func TestTwoShareAKeyboardAndHaveTheirShipsBackAfterACrash(t *testing.T) {
+	long.Only(t)
+	program := stage.Build(t, ".")
+	watcher := stage.NewDisplay(t).Run(program, "-host", "127.0.0.1:0", "-bots", "0", "-verbose")
+	display, join := stage.NewDisplay(t), watcher.Expect(`-join (\S+)`)[0]
+	game := display.Run(program, "-join", join, "-name", "Keys", "-two", "-verbose")
+	game.Expect(`^ship "Keys 2"`)
+	display.Do("mousemove", "640", "360", "sleep", "1", "key", "--delay", "1000", "space", "Return", "Return")
+	watcher.Expect(`^ship "Keys 2" .* shots 2 `)
+	_ = game.Process.Kill()
+	_, _ = game.Process.Wait() // until then, it is a window that is open
+	start := time.Now()
+	game = display.Run(program, "-join", join, "-name", "Keys", "-two", "-verbose")
+	game.Expect(`^ship "Keys" .* shots 1 `)
+	t.Log("it is back after", time.Since(start))
+	display.Do("sleep", "1", "key", "--delay", "1000", "space", "Return")
+	watcher.Expect(`^ship "Keys" .* shots 2 `)
+	watcher.Expect(`^ship "Keys 2" .* shots 3 `)
+	display.Run(program, "-join", join, "-name", "Other")
+	watcher.Expect(`^ship "Other"`)
+}
+
 func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
 	long.Only(t)
 	display := stage.NewDisplay(t)

@@ -53,6 +53,7 @@ type Hook struct {
 	lastScale float64   // before any pause
 
 	prediction   *predict.Loop
+	followed     *predict.Loop // that it has added its handlers to
 	predicted    track
 	stepIndex    int               // of the last step that the track has been given in this Update
 	interpolated time.Duration     // as last drawn
@@ -61,6 +62,17 @@ type Hook struct {
 
 // New returns a hook for a clock, started or not. From then on, leave Advance to the hook.
 func New(clock *netclock.Clock, options *Options) *Hook {
+	h := newHook(clock, options)
+	if options != nil && options.Prediction != nil {
+		h.followPrediction(options.Prediction)
+	} else {
+		warn := sync.OnceFunc(h.warnOfUnknownLoop)
+		clock.OnMatchStarted(func(netclock.MatchStart) { warn() })
+	}
+	return h
+}
+
+func newHook(clock *netclock.Clock, options *Options) *Hook {
 	h := &Hook{clock: clock, now: clock.Config().Now, localTick: clock.LocalTick()}
 	if options != nil && options.SyncToPhysics {
 		h.physics = &physicsPacer{}
@@ -71,12 +83,6 @@ func New(clock *netclock.Clock, options *Options) *Hook {
 	clock.OnJump(func(netclock.Jump) { h.restartTicks() })
 	clock.OnStop(h.restartTicks)
 	clock.OnBeforeTick(func(netclock.Step) { h.noteTick() })
-	if options != nil && options.Prediction != nil {
-		h.followPrediction(options.Prediction)
-	} else {
-		warn := sync.OnceFunc(h.warnOfUnknownLoop)
-		clock.OnMatchStarted(func(netclock.MatchStart) { warn() })
-	}
 	return h
 }
 

@@ -21,12 +21,15 @@ type Player[V any] struct {
 
 // Play returns the hook of a *netplay.Game. Call its Update from yours, and its View in Draw.
 func Play[V any](game viewer[V]) *Player[V] {
-	return &Player[V]{New(game.Clock(), &Options{Prediction: game.Loop()}), game}
+	h := newHook(game.Clock(), nil)
+	h.followPrediction(game.Loop())
+	return &Player[V]{h, game}
 }
 
 // Update is Hook.Update, and also returns the game's Err. A game that would rather show that error may go on calling it.
 func (p *Player[V]) Update() error {
-	if err := p.Hook.Update(); err != nil {
+	err := p.Hook.Update()
+	if p.followPrediction(p.game.Loop()); err != nil { // a client follows its host's mode
 		return err
 	}
 	return p.game.Err()

@@ -10,8 +10,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
+// followPrediction takes nil for a loop that is not in use for now.
 func (h *Hook) followPrediction(loop *predict.Loop) {
-	h.prediction = loop
+	if h.prediction = loop; loop == nil || loop == h.followed {
+		return
+	}
+	h.followed = loop
 	loop.OnRestart(h.restartPrediction)
 	h.clock.OnStop(h.restartPrediction)
 	loop.OnStep(func(predict.Timing) { h.noteStep() })
@@ -24,7 +28,7 @@ func (h *Hook) restartPrediction() {
 
 // noteStep gives the running step to its track, once, and reports whether there is one.
 func (h *Hook) noteStep() bool {
-	s := h.prediction.Timing()
+	s := h.followed.Timing()
 	if s.InStep && s.Index != h.stepIndex {
 		h.stepIndex = s.Index
 		h.predicted.step(float64(s.From), s.Float())

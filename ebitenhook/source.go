@@ -66,6 +66,15 @@ func Touch() Source {
 	}
 }
 
+// ButtonOfGamepad is GamepadButton for one of several players at a machine. It reads the gamepad
+// that the function returns in each Update, so that the player can be given another.
+func ButtonOfGamepad(gamepad func() ebiten.GamepadID, button ebiten.StandardGamepadButton) Source {
+	return func() Reading {
+		id := gamepad()
+		return Reading{Held: ebiten.IsStandardGamepadButtonPressed(id, button), Pressed: inpututil.IsStandardGamepadButtonJustPressed(id, button)}
+	}
+}
+
 // GamepadButton returns the source for a button of any gamepad with the standard layout.
 func GamepadButton(button ebiten.StandardGamepadButton) Source {
 	var ids []ebiten.GamepadID

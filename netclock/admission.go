@@ -27,6 +27,11 @@ type Limits struct {
 	// MaxTransferSize is the most bytes in a client's transfer; the host holds up to two for each client.
 	// Up to the constant of that name, default 4 MiB.
 	MaxTransferSize int
+	// MaxPerAddress is the most clients from one IPv4 address or IPv6 /64. Loopback and Proxies have no such limit. 1 to 1,000,000, default 256.
+	MaxPerAddress int
+	// Proxies lists the operator's own proxies and relays, as in "10.0.0.0/8, 2001:db8::1". Over WebSocket,
+	// a client's address is then taken from their X-Forwarded-For.
+	Proxies string
 }
 
 // Counters is a snapshot of a host's link.

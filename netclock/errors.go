@@ -40,6 +40,22 @@ var (
 	ErrVersion  = errors.New("protocol versions differ")
 	ErrProtocol = errors.New("protocol violation")
 	ErrLimit    = errors.New("over the host's limit")
-	// ErrGaveUp wraps the reason why a link that reconnects by itself has stopped trying.
+	// ErrGaveUp is in the reason why a link that reconnects by itself will try no more.
 	ErrGaveUp = errors.New("gave up reconnecting")
+
+	// These three are each an ErrRefused too. A host's Admit may return them.
+	ErrFull     error = &narrowError{"the match is full", ErrRefused}
+	ErrLocked   error = &narrowError{"the match is locked", ErrRefused}
+	ErrPassword error = &narrowError{"wrong password", ErrRefused}
+	// ErrHostLeft is an ErrClosed too.
+	ErrHostLeft error = &narrowError{"the host has left", ErrClosed}
 )
+
+// A narrowError is one case of a wider one, with a text of its own.
+type narrowError struct {
+	text  string
+	wider error
+}
+
+func (e *narrowError) Error() string { return e.text }
+func (e *narrowError) Unwrap() error { return e.wider }

@@ -84,6 +84,15 @@ func (h HostControls) Resume() error {
 	return h.use(func(a *authority.Authority) error { return a.Resume(h.clock.now()) })
 }
 
+// PauseOrdered reports whether the last order was to pause, whether or not that has begun. A pause key should go by it, not by Clock.Paused.
+func (h HostControls) PauseOrdered() (isOrdered bool) {
+	_ = h.use(func(a *authority.Authority) error { // a client has ordered nothing
+		isOrdered = h.clock.InMatch() && a.Timeline().Last().Scale == 0
+		return nil
+	})
+	return isOrdered
+}
+
 // TickOnce runs one more tick of a paused match, and returns it. On a match that is running, it is Pause.
 func (h HostControls) TickOnce() (last Tick, err error) {
 	return h.pauseBy((*authority.Authority).TickOnce)

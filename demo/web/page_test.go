@@ -135,9 +135,34 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 	page.await(`^ship "Taro"`)
 
 	page.must(web.Process.Signal(syscall.SIGTERM))
-	page.asks("Connection lost")
+	page.asks("The host has left")
 	page.submit("name", "Taro")
 	page.asks("Cannot reach the host")
+}
+
+func TestAReloadKeepsThePlayerAndASecondTabIsAnother(t *testing.T) {
+	long.Only(t)
+	for name, script := range map[string]string{"WebTransport": "", "WebSocket": "delete window.WebTransport"} {
+		t.Run(name, func(t *testing.T) {
+			web, url, _ := startSite(t, "-bots", "0")
+			page := newTab(t, script, url+"#verbose")
+			page.await(`^ship "Pilot \d{3}"`)
+			page.press("KeyN", "n", false)
+			page.submit("name", "Taro")
+			page.await(`^ship "Taro"`)
+			page.press("Space", " ", false)
+			page.await(`^ship "Taro" .* shots 1 `)
+			page.must(chromedp.Do(page.ctx, chromedp.Reload()))
+			page.await(`^ship "Taro" .* shots 1 `)
+			page.press("Space", " ", false)
+			page.await(`^ship "Taro" .* shots 2 `)
+			if name := page.eval(`document.forms[0].elements.name.value`); !strings.Contains(name, "Taro") {
+				t.Errorf("the page's name is %s", name)
+			}
+			page.eval(`void window.open(location.href + "&name=Jiro")`) // which gets a copy of this tab's storage
+			web.Expect(`"msg":"joined".*"name":"Jiro"`)
+		})
+	}
 }
 
 func TestWithoutWebGL2ThePageSaysSo(t *testing.T) {

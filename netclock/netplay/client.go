@@ -3,6 +3,7 @@ package netplay
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -40,36 +41,78 @@ type follower[W, I any] interface {
 type client[W, I any] struct {
 	setup[W, I]
 	readTime func() time.Time
-	handlers *handlers
+	player[W, I]
 	lane     *link.Lane
 	match    *match.Client
 	follower follower[W, I]
 
 	isOver          bool // by Stop, or by a fault of its own
 	lost, finalLoss error
-	hostRun         uint64       // as the lane last had it
-	early           *wire.Reader // a checkpoint that has overtaken the welcome
+	isConnected     bool
+	checkpoint      *wire.Reader // a checkpoint that has overtaken the welcome
 	hasWarned       bool         // of dropped effects
 }
 
-// newClient needs a prediction only with snapshots. The caller starts the clock on its lane.
-func newClient[W, I any](s setup[W, I], conn netclock.Conn, read func() I, p *prediction[W, I], h *handlers) *client[W, I] {
-	c := &client[W, I]{setup: s, readTime: s.clock.Config().Now, handlers: h}
-	hello := seats.Hello{
-		Identity: s.rules.identity, Mode: uint8(s.rules.Mode), Session: rand.Uint64() | 1, Watches: read == nil, PlayerName: s.options.PlayerName,
-	}
-	rules := s.rules.forParts(s.options)
-	c.match = match.NewClient(hello, s.rules.Mode == Rollback || (s.rules.Mode == Snapshots && rules.SharesInputs()), c.readTime())
-	readInput := func() (turn.Input[I], error) { return turn.NewInput(read()) }
-	handlers := link.Handlers{Event: c.takeEvent, Message: c.takeMessage}
-	if s.rules.Mode == Snapshots {
-		c.follower = p.follow(c.match, rules, readInput, c.do)
+// A player is what a client is handed of its Game.
+type player[W, I any] struct {
+	read       func() I // nil for a spectator
+	guests     *guests[I]
+	prover     seats.Prover
+	early      seats.Outgoing // the commands from before Start
+	prediction *prediction[W, I]
+	handlers   *handlers
+}
+
+// newClient leaves it to the caller to start the clock on its lane.
+func newClient[W, I any](s setup[W, I], conn netclock.Conn, p player[W, I]) (*client[W, I], error) {
+	c := &client[W, I]{setup: s, player: p, readTime: s.clock.Config().Now}
+	hello := seats.Hello{Identity: s.rules.identity, Session: rand.Uint64() | 1, Watches: p.read == nil, PlayerName: s.options.PlayerName}
+	c.match = match.NewClient(hello, p.early, c.readTime())
+	c.lane = link.NewLane(conn, s.rules.Name, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+	return c, c.follow()
+}
+
+// follow makes the follower for the mode of its rules.
+func (c *client[W, I]) follow() error {
+	mode, rules := c.rules.Mode, c.rules.forParts(c.options)
+	c.match.Hello.Mode, c.match.PredictsAll = uint8(mode), mode == Rollback || (mode == Snapshots && rules.SharesInputs())
+	readInput := func() (turn.Input[I], error) { return c.guests.read(c.read()) }
+	if mode == Snapshots {
+		c.follower = c.prediction.follow(c.match, rules, readInput, c.do)
+		c.lane.TakeDatagrams(nil)
 	} else {
-		f := newInputFollower(s, c.match, readInput, c.post)
-		c.follower, handlers.Datagram = f, f.takeDatagram
+		f := newInputFollower(c.setup, c.match, readInput, c.post)
+		c.follower = f
+		c.lane.TakeDatagrams(f.takeDatagram)
 	}
-	c.lane = link.NewLane(conn, s.rules.Name, handlers)
-	return c
+	return c.prediction.use(mode == Snapshots)
+}
+
+// changeMode follows a host that has another.
+func (c *client[W, I]) changeMode(mode Mode, now match.Now) error {
+	if mode == c.rules.Mode { // the answer to an earlier hello
+		return nil
+	}
+	rules := c.rules.inMode(mode)
+	if err := rules.checkMode(Options{}); err != nil {
+		return fmt.Errorf("%w: the host's mode does not suit these rules: %s", netclock.ErrVersion, err.Error())
+	}
+	c.follower.stop(true)
+	c.rules = rules
+	c.match.Lose()
+	if err := c.follow(); err != nil || !c.clock.InMatch() {
+		return err
+	}
+	return c.follower.StartMatch(constantsOf(c.clock, c.clock.Match()), now)
+}
+
+// greet says hello to a host whose run is known, unless it has. That run may be a new one on the same link.
+func (c *client[W, I]) greet(now match.Now) {
+	c.guests.refuse(c.match.TakeRefusals())
+	c.match.Tell(c.guests.party(), c.clock.Stats().RTT, now.Time)
+	if run := c.lane.HostRun(); c.isConnected && run != 0 && (!c.match.HasGreeted() || run != c.match.Hello.Proof.HostRun) {
+		c.match.Greet(c.prover.Prove(run, c.lane.ID(), c.match.Hello.Session))
+	}
 }
 
 // do runs what may call the game. An error or a panic ends this client's game.
@@ -116,13 +159,11 @@ func (c *client[W, I]) disconnected(err error) {
 
 func (c *client[W, I]) takeEvent(e netclock.LinkEvent) {
 	if e.Kind == netclock.PeerJoined {
-		c.finalLoss = nil
-		c.match.Greet()
-		c.post()
+		c.finalLoss, c.isConnected = nil, true
 		return
 	}
 	c.match.Lose()
-	c.lost, c.early = e.Err, nil
+	c.lost, c.checkpoint, c.isConnected = e.Err, nil, false
 	isLasting := func(reason error) bool { return errors.Is(e.Err, reason) } // for a game's own link, which may not say Final
 	if e.Final || slices.ContainsFunc([]error{netclock.ErrGaveUp, netclock.ErrClosed, netclock.ErrRemoved, netclock.ErrVersion}, isLasting) {
 		c.finalLoss = e.Err
@@ -134,8 +175,10 @@ func (c *client[W, I]) takeMessage(_ netclock.PeerID, kind wire.Kind, r *wire.Re
 		switch {
 		case kind == wire.Welcome:
 			return c.welcome(r, now)
+		case kind == wire.OtherMode && !c.match.IsWelcomed:
+			return c.changeMode(Mode(r.Byte()), now)
 		case !c.match.IsWelcomed && kind == wire.Checkpoint:
-			c.early = r
+			c.checkpoint = r
 		case !c.match.IsWelcomed: // this has overtaken the welcome, and will be repeated
 		case !c.match.Receive(kind, r):
 			return c.follower.Receive(kind, r, now)
@@ -150,8 +193,8 @@ func (c *client[W, I]) welcome(r *wire.Reader, now match.Now) error {
 		return r.Err()
 	}
 	c.follower.Welcome(c.match.Welcome(w))
-	early := c.early
-	if c.early = nil; early != nil {
+	early := c.checkpoint
+	if c.checkpoint = nil; early != nil {
 		return c.follower.Receive(wire.Checkpoint, early, now)
 	}
 	return nil
@@ -167,13 +210,15 @@ func (c *client[W, I]) command(record wire.Record) error {
 	return err
 }
 
+func (c *client[W, I]) say(record wire.Record) error {
+	err := c.match.Say(record, c.readTime())
+	c.post()
+	return err
+}
+
 func (c *client[W, I]) frame() {
 	c.do(func(now match.Now) error {
-		if run := c.lane.HostRun(); run != c.hostRun && c.match.IsWelcomed {
-			if c.hostRun = run; run != c.match.Hello.HostRun { // the host has started again on the same link
-				c.match.Greet()
-			}
-		}
+		c.greet(now)
 		err := c.follower.frame(now)
 		c.match.Acknowledge(now.Time)
 		c.tellGame()
@@ -186,6 +231,7 @@ func (c *client[W, I]) tellGame() {
 	m := c.match
 	c.handlers.report(m.Mismatches, &c.isOver, "netplay: the same inputs gave another state than the host's. Does Step read keys, the time, "+
 		"math/rand, a global or a map's order? Options.Check finds most of those")
+	c.handlers.tell(&m.Said, &c.isOver)
 	for _, e := range m.Due {
 		c.handlers.onEffect.Emit(&c.isOver, e)
 	}

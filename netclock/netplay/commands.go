@@ -7,32 +7,40 @@ import (
 	"reflect"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/version1"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
 // Command sends the host a plain value of any type, such as a purchase or a chat line. It runs once, in one tick,
 // where Step gets it from [Commands], after the inputs that were read before it. It is not predicted. It waits through a pause, a lobby or a reconnection.
+// One that is made before Start runs in the tick in which its player joins.
 //
-// It fails with ErrType, or with netclock's ErrNotStarted, ErrTooLarge (past 4 KiB) or ErrQueueFull (past 30 a second, or 4096 or 2 MiB waiting).
+// It fails with ErrType, or with netclock's ErrTooLarge (past 4 KiB) or ErrQueueFull (past 30 a second, or 4096 or 2 MiB waiting).
 func Command[C, W, I any](g *Game[W, I], command C) error {
-	m := messageOf[C](g.rules.vocabulary, true)
-	if m.err != nil {
-		return m.err
-	}
-	data, err := m.Append(nil, &command)
-	record := wire.Record{Type: m.id, Data: data}
+	record, err := recordOf(g.rules.vocabulary, &command)
 	switch {
 	case err != nil:
 		return err
-	case len(data) > wire.MaxCommandSize:
-		return fmt.Errorf("%w: a %s of %d bytes, limit %d", netclock.ErrTooLarge, reflect.TypeFor[C](), len(data), wire.MaxCommandSize)
 	case g.server != nil:
 		return g.server.match.Seats.AddOwnCommand(record)
 	case g.client != nil:
 		return g.client.command(record)
 	}
-	return netclock.ErrNotStarted
+	_, err = g.early.Add(record, seats.Inputs{}, g.clock.Config().Now())
+	return err
+}
+
+func recordOf[C any](v *vocabulary, command *C) (wire.Record, error) {
+	m := messageOf[C](v, true)
+	if m.err != nil {
+		return wire.Record{}, m.err
+	}
+	data, err := m.Append(nil, command)
+	if len(data) > wire.MaxCommandSize {
+		err = fmt.Errorf("%w: a %s of %d bytes, limit %d", netclock.ErrTooLarge, reflect.TypeFor[C](), len(data), wire.MaxCommandSize)
+	}
+	return wire.Record{Type: m.id, Data: data}, err
 }
 
 // Commands gives Step this tick's commands of one type, with who sent each: a player, a spectator, or

@@ -3,6 +3,7 @@ package netplay
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -25,7 +26,7 @@ func EmitConfirmed[E, I any](t Turn[I], effect E) { emit(t, Nobody, effect, fals
 type private interface{ VisibleTo(PlayerID) bool }
 
 func emit[E, I any](t Turn[I], owner PlayerID, value E, predictable bool) {
-	if c := t.context; c.onlyOf == wire.Nobody || (predictable && wire.Seat(owner) == c.onlyOf) {
+	if c := t.context; c.onlyOf == wire.Nobody || (predictable && wire.Seat(owner).Machine() == c.onlyOf) {
 		addEffect(c, wire.Seat(owner), value, predictable)
 	}
 }
@@ -42,7 +43,8 @@ func addEffect[E any](c *turnContext, owner wire.Seat, value E, predictable bool
 	if secret, isPrivate := any(&value).(private); isPrivate { // now, since the method may read what later ticks change
 		e.IsPrivate = true
 		for _, seat := range c.audience {
-			if secret.VisibleTo(PlayerID(seat)) {
+			seesIt := func(guest PlayerID) bool { return wire.Seat(guest).Machine() == seat && secret.VisibleTo(guest) }
+			if secret.VisibleTo(PlayerID(seat)) || slices.ContainsFunc(c.guests, seesIt) { // they share a screen
 				e.To = append(e.To, seat)
 			}
 		}

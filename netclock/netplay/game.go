@@ -1,13 +1,18 @@
 package netplay
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/keeper"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
@@ -19,17 +24,22 @@ type Game[W, I any] struct {
 	options    Options
 	clock      *netclock.Clock
 	read       func() I
-	prediction *prediction[W, I] // with snapshots
+	guests     guests[I]
+	secret     string         // of this player's seat, unless a keeper has one
+	early      seats.Outgoing // the commands from before Start
+	prediction *prediction[W, I]
 	handlers   handlers
 	err        atomic.Pointer[error]
 	hostings   uint64 // as a player
 
 	// The rest lasts from Start to Stop.
-	client    *client[W, I]
-	server    *host[W, I]    // on a dedicated server, which has no client
-	ownHost   *ownHost[W, I] // on a host that plays
-	recording *Recording
-	view      View[W]
+	client      *client[W, I]
+	server      *host[W, I]    // on a dedicated server, which has no client
+	ownHost     *ownHost[W, I] // on a host that plays
+	recording   *Recording
+	view        View[W]
+	presences   presences
+	releaseSeat func() // of a keeper
 }
 
 // New returns a game on a clock of its own, or an ErrType or a netclock.ErrConfig that names the field.
@@ -40,12 +50,10 @@ func New[W, I any](clock *netclock.Clock, rules Rules[W, I], read func() I, opti
 	if err := errors.Join(err, turn.CheckInputSize[I]()); err != nil {
 		return nil, err
 	}
-	g := &Game[W, I]{rules: checked, options: filled, clock: clock, read: read}
+	g := &Game[W, I]{rules: checked, options: filled, clock: clock, read: read, secret: cmp.Or(filled.SeatSecret, rand.Text()), early: seats.NewOutgoing()}
 	g.handlers = handlers{log: clock.Config().Logger, vocabulary: checked.vocabulary}
-	if rules.Mode == Snapshots {
-		if g.prediction, err = newPrediction(clock, checked, &filled, read != nil); err != nil {
-			return nil, err
-		}
+	if g.prediction, err = newPrediction(clock, checked, &filled, read != nil); err != nil {
+		return nil, err
 	}
 	clock.OnSynced(func() { g.withClient((*client[W, I]).synced) })
 	clock.OnDisconnected(func(err error) { g.withClient(func(c *client[W, I]) { c.disconnected(err) }) })
@@ -78,20 +86,27 @@ func (g *Game[W, I]) Start(conn netclock.Conn) error {
 	err := g.start(conn)
 	if err != nil {
 		g.stop()
+		return err
 	}
-	return err
+	g.early = seats.NewOutgoing()
+	return nil
 }
 
 func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
 	if conn.ID() != netclock.HostID {
-		return g.join(conn)
+		return g.joinRemote(conn)
 	}
 	hostConn, ok := conn.(link.HostConn)
 	if !ok {
 		return fmt.Errorf("%w: a host's link must be a FlowReporter and a Transferrer, as package pipelink makes any", netclock.ErrConfig)
 	}
 	if g.read == nil {
+		if err := g.prediction.use(g.rules.Mode == Snapshots); err != nil {
+			return err
+		}
 		g.server = newHost(g.setup(), hostConn, g.prediction)
+		g.server.handlers = &g.handlers
+		g.server.match.Seats.AdoptCommands(g.early)
 		return g.clock.Start(g.server.lane)
 	}
 	hub := link.NewHub(hostConn)
@@ -99,10 +114,10 @@ func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
 	if g.hostings++; config.Seed != 0 { // so that no Start repeats the match of another
 		config.Seed ^= (g.hostings - 1) << 32
 	}
-	if g.ownHost, err = startOwnHost(g.setup(), config, hub); err != nil {
+	if g.ownHost, err = startOwnHost(g.setup(), config, hub, isOffline(conn)); err != nil {
 		return err
 	}
-	return g.join(hub.Player())
+	return g.join(hub.Player(), seats.NewProver(rand.Text(), ""))
 }
 
 // A setup is what a host or a client is handed.
@@ -117,14 +132,34 @@ func (g *Game[W, I]) setup() setup[W, I] {
 	return setup[W, I]{g.rules, &g.options, g.clock, g.fail}
 }
 
-func (g *Game[W, I]) join(conn netclock.Conn) error {
-	g.client = newClient(g.setup(), conn, g.read, g.prediction, &g.handlers)
+func (g *Game[W, I]) joinRemote(conn netclock.Conn) (err error) {
+	secret, place := g.secret, g.rules.Name
+	if g.options.SeatSecret == "" && g.read != nil && (g.options.RememberSeat || keeper.IsAutomatic) {
+		if secret, g.releaseSeat, err = keeper.Take(g.rules.Name); err != nil {
+			g.releaseSeat = nil
+			return fmt.Errorf("netplay: Options.RememberSeat: %w", err)
+		}
+	}
+	if c, ok := conn.(interface{ Destination() string }); ok { // what is before the @ changes with the host's certificate
+		place += "@" + strings.ToLower(strings.TrimSpace(c.Destination()[strings.LastIndex(c.Destination(), "@")+1:]))
+	}
+	return g.join(conn, seats.NewProver(secret, place))
+}
+
+func (g *Game[W, I]) join(conn netclock.Conn, prover seats.Prover) (err error) {
+	if g.client, err = newClient(g.setup(), conn, player[W, I]{g.read, &g.guests, prover, g.early, g.prediction, &g.handlers}); err != nil {
+		return err
+	}
 	return g.clock.Start(g.client.lane)
 }
 
 func (g *Game[W, I]) frame() {
+	if g.ownHost != nil {
+		g.ownHost.noteUpdate()
+	}
 	if g.client != nil {
 		g.client.frame()
+		g.endRecordingOfOtherMode()
 	} else if g.server == nil {
 		g.fail(fmt.Errorf("%w: call the netplay.Game's Start, not its clock's", netclock.ErrConfig))
 	}
@@ -141,7 +176,10 @@ func (g *Game[W, I]) stop() {
 	if g.recording != nil {
 		g.recording.tape.End(nil)
 	}
-	g.client, g.server, g.ownHost, g.recording, g.view = nil, nil, nil, nil, View[W]{}
+	if g.releaseSeat != nil {
+		g.releaseSeat()
+	}
+	g.client, g.server, g.ownHost, g.recording, g.view, g.releaseSeat = nil, nil, nil, nil, View[W]{}, nil
 }
 
 // fail keeps the first error. Any goroutine may call it.
@@ -193,10 +231,20 @@ func (g *Game[W, I]) Clock() *netclock.Clock { return g.clock }
 
 // Loop returns the game's prediction, for its Stats and the overlay. It is nil with Rollback and Lockstep.
 func (g *Game[W, I]) Loop() *predict.Loop {
-	if g.prediction == nil {
+	if g.Mode() != Snapshots {
 		return nil
 	}
 	return g.prediction.loop
+}
+
+// Mode returns that of the rules, until a client has heard of another from its host.
+func (g *Game[W, I]) Mode() Mode { return g.rulesInUse().Mode }
+
+func (g *Game[W, I]) rulesInUse() *checkedRules[W, I] {
+	if g.client != nil {
+		return g.client.rules
+	}
+	return g.rules
 }
 
 func (g *Game[W, I]) stage() *handlers { return &g.handlers }

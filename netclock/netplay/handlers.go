@@ -5,11 +5,13 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock/internal/core/event"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
 // handlers are those that the game has added to a Game or a Replay.
 type handlers struct {
 	onEffect   event.List[match.DueEffect]
+	onSaid     event.List[wire.Record]
 	onMismatch event.List[Mismatch]
 	log        *slog.Logger
 	vocabulary *vocabulary
@@ -23,6 +25,15 @@ func (h *handlers) report(mismatches []match.Mismatch, halted *bool, warning str
 			h.log.Warn(warning, "tick", m.Tick, "field", m.Field)
 		}
 		h.onMismatch.Emit(halted, Mismatch(m))
+	}
+}
+
+// tell gives the game what has been said, and empties the list.
+func (h *handlers) tell(said *[]wire.Record, halted *bool) {
+	records := *said
+	*said = nil
+	for _, record := range records {
+		h.onSaid.Emit(halted, record)
 	}
 }
 

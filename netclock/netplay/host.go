@@ -41,8 +41,9 @@ type host[W, I any] struct {
 	mode     hostMode
 	removes  []func() // of its handlers
 
-	loaded *match.State[W, I] // for the match that is about to start
-	isOver bool
+	handlers *handlers          // a dedicated server's, or nil
+	loaded   *match.State[W, I] // for the match that is about to start
+	isOver   bool
 
 	// The game's goroutine reads these two.
 	dropped         atomic.Int64
@@ -54,17 +55,16 @@ type host[W, I any] struct {
 func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I]) *host[W, I] {
 	h := &host[W, I]{setup: s, readTime: s.clock.Config().Now}
 	table := seats.NewTable(seats.Settings{
-		MaxPlayers: s.options.MaxPlayers, Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
+		MaxPlayers: s.options.MaxPlayers, MaxSpectators: s.options.MaxSpectators,
+		Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
 	})
 	h.match = match.NewHost(match.NewSimulation(s.rules.forParts(s.options), !s.rules.isOneWorld()), table)
-	handlers := link.Handlers{Event: h.takeEvent, Message: h.takeMessage}
+	h.lane = link.NewLane(conn, s.rules.Name, link.Handlers{Event: h.takeEvent, Message: h.takeMessage})
 	if s.rules.Mode == Snapshots {
-		h.lane = link.NewLane(conn, s.rules.Name, handlers)
 		h.sendSnapshots(p)
 	} else {
 		r := newRelayHost(s, h.match)
-		handlers.Datagram = r.takeDatagram
-		h.lane = link.NewLane(conn, s.rules.Name, handlers)
+		h.lane.TakeDatagrams(r.takeDatagram)
 		h.mode, r.lane = r, h.lane
 	}
 	h.removes = append(h.removes, s.clock.OnMatchStarted(h.startMatch), s.clock.OnMatchEnded(h.endMatch), s.clock.OnTick(h.step), s.clock.OnAdvance(h.frame))
@@ -129,6 +129,14 @@ func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
 	}
 }
 
+// evict takes a seat from its connection at once, as if that had dropped.
+func (h *host[W, I]) evict(s *seats.Seat, reason error) {
+	peer := s.Peer
+	h.mode.Drop(s)
+	h.match.Seats.Leave(s, netclock.ErrTimeout, h.readTime())
+	h.lane.Disconnect(peer, reason)
+}
+
 // takeMessage removes a client whose message is at fault.
 func (h *host[W, I]) takeMessage(from netclock.PeerID, kind wire.Kind, r *wire.Reader) {
 	h.do(func(now match.Now) error {
@@ -161,17 +169,23 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 	if err := h.rules.identity.Match(hello.Identity, "on the host", "on the client"); err != nil {
 		return err
 	}
-	if theirs := Mode(hello.Mode); theirs != h.rules.Mode {
-		return fmt.Errorf("%w: the mode is %v on the host, %v on the client", netclock.ErrVersion, h.rules.Mode, theirs)
+	switch {
+	case Mode(hello.Mode) != h.rules.Mode:
+		h.match.Out.Add(peer, wire.Reliable, append(wire.Begin(wire.OtherMode), byte(h.rules.Mode)))
+		return nil
+	case hello.Proof.HostRun != h.lane.HostRun(): // it says hello again once it has heard of this run
+		return nil
+	case !hello.IsProved(peer):
+		return fmt.Errorf("%w: its seat's proof is for another connection", netclock.ErrRefused)
 	}
 	if hello.HostRun != h.lane.HostRun() {
 		hello.Heard, hello.LastTurn = wire.Moment{}, wire.Moment{}
 	}
-	id, joinsAt := wire.Seat(peer), h.match.Sim.Moment()
+	claim := seats.Claim{Hello: &hello, Peer: peer, ID: wire.Seat(peer), JoinsAt: h.match.Sim.Moment()}
 	if peer == link.OwnPeer {
-		id, joinsAt = ownSeat, wire.Moment{}
+		claim.ID, claim.JoinsAt = ownSeat, wire.Moment{}
 	}
-	s, err := h.match.Seats.Greet(peer, id, &hello, joinsAt, now.Time)
+	s, err := h.match.Seats.Greet(claim, now.Time, func(s *seats.Seat) { h.evict(s, seats.ErrReplaced) })
 	if err != nil {
 		return err
 	}
@@ -222,6 +236,7 @@ func (h *host[W, I]) frame() {
 	h.do(func(now match.Now) error {
 		err := h.mode.Frame(now)
 		h.match.Tidy(now)
+		cmp.Or(h.handlers, &handlers{}).tell(&h.match.Seats.Said, &h.isOver)
 		if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
 			warnOfDroppedEffects(h.clock.Config().Logger)
 		}

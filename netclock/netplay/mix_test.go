@@ -2,6 +2,7 @@ package netplay_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -33,9 +34,12 @@ type mix struct {
 
 type guest struct {
 	*tallyPeer
-	keys    clicker
-	ordered []int
-	heard   *[]int
+	keys       *clicker
+	secondKeys clicker
+	second     *netplay.Guest
+	was        netplay.PlayerID // before a restart
+	ordered    []int
+	heard      *[]int
 	// hearsAfter is how many numbers had run once it had surely joined, or -1 until then.
 	hearsAfter int
 	left       bool
@@ -62,7 +66,7 @@ func mixRules(mode netplay.Mode, worlds netplay.Worlds) tallyRules {
 
 func (x *mix) join() {
 	links := []string{"lan", "broadband", "wifi", "mobile", "far", "awful"}
-	g := &guest{hearsAfter: -1}
+	g := &guest{keys: &clicker{}, hearsAfter: -1}
 	input := g.keys.read
 	if x.random.IntN(5) == 0 {
 		input = nil
@@ -123,7 +127,14 @@ func (x *mix) act() {
 		g.FrameTime = pick(x, time.Second/144, time.Second/30, time.Second/5, 1500*ms)
 	case action == 6:
 		x.control(pause)
-	case action <= 9:
+	case action == 7 && g.Path != nil && g != x.guests[1] && len(x.guests) < 10:
+		x.restart(g)
+	case action == 8 && len(g.View.Ours) > 0:
+		x.changeGuests(g)
+	case action == 9 && g.Path != nil && g != x.guests[1] && g.View.Me != netplay.Nobody && x.random.IntN(3) == 0:
+		g.left, g.MayFail = true, true
+		must(x.t, x.match.Host.Game.Remove(g.View.Me))
+	case action <= 9 || action == 30:
 		x.control(netclock.HostControls.Resume)
 	case action == 10:
 		scale := pick(x, 0.5, 1, 2)
@@ -143,9 +154,29 @@ func (x *mix) act() {
 	}
 }
 
+func (x *mix) restart(g *guest) {
+	g.left = true
+	again := &guest{tallyPeer: x.match.Restart(g.tallyPeer), keys: g.keys, hearsAfter: -1, was: cmp.Or(g.View.Me, g.was)}
+	x.add(again)
+}
+
+func (x *mix) changeGuests(g *guest) {
+	if g.second != nil {
+		g.second.Leave()
+		g.second = nil
+		return
+	}
+	var err error
+	g.second, err = g.Game.AddPlayer("second", g.secondKeys.read)
+	must(x.t, err)
+}
+
 func (x *mix) press(g *guest) {
 	x.last++
-	g.keys.Press = x.last
+	if g.keys.Press = x.last; g.second != nil {
+		x.last++
+		g.secondKeys.Press = x.last
+	}
 }
 
 // calm lets every link return, and every command run.
@@ -185,6 +216,9 @@ func (x *mix) check(w tally) {
 			continue
 		}
 		who := fmt.Sprint("guest ", i)
+		if g.was != netplay.Nobody && g.View.Me != g.was {
+			x.t.Errorf("%s was player %d, and has come back as %d", who, g.was, g.View.Me)
+		}
 		wantNumbers(x.t, who+", its commands", only(w.Ran, g.ordered), g.ordered)
 		owed := w.Ran[g.hearsAfter:]
 		wantNumbers(x.t, who+", what it heard", only(owed, *g.heard), owed)
@@ -200,7 +234,7 @@ func TestInAnyMixAllAgreeAndEverythingHappensOnceAndTheReplayEndsTheSame(t *test
 			x := &mix{random: rand.New(rand.NewPCG(seed, 2)), confirmed: map[[2]int]string{}}
 			s := tallySetup{Seed: seed, Options: netplay.Options{Bots: 1 + x.random.IntN(2), InputDelay: x.random.IntN(3)}}
 			s.Config.TickRate = pick(x, 20, 30, 60)
-			host, mode := &guest{}, modes[seed%3]
+			host, mode := &guest{keys: &clicker{}}, modes[seed%3]
 			x.worlds = netplay.OneWorld + netplay.Worlds(seed/6%2)
 			if seed%2 == 1 {
 				s.HostInput = host.keys.read

@@ -28,12 +28,21 @@ var (
 	ErrDamaged = replay.ErrDamaged
 )
 
-const maxInputDelay = 30
+const maxInputDelay, leastSecret = 30, 16
+
+// NoSpectators is for Options.MaxSpectators.
+const NoSpectators = -1
 
 // Options are the settings of a Game. nil, and a zero field, mean the default.
 type Options struct {
 	// PlayerName is this player's Player.Name: at most 64 bytes of UTF-8.
 	PlayerName string
+	// RememberSeat keeps this player's secret in the user's cache folder, so that after a crash the next process gets their seat back.
+	// Two windows stay two players. In a browser it is always so, for each tab.
+	RememberSeat bool
+	// SeatSecret is for a game that keeps the secret by itself: at least 16 bytes that nobody can guess, as from crypto/rand.Text.
+	// Default: a new one for each Game.
+	SeatSecret string
 	// InputDelay makes an input count this many ticks after it is read, so that less must be predicted. Up to 30.
 	// With Rollback and Lockstep the host's holds for all, and is raised to suit the slowest link.
 	InputDelay int
@@ -54,6 +63,8 @@ type Options struct {
 	// MaxPlayers is the most players, bots included. Spectators do not count. Up to 4096, the default;
 	// with Rollback and Lockstep, 64.
 	MaxPlayers int
+	// MaxSpectators is the most that watch. Default: no limit. [NoSpectators] forbids them.
+	MaxSpectators int
 	// Bots is how many players the host plays, by Rules.Bot. They give up their places to people.
 	Bots int
 	// KeepPlace is how long a player whose link has dropped is Away, before they have Left. 1 ms to 24 h, default 1 min.
@@ -76,10 +87,14 @@ func (o *Options) filled(mode Mode) (f Options, err error) {
 		setting.Fill("PredictionLimit", &f.PredictionLimit, 0, 0, 240),
 		setting.Fill("MaxStateSize", &f.MaxStateSize, 1<<20, 1<<10, 32<<20),
 		setting.Fill("MaxPlayers", &f.MaxPlayers, turn.MaxPlayers, 1, turn.MaxPlayers),
+		setting.Fill("MaxSpectators", &f.MaxSpectators, 0, NoSpectators, 1_000_000),
 		setting.Fill("Bots", &f.Bots, 0, 0, turn.MaxPlayers),
 		setting.Fill("KeepPlace", &f.KeepPlace, time.Minute, time.Millisecond, 24*time.Hour),
 		setting.Fill("SnapshotRate", &f.SnapshotRate, 60, 1, 1000),
 	)
+	if f.SeatSecret != "" && (len(f.SeatSecret) < leastSecret || f.RememberSeat) {
+		err = errors.Join(err, fmt.Errorf("%w: SeatSecret needs at least %d bytes, and no RememberSeat", netclock.ErrConfig, leastSecret))
+	}
 	return f, err
 }
 

@@ -14,17 +14,18 @@ const maxPosted = 256
 
 // An ownHost runs the match of a host that plays, on a clock and a goroutine of its own.
 type ownHost[W, I any] struct {
-	host    *host[W, I]
-	posted  chan func(*host[W, I])
-	cancel  context.CancelFunc
-	running sync.WaitGroup
+	host     *host[W, I]
+	posted   chan func(*host[W, I])
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+	patience patience
 
 	// The game's goroutine alone: the last whole state that it has asked for.
 	decodedFrom *match.Image
 	decoded     *match.State[W, I]
 }
 
-func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub) (_ *ownHost[W, I], err error) {
+func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub, isAlone bool) (_ *ownHost[W, I], err error) {
 	if s.clock, err = netclock.New(config); err != nil {
 		return nil, err
 	}
@@ -42,7 +43,11 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 			hub.Disconnect(m.From, err)
 		}
 	})
+	o.noteUpdate()
 	s.clock.OnAdvance(func() {
+		if isAlone { // first, so that a pause which the game orders as it returns holds
+			o.patience.follow(s.clock)
+		}
 		for range len(o.posted) {
 			o.host.run(<-o.posted)
 		}
@@ -59,6 +64,8 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 	})
 	return o, nil
 }
+
+func (o *ownHost[W, I]) noteUpdate() { o.patience.updatedAt.Store(new(o.host.readTime())) }
 
 func (o *ownHost[W, I]) post(call func(*host[W, I])) error {
 	select {

@@ -13,24 +13,17 @@ import (
 
 // A prediction is package predict on one clock, as snapshots use it. It serves every Start.
 type prediction[W, I any] struct {
-	clock     *netclock.Clock
-	loop      *predict.Loop
-	inputs    *predict.Inputs[turn.Input[I]]
-	timelines statesync.Timelines[W, I]
-	follower  *stateFollower[W, I] // from a client's Start to its Stop
-	seesPast  bool
+	clock           *netclock.Clock
+	loop            *predict.Loop
+	inputs          *predict.Inputs[turn.Input[I]]
+	timelines       statesync.Timelines[W, I]
+	follower        *stateFollower[W, I] // from a client's Start to its Stop
+	plays, seesPast bool
 }
 
 func newPrediction[W, I any](clock *netclock.Clock, rules *checkedRules[W, I], options *Options, plays bool) (p *prediction[W, I], err error) {
-	p = &prediction[W, I]{clock: clock, seesPast: !rules.isOneWorld()}
+	p = &prediction[W, I]{clock: clock, plays: plays, seesPast: !rules.inMode(Snapshots).isOneWorld()}
 	if p.loop, err = predict.New(clock, &predict.Options{InputDelay: options.InputDelay}); err != nil {
-		return nil, err
-	}
-	var read func(consume bool) turn.Input[I]
-	if plays {
-		read = p.read
-	}
-	if p.inputs, err = predict.NewInputs(p.loop, read); err != nil {
 		return nil, err
 	}
 	p.timelines = statesync.Timelines[W, I]{
@@ -40,7 +33,20 @@ func newPrediction[W, I any](clock *netclock.Clock, rules *checkedRules[W, I], o
 	}
 	p.loop.OnStep(p.step)
 	p.loop.OnRestart(p.restart)
-	return p, nil
+	return p, p.use(rules.Mode == Snapshots)
+}
+
+// use lets it idle in the other modes. It is there in those too, since a client may have to follow its host into snapshots.
+func (p *prediction[W, I]) use(isInUse bool) (err error) {
+	if p.loop.SetIdle(!isInUse); !isInUse || p.inputs != nil {
+		return nil
+	}
+	var read func(consume bool) turn.Input[I]
+	if p.plays {
+		read = p.read
+	}
+	p.inputs, err = predict.NewInputs(p.loop, read)
+	return err
 }
 
 func newSnapshots[W any](loop *predict.Loop, blend func(W, W, float64) W) *predict.Snapshots[statesync.Shot[W]] {

@@ -11,7 +11,10 @@ import (
 )
 
 // A Recording is a replay that is being written. Any goroutine may use it.
-type Recording struct{ tape *spool.Spool }
+type Recording struct {
+	tape *spool.Spool
+	mode Mode
+}
 
 // Err returns why the recording has ended early, such as a full or slow disk, or nil. The log is told too.
 // The match goes on, and the file plays up to there.
@@ -49,15 +52,21 @@ func (g *Game[W, I]) Record(file io.Writer) (*Recording, error) {
 			return err
 		})
 	}, func(err error) { log.Error("netplay: the recording has ended", "error", err) })
-	recorder := replay.NewRecorder(tape, g.rules.header(), g.rules.forParts(&g.options), g.recordingSeat())
+	recorder := replay.NewRecorder(tape, g.rulesInUse().header(), g.rulesInUse().forParts(&g.options), g.recordingSeat())
 	if !isHost {
 		follower.Recorder = recorder
 	} else if err := g.onHost(func(h *host[W, I]) { h.match.Sim.Recorder = recorder }); err != nil {
 		tape.End(nil)
 		return nil, err
 	}
-	g.recording = &Recording{tape}
+	g.recording = &Recording{tape, g.Mode()}
 	return g.recording, nil
+}
+
+func (g *Game[W, I]) endRecordingOfOtherMode() {
+	if g.recording != nil && g.recording.mode != g.Mode() && g.recording.isOn() {
+		g.recording.tape.End(fmt.Errorf("%w: the host's mode is %v; call Record once the view is Ready", netclock.ErrVersion, g.Mode()))
+	}
 }
 
 // recordingSeat returns a function for whichever goroutine records.

@@ -147,12 +147,14 @@ func TestASettingThatCannotWorkInTheModeIsRefused(t *testing.T) {
 	}
 }
 
-func TestAnotherModeIsRefusedNamingBoth(t *testing.T) {
+func TestAHostsModeThatTheRulesCannotHaveIsRefused(t *testing.T) {
 	play(t, brawlIn(netplay.Lockstep), setup{}, func(t *testing.T, m *match) {
-		p := m.JoinWith(named(t, "lan"), idle, brawl(), netplay.Options{})
+		r := brawl()
+		r.Hide = func(*world, netplay.PlayerID) {}
+		p := m.JoinWith(named(t, "lan"), idle, r, netplay.Options{})
 		p.MayFail = true
 		m.Play(time.Second)
-		wantError(t, p.Game.Err(), netclock.ErrVersion, "lockstep on the host", "snapshots on the client")
+		wantError(t, p.Game.Err(), netclock.ErrVersion, "lockstep", "Rules.Hide")
 	})
 }
 

@@ -29,7 +29,7 @@ type Rules[W, I any] struct {
 	// Step moves the world on by one tick.
 	Step func(w *W, t Turn[I])
 
-	// Mode is how the peers keep their worlds the same. A peer with another is refused. Default: Snapshots.
+	// Mode is how the peers keep their worlds the same. A client follows its host's. Default: Snapshots.
 	Mode Mode
 	// Start returns the world that each match begins with. It runs on the host alone, which plays on a copy. Default: the zero W.
 	Start func() W
@@ -81,6 +81,12 @@ func (r *Rules[W, I]) check(options *Options) (*checkedRules[W, I], Options, err
 		Input: seats.Type{Name: plan.Name(reflect.TypeFor[I]()), Fingerprint: input},
 	}
 	return checked, filled, errors.Join(optionsErr, worldErr, inputErr, r.checkSettings(filled), checked.checkPicture())
+}
+
+func (r *checkedRules[W, I]) inMode(mode Mode) *checkedRules[W, I] {
+	changed := *r
+	changed.Mode = mode
+	return &changed
 }
 
 func (r *checkedRules[W, I]) header() replay.Header {

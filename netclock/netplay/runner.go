@@ -1,8 +1,10 @@
 package netplay
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -13,7 +15,7 @@ import (
 
 // forParts returns the rules as the parts call them, for one goroutine.
 func (r *checkedRules[W, I]) forParts(options *Options) *match.Rules[W, I] {
-	run := &runner[W, I]{gameStep: r.Step}
+	run := &runner[W, I]{gameStep: r.Step, isLegal: r.Legal}
 	run.random = rand.New(&run.source)
 	run.context = turnContext{made: map[PlayerID]uint32{}, seen: map[int64]any{}, vocabulary: r.vocabulary}
 	rules := &match.Rules[W, I]{
@@ -46,6 +48,7 @@ func constantsOf(clock *netclock.Clock, id netclock.MatchID) match.Constants {
 // A runner calls a game's Step with the public types.
 type runner[W, I any] struct {
 	gameStep func(*W, Turn[I])
+	isLegal  turn.Judge[I]
 	source   rand.ChaCha8
 	random   *rand.Rand
 	players  []Player[I]
@@ -61,6 +64,7 @@ type turnContext struct {
 	// seen has what Seen has made in this tick, by its age. Each is a *W.
 	seen       map[int64]any
 	audience   []wire.Seat
+	guests     []PlayerID
 	onlyOf     wire.Seat
 	vocabulary *vocabulary
 	result     match.Result
@@ -79,17 +83,32 @@ func (r *runner[W, I]) step(w *W, t *turn.Turn[I], s *match.Setting[W]) (match.R
 	clear(c.seen)
 	c.constants, c.past, c.audience, c.onlyOf = &s.Constants, s.Past, s.Audience, s.OnlyOf
 	c.result, c.err = match.Result{}, nil
-	r.players = r.players[:0]
-	for i := range t.Players {
-		p := &t.Players[i]
-		r.players = append(r.players, Player[I]{PlayerID(p.ID), p.Name, p.Value, p.Missing, p.Away, p.Bot, p.LateBy, p.ViewAge})
-	}
+	r.seat(t.Players)
 	r.gameStep(w, Turn[I]{
 		Tick: t.Tick, Delta: s.Rate.TickLength(), Physics: s.Physics, Rand: r.random,
 		Players: r.players, Joined: playerIDs(t.Joined), Returned: playerIDs(t.Returned), Left: playerIDs(t.Left),
 		commands: t.Commands, context: c,
 	})
 	return c.result, c.err
+}
+
+// seat makes a Player of each seat, and of each of its guests.
+func (r *runner[W, I]) seat(seats []turn.Player[I]) {
+	r.players, r.context.guests = r.players[:0], r.context.guests[:0]
+	for i := range seats {
+		s := &seats[i]
+		p := Player[I]{ID: PlayerID(s.ID), Name: s.Name, Machine: PlayerID(s.ID), Away: s.Away, Bot: s.Bot, lateBy: s.LateBy, viewAge: s.ViewAge}
+		p.Input, p.Missing = r.isLegal.Part(&s.Action, 0)
+		r.players = append(r.players, p)
+		for slot, name := range s.Party.All() {
+			p.ID, p.Name = PlayerID(s.ID.Guest(slot)), name
+			p.Input, p.Missing = r.isLegal.Part(&s.Action, slot)
+			r.players, r.context.guests = append(r.players, p), append(r.context.guests, p.ID)
+		}
+	}
+	if len(r.context.guests) > 0 {
+		slices.SortFunc(r.players, func(a, b Player[I]) int { return cmp.Compare(a.ID, b.ID) })
+	}
 }
 
 func playerIDs(seats []wire.Seat) (ids []PlayerID) {

@@ -13,7 +13,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// A PlayerID names a player for as long as the host runs. A client's is its netclock.PeerID, and that of a host that plays is 1.
+// A PlayerID names a player for as long as the host runs. A client's is the netclock.PeerID that it first came with, and that of a host that plays is 1.
 type PlayerID uint32
 
 // Nobody is no player: the owner of what the world does by itself.
@@ -21,9 +21,11 @@ const Nobody PlayerID = 0
 
 // A Player is one who takes part in a tick.
 type Player[I any] struct {
-	ID    PlayerID
-	Name  string
-	Input I
+	ID   PlayerID
+	Name string
+	// Machine is the first player at the same machine, who sends its commands: their own ID, unless they came by [Game.AddPlayer].
+	Machine PlayerID
+	Input   I
 	// Missing says that the host had no input in time. Input is then what repeats of the last, for 500 ms, and then the zero I.
 	Missing bool
 	// Away says that the player's link has dropped. They return, or leave after Options.KeepPlace.

@@ -15,6 +15,10 @@ type View[W any] struct {
 	Lost error
 	// Me is this player or spectator, or Nobody until the host has answered.
 	Me PlayerID
+	// Ours are the players at this machine who have places: Me, and those of [Game.AddPlayer].
+	Ours []PlayerID
+	// Here is every player and spectator, in the order of their IDs, also in a lobby. A replay has none.
+	Here []Presence
 	// Waiting is the player whose inputs the picture is being held for, with Rollback and Lockstep:
 	// Me if it is this end's own link, and Nobody while the picture moves.
 	Waiting PlayerID
@@ -27,15 +31,17 @@ type View[W any] struct {
 
 // View returns what to draw at the two positions of an ebitenhook.Frame. Call it once in each Draw, or let ebitenhook.Play do it.
 func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
+	here := g.present()
 	if g.server != nil {
 		world, tick := g.Confirmed()
-		return View[W]{Ready: tick > 0, Progress: 1, World: world, Predicted: world, Interpolated: world}
+		return View[W]{Ready: tick > 0, Progress: 1, Here: here.all, World: world, Predicted: world, Interpolated: world}
 	}
 	c, v := g.client, &g.view
 	if c == nil {
 		return View[W]{}
 	}
 	v.Me, v.Lost, v.Waiting = PlayerID(c.match.Me), c.lost, PlayerID(c.follower.waiting())
+	v.Ours, v.Here = here.ours, here.all
 	c.draw(v, predicted, interpolated, false) // between two matches, the last picture stays
 	progress, isLoading := c.lane.Loading()
 	if v.Progress = progress; v.Ready && !isLoading {

@@ -102,7 +102,7 @@ func TestAClosedHostTellsItsClientsAndTurnsNewOnesAway(t *testing.T) {
 		client := connect(t, dial, nil)
 		linktest.Next(t, client, netclock.PeerJoined)
 		linktest.Must(t, host.CloseWithReason("bedtime"))
-		if err := linktest.Next(t, client, netclock.PeerLeft).Err; err.Error() != "connection closed: bedtime" {
+		if err := linktest.Next(t, client, netclock.PeerLeft).Err; err.Error() != "the host has left: bedtime" {
 			t.Errorf("the host left with %q", err)
 		}
 		wantLeft(t, connect(t, dial, nil), netclock.ErrClosed)

@@ -36,6 +36,7 @@ type Loop struct {
 	view      view
 	tally     tally
 	rate      netclock.Rate // as of the last restart
+	isIdle    bool
 }
 
 // inputHooks is what the loop needs of Inputs, whatever their type.
@@ -98,6 +99,16 @@ func (l *Loop) SetInputDelay(ticks int) error {
 	return err
 }
 
+// SetIdle stops the loop, or lets it begin again. While it is idle, it runs no step, and reads and sends no input.
+func (l *Loop) SetIdle(isIdle bool) {
+	if l.isIdle != isIdle {
+		l.isIdle = isIdle
+		if l.clock.InMatch() {
+			l.restart(false)
+		}
+	}
+}
+
 // SetView says what the player sees of the interpolated timeline, for [Input.View]. ebitenhook calls
 // it for you. A game that never does is taken to draw the Timing of each frame.
 func (l *Loop) SetView(drawn netclock.Position) { l.view = view{drawn, true} }
@@ -148,7 +159,7 @@ func (l *Loop) Restore(tick netclock.Tick) bool {
 }
 
 // predicting is false once a handler has called Stop, or has made the clock a host.
-func (l *Loop) predicting() bool { return l.clock.InMatch() && !l.clock.IsHost() }
+func (l *Loop) predicting() bool { return l.clock.InMatch() && !l.clock.IsHost() && !l.isIdle }
 
 func (l *Loop) startMatch(start netclock.MatchStart) {
 	if l.timelines.ending {
@@ -225,6 +236,9 @@ func (l *Loop) hostTick(s netclock.Step) {
 }
 
 func (l *Loop) frame() {
+	if l.isIdle {
+		return
+	}
 	if l.predicting() {
 		l.predict()
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // MaxInputSize is the most bytes that one input may encode to.
-const MaxInputSize = 64
+const MaxInputSize = 126
 
 // docs/protocol.md has the layouts.
 const (

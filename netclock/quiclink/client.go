@@ -12,6 +12,7 @@ import (
 type Client struct {
 	conn
 	client *quicnet.Client
+	addr   string
 }
 
 // Dial connects to "host:port" or a join string, and returns once the host has
@@ -37,5 +38,8 @@ func Connect(addr string, options *Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("quiclink: %w", err)
 	}
-	return &Client{client, client}, nil
+	return &Client{client, client, addr}, nil
 }
+
+// Destination returns the address or join string that it connects to. netplay keeps a player's seat for each apart.
+func (c *Client) Destination() string { return c.addr }

@@ -164,7 +164,7 @@ func TestAClientSeesWhyItsHostClosed(t *testing.T) {
 	inWorld(t, quiclink.Options{}, func(w *world) {
 		p := w.play(quiclink.Options{})
 		linktest.Must(w, w.host.CloseWithReason("back at\nnoon"))
-		if linktest.Play(time.Second, nil, p.Clock); len(p.errors) != 1 || p.errors[0].Error() != "connection closed: back at noon" {
+		if linktest.Play(time.Second, nil, p.Clock); len(p.errors) != 1 || p.errors[0].Error() != "the host has left: back at noon" {
 			w.Error(p.errors)
 		}
 	})

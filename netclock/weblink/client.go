@@ -15,15 +15,16 @@ type client struct {
 	conn
 	transport atomic.Pointer[Transport]
 	close     func() error
+	join      string
 }
 
 // newClient joins in the background, by the routes that plan gives for each attempt. Close calls release last.
-func newClient(plan func(context.Context) (routes, error), release func(), options Options) (*client, error) {
+func newClient(join string, plan func(context.Context) (routes, error), release func(), options Options) (*client, error) {
 	joining := peers.ClientOptions{JoinData: options.JoinData, Reconnect: options.Reconnect}
 	if err := joining.Validate(); err != nil {
 		return nil, err
 	}
-	c := &client{}
+	c := &client{join: join}
 	c.conn = peers.Connect(func(ctx context.Context) (peers.Session, error) {
 		ways, err := plan(ctx)
 		if err != nil {
@@ -41,6 +42,9 @@ func newClient(plan func(context.Context) (routes, error), release func(), optio
 	})
 	return c, nil
 }
+
+// Destination is for netplay, as that of a quiclink.Client.
+func (c *client) Destination() string { return c.join }
 
 // Close implements netclock.Conn.
 func (c *client) Close() error { return c.close() }

@@ -37,7 +37,7 @@ func connect(join string, options Options) (netclock.Conn, error) {
 			return nil, err
 		}
 	}
-	c, err := newClient(func(ctx context.Context) (routes, error) {
+	c, err := newClient(join, func(ctx context.Context) (routes, error) {
 		current, err := lookUp(ctx, join)
 		if err != nil {
 			return routes{}, peers.Unreachable(fmt.Errorf("cannot fetch the join string from %.200s: %w", join, err))

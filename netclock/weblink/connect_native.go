@@ -31,7 +31,7 @@ func connect(join string, options Options) (conn netclock.Conn, err error) {
 	case target.WebSocket == "":
 		conn, err = quiclink.Connect(join, &quiclink.Options{JoinData: options.JoinData, Reconnect: options.Reconnect, Timeout: options.Timeout})
 	default:
-		conn, err = connectWithSocket(target, options)
+		conn, err = connectWithSocket(join, target, options)
 	}
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func connect(join string, options Options) (conn netclock.Conn, err error) {
 	return conn, nil
 }
 
-func connectWithSocket(target address.Address, options Options) (*client, error) {
+func connectWithSocket(join string, target address.Address, options Options) (*client, error) {
 	if err := checkExposure(target.WebSocket, options.Insecure); err != nil {
 		return nil, err
 	}
@@ -54,5 +54,5 @@ func connectWithSocket(target address.Address, options Options) (*client, error)
 	if target.Host != "" {
 		ways.udp = dialer.Dial
 	}
-	return newClient(func(context.Context) (routes, error) { return ways, nil }, dialer.Close, options)
+	return newClient(join, func(context.Context) (routes, error) { return ways, nil }, dialer.Close, options)
 }

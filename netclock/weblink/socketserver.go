@@ -5,9 +5,7 @@ package weblink
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
 	"time"
 
 	"github.com/coder/websocket"
@@ -83,19 +81,5 @@ func (s *socketServer) serve(w http.ResponseWriter, r *http.Request, host *peers
 	if err != nil { // Accept has answered
 		return
 	}
-	pipes.Serve(host, pipes.Pipes{Reliable: newSocketPipe(reading, socket), Addr: remoteAddr(r)}, s.timeout)
+	pipes.Serve(host, pipes.Pipes{Reliable: newSocketPipe(reading, socket), Addr: clientAddr(r, host.IsProxy)}, s.timeout)
 }
-
-func remoteAddr(r *http.Request) net.Addr {
-	from, err := netip.ParseAddrPort(r.RemoteAddr)
-	if err != nil {
-		return socketAddr(r.RemoteAddr)
-	}
-	return net.TCPAddrFromAddrPort(from)
-}
-
-// A socketAddr is an end of a WebSocket that has no IP address and port.
-type socketAddr string
-
-func (socketAddr) Network() string  { return "websocket" }
-func (a socketAddr) String() string { return string(a) }

@@ -95,7 +95,7 @@ func TestInChromium(t *testing.T) {
 	guarded := allowed
 	guarded.Link.Admit = func(r netclock.JoinRequest) error { return errors.New("not with " + string(r.Data)) }
 	b.join("refused", echo(t, guarded, time.Now, "").JoinString(), "guess", "refused by the host: not with guess")
-	b.join("closed", echo(t, allowed, time.Now, "closing time").JoinString(), "", "connection closed: closing time")
+	b.join("closed", echo(t, allowed, time.Now, "closing time").JoinString(), "", "the host has left: closing time")
 
 	var weeksAgo atomic.Int64
 	weeksAgo.Store(5)
@@ -132,7 +132,7 @@ func testFallback(t *testing.T, b *browser) {
 	otherKey := strings.Replace(foreign.firstChoice(), foreign.Addr().String(), host.Addr().String(), 1)
 	b.join("with another host's key", otherKey+","+url, "", "has another key")
 	_, closingURL := echoWithSocket(t, allowed, "closing time")
-	b.join("closed", closingURL, "", "connection closed: closing time")
+	b.join("closed", closingURL, "", "the host has left: closing time")
 
 	blocked, start := allowed, time.Now()
 	blocked.PublicAddr = silentUDP(t)

@@ -13,9 +13,6 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-// WrongPassword is the reason that a host gives, also for no password.
-const WrongPassword = "wrong password"
-
 // Hosting holds the flags of a command that can host a match.
 type Hosting struct {
 	Bots, Rate int

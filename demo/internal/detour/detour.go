@@ -40,6 +40,14 @@ type conn struct {
 	messages chan []byte // that have come down the path
 }
 
+// Destination is the inner link's, if it has one.
+func (c *conn) Destination() string {
+	if inner, ok := c.Conn.(interface{ Destination() string }); ok {
+		return inner.Destination()
+	}
+	return ""
+}
+
 // Wrap returns a Conn that closes inner when it is closed.
 func Wrap(inner netclock.Conn, path *netsim.Path) netclock.Conn {
 	c := &conn{Conn: inner, messages: make(chan []byte, mostWaiting)}

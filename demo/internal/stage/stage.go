@@ -112,7 +112,7 @@ func NewDisplay(t *testing.T) Display {
 	t.Helper()
 	Need(t, "xdotool")
 	server := Run(t, nil, Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x720x24")
-	return Display{t, []string{"DISPLAY=:" + server.Expect(`^(\d+)$`)[0]}}
+	return Display{t, []string{"DISPLAY=:" + server.Expect(`^(\d+)$`)[0], "XDG_CACHE_HOME=" + t.TempDir()}}
 }
 
 // Run starts a program on the display.

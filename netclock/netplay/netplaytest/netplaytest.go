@@ -3,6 +3,8 @@
 package netplaytest
 
 import (
+	"crypto/rand"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -32,12 +34,15 @@ type Setup[I any] struct {
 type Match[W, I any] struct {
 	Host    *Peer[W, I]
 	Clients []*Peer[W, I]
+	// BeforeStart, if set, is given each later client's game, to make a command or add a player.
+	BeforeStart func(*netplay.Game[W, I])
 
 	t       *testing.T
 	rules   netplay.Rules[W, I]
 	setup   Setup[I]
 	network *quicsim.Host
 	plan    plan.Plan[W]
+	killed  []*Peer[W, I]
 }
 
 // Run starts a host, calls test, and closes everything. A game's own fault, such as one that Options.Check finds, fails the test.
@@ -74,7 +79,7 @@ func (m *Match[W, I]) close() {
 	for _, p := range m.peers() {
 		p.Game.Clock().Stop()
 	}
-	for _, p := range m.peers() {
+	for _, p := range append(m.peers(), m.killed...) {
 		p.leaving.Wait() // A second Close would wait on a lock, and virtual time would stand still.
 	}
 	_ = m.network.Close() // what a cut link has not delivered is of no interest
@@ -92,12 +97,45 @@ func (m *Match[W, I]) Join(link string, input func() I) *Peer[W, I] {
 // JoinWith is Join for any link, and for a client that differs from the host.
 func (m *Match[W, I]) JoinWith(link netsim.Profile, input func() I, rules netplay.Rules[W, I], options netplay.Options) *Peer[W, I] {
 	m.t.Helper()
-	path := netsim.NewPath(link, m.setup.Seed<<16+uint64(len(m.Clients)))
+	if options.SeatSecret == "" && !options.RememberSeat {
+		options.SeatSecret = rand.Text()
+	}
+	p := m.connect(link, input, rules, options)
+	m.Clients = append(m.Clients, p)
+	return p
+}
+
+// Restart kills a client with no goodbye, and starts it again at once with its seat's secret and no more. The result takes its place in Clients.
+func (m *Match[W, I]) Restart(client *Peer[W, I]) *Peer[W, I] {
+	m.t.Helper()
+	client.Path.Cut(24 * time.Hour)
+	client.Leave()
+	p := client.startAgain()
+	m.Clients[slices.Index(m.Clients, client)], m.killed = p, append(m.killed, client)
+	return p
+}
+
+// Sleep has the machine of a client or of the host stand still from now on for a time, as a laptop does that is shut. Play goes on for the others.
+func (m *Match[W, I]) Sleep(p *Peer[W, I], d time.Duration) {
+	m.t.Helper()
+	p.due = time.Now().Add(d)
+	for _, client := range m.Clients {
+		if p == client || p == m.Host {
+			client.Path.Cut(d)
+		}
+	}
+	if p == m.Host && !p.isServer { // its match has a goroutine of its own
+		must(m.t, p.Game.Control(func(netclock.HostControls) { time.Sleep(d) }))
+	}
+}
+
+func (m *Match[W, I]) connect(link netsim.Profile, input func() I, rules netplay.Rules[W, I], options netplay.Options) *Peer[W, I] {
+	m.t.Helper()
+	path := netsim.NewPath(link, m.setup.Seed<<16+uint64(len(m.Clients)+len(m.killed)))
 	conn, err := m.network.Connect(path, &quiclink.Options{Reconnect: 5 * time.Minute})
 	must(m.t, err)
 	p := m.newPeer(rules, input, &options, conn)
-	p.Path = path
-	m.Clients = append(m.Clients, p)
+	p.Path, p.startAgain = path, func() *Peer[W, I] { return m.connect(link, input, rules, options) }
 	return p
 }
 

@@ -27,9 +27,10 @@ type Peer[W, I any] struct {
 	// MayFail keeps Game.Err from failing the test.
 	MayFail bool
 
-	isServer bool
-	due      time.Time
-	leaving  sync.WaitGroup
+	isServer   bool
+	due        time.Time
+	leaving    sync.WaitGroup
+	startAgain func() *Peer[W, I]
 }
 
 func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options *netplay.Options, conn netclock.Conn) *Peer[W, I] {
@@ -45,6 +46,9 @@ func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options
 	must(m.t, err)
 	game, err := netplay.New(clock, rules, input, options)
 	must(m.t, err)
+	if m.BeforeStart != nil {
+		m.BeforeStart(game)
+	}
 	must(m.t, game.Start(conn))
 	const phaseStep = 6181 * time.Microsecond // spreads the peers' frames
 	frameTime := time.Second / 60

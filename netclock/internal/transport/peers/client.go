@@ -111,9 +111,21 @@ func (c *Client) rejoin(open context.Context, err error) (p *peer, _ error) {
 		p, err = c.join(ctx)
 	}
 	if err != nil && open.Err() == nil {
-		c.inbox.left(netclock.HostID, fmt.Errorf("%w: %w", netclock.ErrGaveUp, err), true)
+		c.inbox.left(netclock.HostID, gaveUpError{err}, true)
 	}
 	return p, err
+}
+
+// A gaveUpError is an ErrGaveUp, but says so only if trying again could have helped.
+type gaveUpError struct{ cause error }
+
+func (e gaveUpError) Unwrap() []error { return []error{netclock.ErrGaveUp, e.cause} }
+
+func (e gaveUpError) Error() string {
+	if isTemporary(e.cause) {
+		return fmt.Sprint(netclock.ErrGaveUp, ": ", e.cause)
+	}
+	return e.cause.Error()
 }
 
 func (c *Client) join(ctx context.Context) (*peer, error) {

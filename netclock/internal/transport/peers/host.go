@@ -12,6 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/netip"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
@@ -34,6 +35,7 @@ type Host struct {
 	node
 	Limits netclock.Limits
 
+	gate      *gate
 	approve   func(netclock.JoinRequest) error
 	approving atomic.Int64 // calls of approve under way; counted apart from Joining, since a call outlasts a client that hangs up
 	tokenKey  [32]byte
@@ -50,14 +52,19 @@ func NewHost(limits netclock.Limits, approve func(netclock.JoinRequest) error) (
 		setting.Fill("MaxJoining", &limits.MaxJoining, 512, 4, 100_000),
 		setting.Fill("MaxTransferSize", &limits.MaxTransferSize, 4<<20, 1, netclock.MaxTransferSize),
 		setting.Fill("MessageRate", &limits.MessageRate, 4000, 200, 1_000_000),
+		setting.Fill("MaxPerAddress", &limits.MaxPerAddress, 256, 1, 1_000_000),
 	)
-	h := &Host{Limits: limits, approve: approve, lastID: netclock.HostID}
+	gate, gateErr := newGate(limits)
+	h := &Host{Limits: limits, gate: gate, approve: approve, lastID: netclock.HostID}
 	h.init()
 	h.maxTransfer = limits.MaxTransferSize
 	h.id.Store(uint32(netclock.HostID))
 	_, _ = rand.Read(h.tokenKey[:]) // never fails
-	return h, err
+	return h, errors.Join(err, gateErr)
 }
+
+// IsProxy reports whether Limits.Proxies has an address.
+func (h *Host) IsProxy(ip netip.Addr) bool { return h.gate.isProxy(ip) }
 
 // CheckHostJoinData returns a netclock.ErrConfig for join data in a host's options that nothing checks.
 // It looks like a password, and would let everyone in.
@@ -73,6 +80,9 @@ func CheckHostJoinData(joinData []byte, approve func(netclock.JoinRequest) error
 func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitted func()) {
 	p := h.newPeer(session)
 	p.addr, p.meter = from, newMeter(h.Limits.MessageRate)
+	if shared, isShared := from.(SharedAddr); isShared {
+		p.addr, p.sharesAddr = shared.Addr, true
+	}
 	if !h.greet(p) {
 		session.Close(Reason{Code: CodeClosed})
 		return
@@ -101,7 +111,7 @@ func (h *Host) token(id netclock.PeerID) []byte {
 	return mac.Sum(nil)[:tokenSize]
 }
 
-func (h *Host) askApproval(request netclock.JoinRequest) (err error) {
+func (h *Host) askApproval(ctx context.Context, request netclock.JoinRequest) error {
 	if h.approve == nil {
 		return nil
 	}
@@ -109,6 +119,13 @@ func (h *Host) askApproval(request netclock.JoinRequest) (err error) {
 	if h.approving.Add(1) > int64(h.Limits.MaxJoining) {
 		return ErrBusy
 	}
+	if request.Resumes != netclock.NoPeer { // it has been let in before, and must not wait behind a guesser at its address
+		return h.callApprove(request)
+	}
+	return h.gate.ask(ctx, IPOf(request.Addr), func() error { return h.callApprove(request) })
+}
+
+func (h *Host) callApprove(request netclock.JoinRequest) (err error) {
 	defer func() { // this goroutine is ours, so nobody else could keep a stranger's data from ending the process
 		if cause := recover(); cause != nil {
 			slog.Error("netclock: Admit has panicked, so the client is refused", "cause", cause, "stack", string(debug.Stack()))
@@ -134,7 +151,10 @@ func (h *Host) welcome(ctx context.Context, p *peer) error {
 		request.Resumes = hello.id
 	}
 	// A client that gave up while it waited must not displace its own next attempt.
-	if err := cmp.Or(h.askApproval(request), ctx.Err()); err != nil {
+	if err := cmp.Or(h.askApproval(ctx, request), ctx.Err()); err != nil {
+		return err
+	}
+	if p.freePlace, err = h.gate.takePlace(IPOf(p.addr), p.sharesAddr, request.Resumes != netclock.NoPeer); err != nil {
 		return err
 	}
 	h.mu.RLock()
@@ -151,7 +171,7 @@ func (h *Host) welcome(ctx context.Context, p *peer) error {
 func (h *Host) assignID(p *peer, id netclock.PeerID) error {
 	switch {
 	case len(h.peers) >= h.Limits.MaxPeers:
-		return NewReason(CodeRefused, fmt.Sprintf("it is full, with %d players", len(h.peers)))
+		return NewReason(CodeFull, fmt.Sprintf("it has %d players", len(h.peers)))
 	case h.inbox.departures() >= max(h.Limits.MaxPeers, minBacklog):
 		return NewReason(CodeRefused, "it is too busy")
 	case h.peers[id] != nil:
@@ -182,7 +202,7 @@ func (h *Host) Counters() netclock.Counters {
 
 // CloseWithReason is Close with a text for the clients.
 func (h *Host) CloseWithReason(reason string) error {
-	return h.shutDown(NewReason(CodeClosed, cmp.Or(reason, "the host has left")))
+	return h.shutDown(NewReason(CodeHostLeft, reason))
 }
 
 // Close implements netclock.Conn.

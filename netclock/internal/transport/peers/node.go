@@ -182,6 +182,9 @@ func (n *node) release(p *peer) {
 		}
 	}
 	n.mu.Unlock()
+	if p.freePlace != nil {
+		p.freePlace()
+	}
 	close(p.done)
 	n.running.Done()
 }

@@ -25,6 +25,9 @@ type peer struct {
 	box     mailbox
 	addr    net.Addr
 	meter   *meter
+	// On a host: whether its address stands for many, and how to give back its place among that address's.
+	sharesAddr bool
+	freePlace  func()
 
 	incoming         incomingTransfers
 	theirMaxTransfer int
@@ -103,20 +106,35 @@ func (p *peer) read() {
 	datagramsDone := make(chan struct{})
 	go func() {
 		defer close(datagramsDone)
-		p.end(p.readDatagrams())
+		p.end(p.unannounced(p.readDatagrams()))
 	}()
 	p.finish(p.readStream())
 	<-datagramsDone
+}
+
+var errNoBye = NewReason(CodeProtocol, "the stream ended without a bye")
+
+func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
+// unannounced returns the reason for a session that has ended with no bye. A page that is reloaded ends its own so, and its player has not left.
+func (p *peer) unannounced(err error) error {
+	switch {
+	case p.node.ID() == netclock.HostID && (isEnd(err) || errors.Is(err, netclock.ErrClosed)):
+		return NewReason(CodeTimeout, "it has gone without a goodbye")
+	case isEnd(err):
+		return errNoBye
+	}
+	return err
 }
 
 // finish closes a session whose stream ended with err, or with nil at the other end's bye.
 func (p *peer) finish(err error) {
 	closing := Reason{Code: CodeFarewell}
 	if err != nil {
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = NewReason(CodeProtocol, "the stream ended without a bye")
+		p.end(p.unannounced(err))
+		if isEnd(err) {
+			err = errNoBye
 		}
-		p.end(err)
 		closing = ReasonFor(err, CodeProtocol)
 	} else if p.discarded { // both ends said bye at once, and CodeFarewell would claim that every message was delivered
 		closing = ReasonFor(p.reason, CodeClosed)

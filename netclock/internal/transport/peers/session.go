@@ -56,6 +56,11 @@ const (
 	CodeVersion
 	CodeProtocol
 	CodeLimit
+	// These are cases of the others.
+	CodeFull
+	CodeLocked
+	CodePassword
+	CodeHostLeft
 )
 
 // Unreachable marks a failure to dial that may be temporary, such as a network that is down.
@@ -84,6 +89,10 @@ var sentinels = [...]error{
 	CodeVersion:  netclock.ErrVersion,
 	CodeProtocol: netclock.ErrProtocol,
 	CodeLimit:    netclock.ErrLimit,
+	CodeFull:     netclock.ErrFull,
+	CodeLocked:   netclock.ErrLocked,
+	CodePassword: netclock.ErrPassword,
+	CodeHostLeft: netclock.ErrHostLeft,
 }
 
 // maxDetail is the most bytes of text in a Reason.
@@ -111,9 +120,10 @@ func ReasonFor(err error, fallback Code) Reason {
 	if err == nil {
 		return Reason{Code: fallback}
 	}
-	for code, sentinel := range sentinels {
-		if errors.Is(err, sentinel) {
-			detail := strings.TrimPrefix(err.Error(), sentinel.Error())
+	for i := range sentinels {
+		code := (int(CodeFull) + i) % len(sentinels) // the narrow ones first
+		if errors.Is(err, sentinels[code]) {
+			detail := strings.TrimPrefix(err.Error(), sentinels[code].Error())
 			return NewReason(Code(code), strings.TrimPrefix(detail, ": "))
 		}
 	}

@@ -53,8 +53,6 @@ type Handlers struct {
 	// Event gets each peer's joining and leaving before the clock does, and Message each of netplay's messages. Both run inside Poll.
 	Event   func(netclock.LinkEvent)
 	Message func(from netclock.PeerID, kind wire.Kind, r *wire.Reader)
-	// Datagram, if set, gets those of the prediction channel, on the link's goroutines.
-	Datagram func(from netclock.PeerID, data []byte)
 }
 
 // A Lane is a game's link, as its clock is started on it. Any goroutine may use it, but only one may poll.
@@ -65,6 +63,7 @@ type Lane struct {
 	own      mark // a client's mark, or a host's run
 	handlers Handlers
 
+	datagrams  atomic.Pointer[DatagramHandler]
 	hostRun    atomic.Uint64
 	hasNews    atomic.Bool // a peer's mark has come
 	hasBacklog atomic.Bool
@@ -99,6 +98,18 @@ func NewLane(conn netclock.Conn, game string, handlers Handlers) *Lane {
 	return l
 }
 
+// A DatagramHandler gets those of the prediction channel in place of package predict, on the link's goroutines.
+type DatagramHandler func(from netclock.PeerID, data []byte)
+
+// TakeDatagrams is for the modes with inputs alone. nil undoes it.
+func (l *Lane) TakeDatagrams(handler DatagramHandler) {
+	if handler == nil {
+		l.datagrams.Store(nil)
+	} else {
+		l.datagrams.Store(&handler)
+	}
+}
+
 // HostRun returns the number that the host drew at its Start, or 0 if none has answered.
 func (l *Lane) HostRun() uint64 { return l.hostRun.Load() }
 
@@ -125,7 +136,7 @@ func (l *Lane) peer(id netclock.PeerID) *peer {
 
 // SendDatagram implements netclock.Link.
 func (l *Lane) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
-	if channel == netclock.PredictChannel && l.handlers.Datagram == nil {
+	if channel == netclock.PredictChannel && l.datagrams.Load() == nil {
 		l.bundler.addDatagram(to, data)
 		return nil
 	}
@@ -138,8 +149,8 @@ func (l *Lane) SendDatagram(to netclock.PeerID, channel netclock.Channel, data [
 // Attach implements netclock.Link.
 func (l *Lane) Attach(receive receiver) (detach func(), err error) {
 	return l.Conn.Attach(func(from netclock.PeerID, channel netclock.Channel, data []byte) {
-		if channel == netclock.PredictChannel && l.handlers.Datagram != nil {
-			l.handlers.Datagram(from, data)
+		if take := l.datagrams.Load(); channel == netclock.PredictChannel && take != nil {
+			(*take)(from, data)
 			return
 		}
 		if channel == netclock.PredictChannel {

@@ -13,6 +13,9 @@ import (
 // A client says how far it has heard after ackGap, or sooner after ackBytes of effects.
 const ackGap, ackBytes = 5 * time.Second, 128 << 10
 
+// A client tells of its guests once in partyGap at most.
+const partyGap = 100 * time.Millisecond
+
 // Stats are the counts of netplay.Stats that the parts keep.
 type Stats struct {
 	Frames, StarvedFrames, ReplayedTicks, Rollbacks int64
@@ -33,16 +36,23 @@ type Client struct {
 	UpToDateAt time.Time
 	Stats      Stats
 	Glossary   Glossary // the host's
+	Roster     seats.Roster
+	// PredictsAll says that this end predicts every player's effects, and not only its own.
+	PredictsAll bool
 
-	// The driver takes these three.
+	// The driver takes these.
+	Said       []wire.Record
 	Out        wire.Outbox
 	Mismatches []Mismatch
 	Due        []DueEffect
 
-	hasGreeted bool // on this connection
-	commands   seats.Outgoing
-	ledger     effect.Ledger
-	predicts   func(*effect.Effect) bool
+	hasGreeted   bool // on this connection
+	commands     seats.Outgoing
+	ledger       effect.Ledger
+	roundTrip    seats.RoundTripTeller
+	partyRequest uint64 // the last on this connection
+	refusals     [turn.MaxGuests]seats.Refusal
+	partyAt      time.Time
 
 	acked        wire.Moment
 	ackedAt      time.Time
@@ -56,17 +66,59 @@ type DueEffect struct {
 }
 
 // NewClient returns one that has yet to connect. With predictsAll it predicts every player's effects, and not only its own.
-func NewClient(hello seats.Hello, predictsAll bool, now time.Time) *Client {
-	c := &Client{Hello: hello, UpToDateAt: now, commands: seats.NewOutgoing()}
-	c.predicts = func(e *effect.Effect) bool { return !hello.Watches && (predictsAll || e.Owner == c.Me) }
-	return c
+func NewClient(hello seats.Hello, commands seats.Outgoing, now time.Time) *Client {
+	return &Client{Hello: hello, UpToDateAt: now, commands: commands}
+}
+
+func (c *Client) predicts(e *effect.Effect) bool {
+	return !c.Hello.Watches && (c.PredictsAll || e.Owner.Machine() == c.Me)
 }
 
 // Greet opens a connection.
-func (c *Client) Greet() {
-	c.hasGreeted, c.IsWelcomed = true, false
+func (c *Client) Greet(proof seats.Proof) {
+	c.hasGreeted, c.IsWelcomed, c.partyRequest, c.roundTrip = true, false, 0, seats.RoundTripTeller{}
+	c.Hello.Proof, c.Hello.LastCommand = proof, c.commands.Awaited()
 	c.Out.Add(netclock.HostID, wire.Reliable, c.Hello.Encode())
 	c.commands.Resend(&c.Out)
+}
+
+// HasGreeted reports whether it has, on this connection.
+func (c *Client) HasGreeted() bool { return c.hasGreeted }
+
+// Tell keeps the host up to date with this end's guests and its round trip.
+func (c *Client) Tell(party turn.Party, roundTrip time.Duration, now time.Time) {
+	if party != c.Hello.Party && (!c.hasGreeted || now.Sub(c.partyAt) >= partyGap) {
+		if c.Hello.Party, c.partyAt = party, now; c.hasGreeted {
+			c.partyRequest++
+			c.Out.Add(netclock.HostID, wire.Reliable, seats.RequestParty(c.partyRequest, party))
+		}
+	}
+	if !c.IsWelcomed {
+		return
+	}
+	if message := c.roundTrip.Next(roundTrip, now); message != nil {
+		c.Out.Add(netclock.HostID, wire.Reliable, message)
+	}
+}
+
+// TakeRefusals returns which guests the host has no place for. The next Tell must be without them, so that one who is added again is asked for again.
+func (c *Client) TakeRefusals() (refusals [turn.MaxGuests]seats.Refusal) {
+	if refusals, c.refusals = c.refusals, refusals; refusals != c.refusals {
+		c.partyAt = time.Time{}
+	}
+	return refusals
+}
+
+// Say sends something to all.
+func (c *Client) Say(record wire.Record, now time.Time) error {
+	if !c.IsWelcomed {
+		return netclock.ErrNoPeer
+	}
+	message, err := c.commands.Say(record, now)
+	if err == nil {
+		c.Out.Add(netclock.HostID, wire.Reliable, message)
+	}
+	return err
 }
 
 // Lose ends a connection.
@@ -107,6 +159,14 @@ func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
 	switch kind {
 	case wire.CommandsRan:
 		c.commands.Acknowledge(r)
+	case wire.Roster:
+		c.Roster = c.Roster.Changed(r)
+	case wire.Say:
+		c.Said = append(c.Said, r.Record(wire.MaxCommandSize))
+	case wire.Party:
+		if answer := seats.ReadAnswer(r); answer.Request == c.partyRequest {
+			c.refusals = answer.Refusals
+		}
 	case wire.Terms:
 		c.Glossary.Read(r)
 	case wire.Effects:

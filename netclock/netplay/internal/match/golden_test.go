@@ -1,6 +1,7 @@
 package match
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -19,14 +20,15 @@ func TestGoldenBytes(t *testing.T) {
 	body := func(message []byte) *wire.Reader { return &wire.Reader{Rest: message[1:]} }
 	client := NewClient(seats.Hello{
 		Identity: seats.Identity{Name: "g", World: seats.Type{Fingerprint: 0xa1}, Input: seats.Type{Fingerprint: 0xa2}}, Mode: 1, Session: 5, PlayerName: "é", HostRun: 9, Heard: at, LastTurn: wire.Moment{Match: 7, Tick: 99},
-	}, false, now.Time)
+		Party: turn.Party("").With(2, "b"),
+	}, seats.NewOutgoing(), now.Time)
 	client.NoteInput(at, true)
 	if err := client.Command(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time); err != nil {
 		t.Fatal(err)
 	}
-	client.Greet()
+	client.Greet(seats.Proof{Key: seats.Key{0xee}, HostRun: 9, Signature: [64]byte{0xff}})
 	up := wiretest.WantLetters(t, &client.Out,
-		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63",
+		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01020162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63),
 		"03 01"+match7+"64 64 000000c0 00 01ab",
 	)
 
@@ -37,7 +39,7 @@ func TestGoldenBytes(t *testing.T) {
 	}
 	host := NewHost(NewSimulation(&Rules[int, int]{Step: answer, Terms: func() []Term { return []Term{{true, "c", 0xf1}} }}, false), seats.NewTable(seats.Settings{MaxPlayers: 1}))
 	host.Sim.Restart(Constants{Match: 7, Rate: 60}, State[int, int]{Tick: 100})
-	seat, _ := host.Seats.Greet(2, 2, new(seats.ReadHello(body(up[0]))), at, now.Time)
+	seat, _ := host.Seats.Greet(seats.Claim{Hello: new(seats.ReadHello(body(up[0]))), Peer: 2, ID: 2, JoinsAt: at}, now.Time, nil)
 	_, _ = host.Receive(seat, wire.Command, body(up[1]), now)
 	_, _ = host.Run(new(host.Plan(101, nil, now, func(wire.Seat) netclock.Tick { return 100 })), now)
 	host.Out.Add(2, wire.Reliable, seats.Welcome{Seat: 2, Session: 5, HostRun: 9}.Encode())
@@ -47,11 +49,15 @@ func TestGoldenBytes(t *testing.T) {
 		"02 02 0000000000000005 0000000000000009",
 		"05"+match7+"65"+match7+"65 02  000000c0 02 01ab 00  000000e0 02 00 01 0000000000000011",
 		"04 01",
+		"0e 00 000100",
+		"0f 01 02 00 02c3a9 00 00",
 		"0b 01 0163 00000000000000f1",
 	)
 
 	client.Welcome(seats.ReadWelcome(body(down[0])))
 	client.Receive(wire.Effects, body(down[1]))
 	client.Acknowledge(now.Time)
-	wiretest.WantLetters(t, &client.Out, "06"+match7+"65")
+	client.Tell("", 30*time.Millisecond, now.Time)
+	_ = client.Say(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time)
+	wiretest.WantLetters(t, &client.Out, "06"+match7+"65", "0e 01 00", "10 1e", "11 000000c0 00 01ab")
 }

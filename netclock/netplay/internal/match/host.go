@@ -58,6 +58,12 @@ func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now 
 	case wire.Command:
 		horizon := now.Tick + h.Sim.Rate.Ticks(time.Duration(float64(longestLead)*max(now.Scale, 1))) + longestInputDelay
 		return true, s.TakeCommand(r, horizon, now.Time)
+	case wire.Party:
+		return true, h.Seats.TakeParty(s, r, now.Time)
+	case wire.Say:
+		return true, h.Seats.TakeSaid(s, r, now.Time, &h.Out)
+	case wire.RoundTrip:
+		return true, s.TakeRoundTrip(r)
 	case wire.Heard:
 		s.Effects.Acknowledge(r.Moment())
 		return true, r.Err()
@@ -112,7 +118,7 @@ func (h *Host[W, I]) FewEffects(s *seats.Seat, room int) (few []byte, isAll bool
 // Tidy ends a frame.
 func (h *Host[W, I]) Tidy(now Now) {
 	h.Seats.Expire(now.Scale > 0, now.Time)
-	h.Seats.Acknowledge(&h.Out)
+	h.Seats.Tell(now.Time, &h.Out)
 	terms := h.Sim.Rules.Terms()
 	for _, s := range h.Seats.All() {
 		if s.IsConnected() && s.ToldTerms < len(terms) {

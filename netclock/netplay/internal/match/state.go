@@ -37,7 +37,7 @@ type State[W, I any] struct {
 
 // MaxEncodedSize allows for the players beside a world of up to limit bytes.
 func MaxEncodedSize(limit int) int {
-	return limit + turn.MaxPlayers*(wire.MaxNameSize+turn.MaxInputSize+8)
+	return limit + turn.MaxPlayers*(wire.MaxNameSize+turn.MaxPartySize+8)
 }
 
 // Encode returns the players and the world. expectedSize spares the result from growing.

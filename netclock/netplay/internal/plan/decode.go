@@ -77,7 +77,6 @@ func (d *decoder) run(root block, s *sheet) {
 			d.readEntries(j)
 		}
 	}
-	require(len(d.rest) == 0)
 }
 
 func (d *decoder) take(size int) []byte {

@@ -34,6 +34,7 @@ func (p Plan[T]) Restore(im *table.Image, value *T, limit int, shelf *Shelf) err
 		d.book, d.shelf, d.owed = p.book(), shelf, -math.MaxInt32/2
 		d.rest = d.image.Start(im)
 		d.run(root, d.book.byNode[p.root.id])
+		require(len(d.rest) == 0)
 		require(d.image.Finish())
 	})
 }

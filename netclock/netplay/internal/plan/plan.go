@@ -131,7 +131,18 @@ func (p Plan[T]) Decode(data []byte, value *T, limit int) error {
 	return p.decode(value, limit, func(d *decoder, root block) {
 		d.rest = data
 		d.run(root, nil)
+		require(len(d.rest) == 0)
 	})
+}
+
+// DecodeFirst is Decode for a value that others may follow.
+func (p Plan[T]) DecodeFirst(data []byte, value *T, limit int) (rest []byte, err error) {
+	err = p.decode(value, limit, func(d *decoder, root block) {
+		d.rest = data
+		d.run(root, nil)
+		rest = d.rest
+	})
+	return rest, err
 }
 
 func (p Plan[T]) decode(value *T, limit int, run func(*decoder, block)) (err error) {

@@ -65,11 +65,21 @@ func (q *queue) dropThrough(ran uint64) {
 // Outgoing is a client's commands, until the host says that they have run.
 type Outgoing struct {
 	queue
-	limit *rate.Limiter
+	limit, said *rate.Limiter
 }
 
 // NewOutgoing returns an empty one.
-func NewOutgoing() Outgoing { return Outgoing{limit: rate.NewLimiter(commandRate, commandBurst)} }
+func NewOutgoing() Outgoing {
+	return Outgoing{limit: rate.NewLimiter(commandRate, commandBurst), said: rate.NewLimiter(relayedRate, saidBurst)}
+}
+
+// Awaited returns the number of the last command that waits, or 0.
+func (o *Outgoing) Awaited() uint64 {
+	if len(o.waiting) == 0 {
+		return 0
+	}
+	return o.last()
+}
 
 // Add keeps a command, and returns its message.
 func (o *Outgoing) Add(record wire.Record, after Inputs, now time.Time) (message []byte, err error) {
@@ -99,6 +109,7 @@ func (o *Outgoing) encode(index int) []byte {
 // incoming is the host's side of one seat's commands.
 type incoming struct {
 	queue
+	base  uint64 // the commands of earlier sessions, after which those of this one count from 1
 	limit *rate.Limiter
 	pace  *rate.Limiter // of their bytes; nil unless they are relayed
 }
@@ -112,9 +123,12 @@ func newIncoming(areRelayed bool) incoming {
 	return in
 }
 
+// renumber is for a new session. What has come from the last still runs.
+func (in *incoming) renumber() { in.base = in.last() }
+
 // take queues a command, unless it is a repeat after a reconnection. No input has been read for a tick past horizon.
 func (in *incoming) take(r *wire.Reader, from wire.Seat, horizon netclock.Tick, now time.Time) error {
-	number := uint64(r.Tick())
+	number := in.base + uint64(r.Tick())
 	c := command{after: Inputs{r.Moment(), min(r.Tick(), horizon)}}
 	c.Record = r.Record(wire.MaxCommandSize)
 	if r.Err() != nil || number <= in.last() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -55,6 +56,10 @@ type Hello struct {
 	HostRun    uint64      // of its last welcome, or 0. The moments below are that host's.
 	Heard      wire.Moment // it has every effect up to here
 	LastTurn   wire.Moment // that it has, with inputs alone
+	Party      turn.Party
+	// LastCommand is the number of the last that follows the hello, or 0.
+	LastCommand uint64
+	Proof       Proof
 }
 
 // Encode returns the message.
@@ -63,7 +68,9 @@ func (h *Hello) Encode() []byte {
 	b = binary.BigEndian.AppendUint64(b, h.Session)
 	b = wire.AppendBytes(wire.AppendFlags(b, h.Watches), h.PlayerName)
 	b = binary.BigEndian.AppendUint64(b, h.HostRun)
-	return h.LastTurn.Append(h.Heard.Append(b))
+	b = binary.AppendUvarint(h.Party.Append(h.LastTurn.Append(h.Heard.Append(b))), h.LastCommand)
+	b = binary.BigEndian.AppendUint64(append(b, h.Proof.Key[:]...), h.Proof.HostRun)
+	return append(b, h.Proof.Signature[:]...)
 }
 
 // ReadHello reads one.
@@ -71,6 +78,10 @@ func ReadHello(r *wire.Reader) (h Hello) {
 	h.Identity, h.Mode, h.Session = ReadIdentity(r), r.Byte(), r.Fixed(8)
 	r.Flags(&h.Watches)
 	h.PlayerName, h.HostRun, h.Heard, h.LastTurn = r.Name(), r.Fixed(8), r.Moment(), r.Moment()
+	h.Party, h.LastCommand = turn.ReadParty(r), uint64(r.Tick())
+	copy(h.Proof.Key[:], r.Take(uint64(len(h.Proof.Key))))
+	h.Proof.HostRun = r.Fixed(8)
+	copy(h.Proof.Signature[:], r.Take(uint64(len(h.Proof.Signature))))
 	return h
 }
 

@@ -4,7 +4,6 @@ package seats
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -20,8 +19,8 @@ import (
 const (
 	// A client may say hello helloBurst times in a row, and then once a second. Each costs a whole state.
 	helloBurst = 10
-	// firstBot is above the ID of any peer that a host will ever have.
-	firstBot wire.Seat = 1 << 31
+	// hostSeat is that of a host that plays.
+	hostSeat = wire.Seat(netclock.HostID)
 )
 
 // A Seat is a player or a spectator, as the host knows them.
@@ -33,16 +32,32 @@ type Seat struct {
 	// ToldTerms is how many of the host's types of commands and effects its connection has been told.
 	ToldTerms int
 
-	name     string
-	session  uint64
-	hasPlace bool        // among the players
-	wasAway  bool        // at some time since the last tick
-	leftAt   time.Time   // when its connection ended
-	hasQuit  bool        // and so will not return
-	joinedAt wire.Moment // its effects begin after this
-	hellos   *rate.Limiter
-	commands incoming
-	toldRan  uint64 // the last command that it knows to have run
+	name      string
+	key       Key
+	lastPeer  netclock.PeerID // that has held it
+	session   uint64
+	replaced  []uint64    // the sessions before that, which may not return
+	joinsWith uint64      // the number of the last command that it had made before it came
+	hasPlace  bool        // among the players
+	wasAway   bool        // at some time since the last tick
+	leftAt    time.Time   // when its connection ended
+	hasQuit   bool        // and so will not return
+	joinedAt  wire.Moment // its effects begin after this
+	hellos    *rate.Limiter
+	commands  incoming
+	toldRan   uint64        // the last command that it knows to have run
+	said      *rate.Limiter // of its bytes, once it has said anything
+
+	party                   turn.Party
+	removedGuests           uint8 // by their slots, until its client no longer asks for them
+	answer                  Answer
+	owesAnswer, knowsRoster bool
+	roundTrip, newRoundTrip time.Duration
+}
+
+// isJoining holds until the commands have come that are to run in the seat's first tick.
+func (s *Seat) isJoining() bool {
+	return s.IsConnected() && s.commands.last() < s.commands.base+s.joinsWith
 }
 
 // IsConnected reports whether a connection holds the seat.
@@ -50,13 +65,19 @@ func (s *Seat) IsConnected() bool { return s.Peer != netclock.NoPeer }
 
 // Settings are those of netplay.Options.
 type Settings struct {
-	MaxPlayers, Bots int
-	KeepPlace        time.Duration
-	RelaysCommands   bool // to every peer
+	MaxPlayers, MaxSpectators, Bots int
+	KeepPlace                       time.Duration
+	RelaysCommands                  bool // to every peer
 }
 
 // A Table is a host's seats.
 type Table struct {
+	IsLocked bool
+	// Said is for the driver to take.
+	Said []wire.Record
+
+	removed  []removal
+	roster   rosterTeller
 	settings Settings
 	seats    []*Seat // in the order of their IDs: connected, or with a place kept or commands to run
 	byPeer   map[netclock.PeerID]*Seat
@@ -70,7 +91,7 @@ type Table struct {
 func NewTable(settings Settings) *Table {
 	t := &Table{settings: settings, byPeer: map[netclock.PeerID]*Seat{}}
 	for bot := range wire.Seat(settings.Bots) {
-		t.bots = append(t.bots, turn.Person{ID: firstBot + bot, Name: fmt.Sprint("Bot ", bot+1), Bot: true})
+		t.bots = append(t.bots, turn.Person{ID: wire.FirstBot + bot, Name: fmt.Sprint("Bot ", bot+1), Bot: true})
 	}
 	return t
 }
@@ -85,25 +106,6 @@ func (t *Table) search(id wire.Seat) (int, bool) {
 	return slices.BinarySearchFunc(t.seats, id, func(s *Seat, id wire.Seat) int { return cmp.Compare(s.ID, id) })
 }
 
-// Greet gives a connection a seat, or returns why it is refused. A new session gets the effects after joinsAt.
-func (t *Table) Greet(peer netclock.PeerID, id wire.Seat, h *Hello, joinsAt wire.Moment, now time.Time) (*Seat, error) {
-	s := t.findOrAdd(id)
-	if !s.hellos.AllowN(now, 1) {
-		return nil, fmt.Errorf("%w: it keeps starting again", netclock.ErrLimit)
-	}
-	if !h.Watches && !s.hasPlace && t.places() >= t.settings.MaxPlayers {
-		return nil, fmt.Errorf("%w: all %d places are taken", netclock.ErrRefused, t.settings.MaxPlayers)
-	}
-	if h.Session != s.session {
-		s.session, s.joinedAt, s.commands.queue = h.Session, joinsAt, queue{}
-	}
-	s.Peer, s.Watches, s.name = peer, h.Watches, h.PlayerName
-	s.hasPlace, s.hasQuit, s.toldRan, s.ToldTerms = !h.Watches, false, 0, 0
-	s.Effects.Restart(wire.Latest(h.Heard, s.joinedAt))
-	t.byPeer[peer] = s
-	return s, nil
-}
-
 // Expect keeps every effect for a seat that has yet to say hello, such as that of a host whose window is still opening.
 func (t *Table) Expect(id wire.Seat, now time.Time) {
 	s := t.findOrAdd(id)
@@ -112,11 +114,12 @@ func (t *Table) Expect(id wire.Seat, now time.Time) {
 
 // Reserve keeps a place for a player of a saved game who is not here, if there is one.
 func (t *Table) Reserve(p turn.Person, now time.Time) {
-	if p.Bot || p.ID >= firstBot || t.places() >= t.settings.MaxPlayers {
+	if p.Bot || p.ID >= wire.FirstBot || t.places() >= t.settings.MaxPlayers {
 		return
 	}
 	if s := t.findOrAdd(p.ID); !s.IsConnected() {
-		s.name, s.hasPlace, s.leftAt = p.Name, true, now
+		s.name, s.hasPlace, s.hasQuit, s.leftAt = p.Name, true, false, now
+		t.seatParty(s, p.Party)
 	}
 }
 
@@ -136,18 +139,10 @@ func (t *Table) findOrAdd(id wire.Seat) *Seat {
 func (t *Table) places() (count int) {
 	for _, s := range t.seats {
 		if s.hasPlace {
-			count++
+			count += 1 + s.party.Count()
 		}
 	}
 	return count
-}
-
-// Leave frees a seat of its connection. It keeps the place of a player who may reconnect.
-func (t *Table) Leave(s *Seat, reason error, now time.Time) {
-	delete(t.byPeer, s.Peer)
-	s.Peer, s.wasAway, s.leftAt = netclock.NoPeer, true, now
-	s.hasPlace, s.hasQuit = s.hasPlace && errors.Is(reason, netclock.ErrTimeout), errors.Is(reason, netclock.ErrClosed)
-	s.Effects.Restart(s.Effects.Heard)
 }
 
 // Expire gives up the places that have been kept for long enough. While ticks run, a seat stays until its last commands have.
@@ -198,15 +193,22 @@ func (t *Table) HeardByAll(newest wire.Moment) wire.Moment {
 // Players adds who plays in the next tick. One who is back already is still Away for a tick, so that they return.
 func Players[I any](t *Table, players []turn.Player[I]) []turn.Player[I] {
 	for _, s := range t.seats {
-		if s.hasPlace {
-			players = append(players, turn.Player[I]{Person: turn.Person{ID: s.ID, Name: s.name, Away: !s.IsConnected() || s.wasAway}})
+		if s.hasPlace && !s.isJoining() {
+			players = append(players, turn.Player[I]{Person: turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: !s.IsConnected() || s.wasAway}})
 		}
 		s.wasAway = false
 	}
-	for _, bot := range t.bots[:min(len(t.bots), t.settings.MaxPlayers-len(players))] {
+	for _, bot := range t.playingBots() {
 		players = append(players, turn.Player[I]{Person: bot})
 	}
 	return players
+}
+
+func (t *Table) playingBots() []turn.Person {
+	if len(t.bots) == 0 {
+		return nil
+	}
+	return t.bots[:min(len(t.bots), t.settings.MaxPlayers-t.places())]
 }
 
 // TakeCommand takes a seat's message. No input has been read for a tick past horizon.
@@ -223,6 +225,9 @@ func (t *Table) AddOwnCommand(record wire.Record) error {
 	return nil
 }
 
+// AdoptCommands takes those that a dedicated server has made before its Start.
+func (t *Table) AdoptCommands(made Outgoing) { t.own = made.queue }
+
 // TakeCommands returns those that run in a tick. Call it before Players: a reconnected player's commands
 // wait until the player is no longer Away. settled returns the tick up to which none of a seat's taps is still to run.
 func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.Tick, now time.Time) []wire.Record {
@@ -232,7 +237,7 @@ func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.
 	}
 	for _, s := range t.seats {
 		switch {
-		case len(s.commands.waiting) == 0 || (s.IsConnected() && s.wasAway):
+		case len(s.commands.waiting) == 0 || (s.IsConnected() && s.wasAway) || s.isJoining():
 		case s.IsConnected():
 			queues = append(queues, turnTaker{&s.commands.queue, s.commands.readyAt(tick, settled(s.ID)), s.commands.pace})
 		default: // its inputs have ended
@@ -242,12 +247,20 @@ func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.
 	return takeInTurns(queues, now)
 }
 
-// Acknowledge tells each client which of its commands have run.
-func (t *Table) Acknowledge(out *wire.Outbox) {
+// Tell sends each client which of its commands have run, which of its guests have places, and who is here.
+func (t *Table) Tell(now time.Time, out *wire.Outbox) {
 	for _, s := range t.seats {
-		if s.IsConnected() && s.toldRan != s.commands.ran {
-			s.toldRan = s.commands.ran
-			out.Add(s.Peer, wire.Reliable, binary.AppendUvarint(wire.Begin(wire.CommandsRan), s.toldRan))
+		if !s.IsConnected() {
+			continue
 		}
+		if ran := s.commands.ran - min(s.commands.base, s.commands.ran); s.toldRan != ran {
+			s.toldRan = ran
+			out.Add(s.Peer, wire.Reliable, binary.AppendUvarint(wire.Begin(wire.CommandsRan), ran))
+		}
+		if s.owesAnswer && s.answer.Refusals != (Answer{}).Refusals {
+			out.Add(s.Peer, wire.Reliable, s.answer.encode())
+		}
+		s.owesAnswer = false
 	}
+	t.tellRoster(now, out)
 }

@@ -13,7 +13,7 @@ var noon = time.Unix(1, 0)
 
 func seat(t *testing.T, table *Table, id wire.Seat, now time.Time) *Seat {
 	t.Helper()
-	s, err := table.Greet(netclock.PeerID(id), id, &Hello{Session: 1}, wire.Moment{}, now)
+	s, err := table.Greet(Claim{Hello: &Hello{Session: 1, Proof: Proof{Key: Key{byte(id)}}}, Peer: netclock.PeerID(id), ID: id}, now, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -108,7 +108,7 @@ func (f *follower[W, I]) checkAudit(s *snapshot, state *match.Image, now time.Ti
 		return nil
 	}
 	r := wire.Reader{Rest: s.audit}
-	t, err := auditOf[I](state, f.match.Me, r.Bytes(turn.MaxInputSize))
+	t, err := auditOf[I](state, f.match.Me, r.Bytes(turn.MaxPartySize))
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func (a *Action[I]) append(b []byte) []byte {
 func readAction[I any](r *wire.Reader, parse Parser[I]) (a Action[I]) {
 	var isTimed bool
 	r.Flags(&a.Missing, &isTimed)
-	r.Decoded(parse(&a.Input, r.Bytes(MaxInputSize)))
+	r.Decoded(parse(&a.Input, r.Bytes(MaxPartySize)))
 	if isTimed {
 		a.LateBy, a.ViewAge = r.Tick(), int64(r.Tick())
 	}
@@ -119,8 +119,10 @@ func AppendPlayers[I any](b []byte, players []Player[I]) []byte {
 		p := &players[i]
 		b = binary.AppendUvarint(b, uint64(p.ID))
 		b = wire.AppendBytes(b, p.Name)
-		b = wire.AppendFlags(b, p.Away, p.Bot, p.Missing)
-		b = wire.AppendBytes(b, p.Data)
+		b = wire.AppendFlags(b, p.Away, p.Bot, p.Missing, p.Party != "")
+		if b = wire.AppendBytes(b, p.Data); p.Party != "" {
+			b = p.Party.Append(b)
+		}
 	}
 	return b
 }
@@ -133,8 +135,11 @@ func ReadPlayers[I any](r *wire.Reader, parse Parser[I]) []Player[I] {
 		p.ID = r.Seat()
 		r.Require(i == 0 || p.ID > players[i-1].ID)
 		p.Name = r.Name()
-		r.Flags(&p.Away, &p.Bot, &p.Missing)
-		r.Decoded(parse(&p.Input, r.Bytes(MaxInputSize)))
+		var hasGuests bool
+		r.Flags(&p.Away, &p.Bot, &p.Missing, &hasGuests)
+		if r.Decoded(parse(&p.Input, r.Bytes(MaxPartySize))); hasGuests {
+			p.Party = ReadParty(r)
+		}
 	}
 	return players
 }

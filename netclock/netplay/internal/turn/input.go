@@ -6,10 +6,14 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// MaxInputSize is the most bytes in an input's encoding.
-const MaxInputSize = 64
+// MaxInputSize is the most bytes in an input's encoding, and MaxPartySize in those of all at one machine.
+const (
+	MaxInputSize = 64
+	MaxPartySize = 126
+)
 
 // A Repeater is an input with taps.
 type Repeater[I any] interface{ Repeat() I }
@@ -18,8 +22,10 @@ type Repeater[I any] interface{ Repeat() I }
 // The game's methods run as one is made, so that it can then be handled under a lock.
 type Input[I any] struct {
 	Value I
-	Data  string
-	held  *Input[I] // what repeats of it; nil if all of it does
+	// More has those of the seat's guests, by their slots, up to the last that is not zero. Their encodings follow that of Value.
+	More []I
+	Data string
+	held *Input[I] // what repeats of it; nil if all of it does
 }
 
 // An input has no interfaces and nothing shared, so one catalog serves every game.
@@ -42,25 +48,44 @@ func CheckInputSize[I any]() error {
 	return nil
 }
 
+// CheckPartySize returns an error if the inputs of so many players could be too large together.
+func CheckPartySize[I any](players int) error {
+	if size := planOf[I]().MostSize(); players*size > MaxPartySize {
+		return fmt.Errorf("%w: %d inputs of %d bytes at one machine, limit %d", netclock.ErrTooLarge, players, size, MaxPartySize)
+	}
+	return nil
+}
+
+// Of returns the input of a guest, or with 0 that of the first player.
+func (in *Input[I]) Of(slot int) (value I) {
+	switch {
+	case slot == 0:
+		return in.Value
+	case slot <= len(in.More):
+		return in.More[slot-1]
+	}
+	return value
+}
+
 func planOf[I any]() plan.Plan[I] {
 	p, _ := plan.For[I](&catalog) // CheckInput has the error
 	return p
 }
 
 // NewInput returns what every other peer will get, should the encoding round.
-func NewInput[I any](value I) (in Input[I], err error) {
-	if err := in.Set(value); err != nil {
+func NewInput[I any](value I, more ...I) (in Input[I], err error) {
+	if err := in.Set(value, more...); err != nil {
 		return Input[I]{}, err
 	}
-	if len(in.Data) > MaxInputSize {
-		return Input[I]{}, fmt.Errorf("%w: an input of %d bytes, limit %d; send large things as commands", netclock.ErrTooLarge, len(in.Data), MaxInputSize)
+	if limit := min((1+len(in.More))*MaxInputSize, MaxPartySize); len(in.Data) > limit {
+		return Input[I]{}, fmt.Errorf("%w: an input of %d bytes, limit %d; send large things as commands", netclock.ErrTooLarge, len(in.Data), limit)
 	}
 	return in, nil
 }
 
 // Set is NewInput for any size. It needs a zero input.
-func (in *Input[I]) Set(value I) error {
-	data, err := encode(&value)
+func (in *Input[I]) Set(value I, more ...I) error {
+	data, err := encode(&value, more)
 	if err != nil {
 		return err
 	}
@@ -70,11 +95,20 @@ func (in *Input[I]) Set(value I) error {
 	return nil
 }
 
-func encode[I any](value *I) ([]byte, error) {
-	if reflect.ValueOf(value).Elem().IsZero() {
+func isZero[I any](value *I) bool { return reflect.ValueOf(value).Elem().IsZero() }
+
+func encode[I any](value *I, more []I) (data []byte, err error) {
+	for len(more) > 0 && isZero(&more[len(more)-1]) {
+		more = more[:len(more)-1]
+	}
+	if len(more) == 0 && isZero(value) {
 		return nil, nil
 	}
-	return planOf[I]().Append(nil, value)
+	data, err = planOf[I]().Append(nil, value)
+	for i := 0; i < len(more) && err == nil; i++ {
+		data, err = planOf[I]().Append(data, &more[i])
+	}
+	return data, err
 }
 
 // A Parser fills a zero input from its bytes.
@@ -98,8 +132,13 @@ func (in *Input[I]) decode(data []byte) error {
 		return nil
 	}
 	var value I // or else the whole input would move to the heap
-	err := planOf[I]().Decode(data, &value, 1<<10)
-	in.Value = value
+	rest, err := planOf[I]().DecodeFirst(data, &value, 1<<10)
+	for in.Value = value; err == nil && len(rest) > 0; in.More = append(in.More, value) {
+		if len(in.More) == MaxGuests {
+			return wire.ErrMalformed
+		}
+		rest, err = planOf[I]().DecodeFirst(rest, &value, 1<<10)
+	}
 	return err
 }
 
@@ -116,12 +155,14 @@ func (in *Input[I]) repeated() *Input[I] {
 	if in.Data == "" || (!hasMethod && !planOf[I]().HasTaps()) {
 		return nil
 	}
-	value := in.Value
-	if own, ok := any(&value).(Repeater[I]); ok {
-		value = own.Repeat()
+	values := append([]I{in.Value}, in.More...)
+	for i := range values {
+		if own, ok := any(&values[i]).(Repeater[I]); ok {
+			values[i] = own.Repeat()
+		}
+		planOf[I]().ClearTaps(&values[i])
 	}
-	planOf[I]().ClearTaps(&value)
-	data, _ := encode(&value)
+	data, _ := encode(&values[0], values[1:])
 	if string(data) == in.Data {
 		return nil
 	}
@@ -170,10 +211,18 @@ func (a *Action[I]) GuessNext() {
 // A Judge is a game's Rules.Legal, or nil.
 type Judge[I any] func(I) bool
 
-// Allow returns an action, or a missing one in place of an illegal one.
+// Allow returns an action, or a missing one in place of an illegal one. One with guests' inputs is left for Part to judge, so that no player costs another theirs.
 func (isLegal Judge[I]) Allow(a Action[I]) Action[I] {
-	if isLegal != nil && !isLegal(a.Value) {
+	if isLegal != nil && len(a.More) == 0 && !isLegal(a.Value) {
 		return Action[I]{Missing: true}
 	}
 	return a
+}
+
+// Part returns what one of a seat's players does in an action that has been allowed.
+func (isLegal Judge[I]) Part(a *Action[I], slot int) (value I, isMissing bool) {
+	if isLegal != nil && len(a.More) > 0 && !isLegal(a.Of(slot)) {
+		return value, true
+	}
+	return a.Of(slot), a.Missing
 }

@@ -59,14 +59,14 @@ func (q *Queue[I]) DropThrough(tick netclock.Tick) {
 
 // AppendRun adds the actions after a tick, or the newest of them that fit in room bytes. The reader must know the tick near.
 func (q *Queue[I]) AppendRun(b []byte, after, near netclock.Tick, room int) []byte {
-	const head = 2*binary.MaxVarintLen64 + MaxInputSize
+	const head = 2*binary.MaxVarintLen64 + 2
 	run := q.actions[min(max(after+1-q.first(), 0), netclock.Tick(len(q.actions))):]
 	for i, size := len(run)-1, head; i > 0; i-- {
 		size++
 		if !run[i].Equal(&run[i-1]) {
 			size += 1 + len(run[i].Data)
 		}
-		if size > room {
+		if size+len(run[i-1].Data) > room { // the first is always written out
 			run = run[i:]
 			break
 		}
@@ -94,7 +94,7 @@ func ReadRun[I any](r *wire.Reader, near, after, through netclock.Tick) iter.Seq
 		var a Action[I]
 		var data []byte
 		for tick := last - count + 1; tick <= last; tick++ {
-			if code := r.Count(2*MaxInputSize + 2); code > 0 {
+			if code := r.Count(2*MaxPartySize + 2); code > 0 {
 				data, a.Missing = r.Take(uint64(code-1)/2), code%2 == 0
 			}
 			if tick <= after || tick > through {

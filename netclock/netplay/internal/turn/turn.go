@@ -16,10 +16,11 @@ const MaxPlayers = 4096
 type Person struct {
 	ID        wire.Seat
 	Name      string
+	Party     Party
 	Away, Bot bool
 }
 
-// A Player is one who takes part in a tick.
+// A Player is a seat that takes part in a tick, with its guests.
 type Player[I any] struct {
 	Person
 	Action[I]
@@ -52,19 +53,29 @@ func Next[I any](tick netclock.Tick, before, seated []Player[I]) Turn[I] {
 		p := &seated[i]
 		at, stays := Find(before, p.ID)
 		if !stays {
-			t.Joined = append(t.Joined, p.ID)
+			t.Joined = p.Party.appendGuests(append(t.Joined, p.ID), p.ID, "")
 			continue
 		}
+		was := before[at].Party
+		t.Joined, t.Left = p.Party.appendGuests(t.Joined, p.ID, was), was.appendGuests(t.Left, p.ID, p.Party)
 		if before[at].Away && !p.Away {
 			t.Returned = append(t.Returned, p.ID)
+			for slot := range was.All() {
+				if p.Party.Has(slot) {
+					t.Returned = append(t.Returned, p.ID.Guest(slot))
+				}
+			}
 		}
 		p.Action = before[at].Action
 		p.GuessNext()
 	}
 	for i := range before {
 		if _, stays := Find(seated, before[i].ID); !stays {
-			t.Left = append(t.Left, before[i].ID)
+			t.Left = before[i].Party.appendGuests(append(t.Left, before[i].ID), before[i].ID, "")
 		}
 	}
+	slices.Sort(t.Joined)
+	slices.Sort(t.Returned)
+	slices.Sort(t.Left)
 	return t
 }

@@ -27,6 +27,11 @@ const (
 	Terms
 	Loading
 	Inputs
+	Party
+	Roster
+	RoundTrip
+	Say
+	OtherMode
 )
 
 // ErrMalformed is any message that does not parse.
@@ -45,6 +50,29 @@ type Seat uint32
 
 // Nobody is no seat.
 const Nobody Seat = 0
+
+// A guest's ID is that of the first player at its machine, with its slot in two bits. Those of bots are above all.
+const (
+	slotShift      = 28
+	FirstBot  Seat = 1 << 31
+)
+
+// MayHaveGuests is false once a host has had so many peers that their IDs reach those bits.
+func (s Seat) MayHaveGuests() bool { return s < 1<<slotShift }
+
+// Guest returns the ID of the one in a slot, from 1.
+func (s Seat) Guest(slot int) Seat { return s | Seat(slot)<<slotShift }
+
+// Slot returns a guest's, or 0.
+func (s Seat) Slot() int {
+	if s >= FirstBot {
+		return 0
+	}
+	return int(s >> slotShift & 3)
+}
+
+// Machine returns the seat that a guest shares, and any other itself.
+func (s Seat) Machine() Seat { return s &^ Nobody.Guest(s.Slot()) }
 
 // Seat reads one.
 func (r *Reader) Seat() Seat { return Seat(r.Uvarint()) }
