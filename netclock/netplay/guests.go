@@ -13,9 +13,10 @@ import (
 
 // A Guest is one more player at this machine. It belongs to the game's goroutine.
 type Guest struct {
-	name string
-	err  error
-	id   func() PlayerID
+	request turn.Guest
+	gameErr func() error
+	err     error
+	id      func() PlayerID
 }
 
 // ID returns Nobody unless the host has given the guest a place.
@@ -26,8 +27,8 @@ func (g *Guest) ID() PlayerID {
 	return g.id()
 }
 
-// Err returns why the guest is out for good, or nil: netclock's ErrFull, ErrLocked or ErrRemoved, or its ErrClosed after Leave.
-func (g *Guest) Err() error { return g.err }
+// Err returns why the guest is out, or nil: netclock's ErrFull, ErrLocked or ErrRemoved, its ErrClosed after Leave, or else the game's Err.
+func (g *Guest) Err() error { return cmp.Or(g.err, g.gameErr()) }
 
 // Leave gives up the guest's place.
 func (g *Guest) Leave() {
@@ -45,9 +46,9 @@ type guestSlot[I any] struct {
 func (s guestSlot[I]) isTaken() bool { return s.Guest != nil && s.err == nil }
 
 func (g *guests[I]) party() (party turn.Party) {
-	for i, s := range g {
+	for _, s := range g {
 		if s.isTaken() {
-			party = party.With(i+1, s.name)
+			party = party.With(s.request)
 		}
 	}
 	return party
@@ -88,10 +89,14 @@ func (g *Game[W, I]) AddPlayer(name string, read func() I) (*Guest, error) {
 	if err := errors.Join(checkName("the name", name), turn.CheckPartySize[I](1+slot)); err != nil {
 		return nil, err
 	}
-	guest := &Guest{name: name}
+	guest := &Guest{request: turn.Guest{Slot: slot, Name: name}, gameErr: g.Err}
+	if last := g.guests[slot-1]; last.Guest != nil {
+		guest.request.Token = last.request.Token + 1
+	}
 	guest.id = func() PlayerID {
-		if here := g.present(); slices.Contains(here.ours, PlayerID(here.me.Guest(slot))) {
-			return PlayerID(here.me.Guest(slot))
+		here := g.present()
+		if seated, isSeated := here.party.Find(guest.request.IsSame); isSeated && seated.Name == name {
+			return PlayerID(here.me.Guest(seated.Number))
 		}
 		return Nobody
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -20,14 +21,17 @@ type Presence struct {
 	Away, Bot, Watches, Hosts bool
 	// RoundTrip is to the host, by their own word, and follows a change within some seconds.
 	RoundTrip time.Duration
+	// Connections counts how often they have come. When it rises, they may have missed what was said.
+	Connections int
 }
 
 // A presences is the public form of a roster, which is made anew only when that changes.
 type presences struct {
-	of   seats.Roster
-	me   wire.Seat
-	all  []Presence
-	ours []PlayerID
+	of    seats.Roster
+	me    wire.Seat
+	all   []Presence
+	ours  []PlayerID
+	party turn.Party // ours
 }
 
 func (p *presences) follow(roster seats.Roster, me wire.Seat) {
@@ -36,11 +40,13 @@ func (p *presences) follow(roster seats.Roster, me wire.Seat) {
 	}
 	*p = presences{of: roster, me: me}
 	for _, e := range roster {
-		first := Presence{PlayerID(e.ID), e.Name, PlayerID(e.ID), e.Away, e.Bot, e.Watches, e.ID == ownSeat, e.RoundTrip}
-		p.all = append(p.all, first)
-		for slot, name := range e.Party.All() {
+		first := Presence{PlayerID(e.ID), e.Name, PlayerID(e.ID), e.Away, e.Bot, e.Watches, e.ID == ownSeat, e.RoundTrip, e.Connections}
+		if p.all = append(p.all, first); e.ID == me {
+			p.party = e.Party
+		}
+		for g := range e.Party.All() {
 			guest := first
-			guest.ID, guest.Name = PlayerID(e.ID.Guest(slot)), name
+			guest.ID, guest.Name = PlayerID(e.ID.Guest(g.Number)), g.Name
 			p.all = append(p.all, guest)
 		}
 	}
@@ -56,6 +62,8 @@ func (g *Game[W, I]) present() *presences {
 	switch {
 	case g.server != nil:
 		g.presences.follow(g.server.match.Seats.Roster(), wire.Nobody)
+	case g.client != nil && g.client.finalLoss != nil:
+		g.presences.follow(g.client.match.Roster, wire.Nobody)
 	case g.client != nil:
 		g.presences.follow(g.client.match.Roster, g.client.match.Me)
 	default:
@@ -74,7 +82,7 @@ func (g *Game[W, I]) Remove(player PlayerID) error {
 	})
 }
 
-// Lock has newcomers refused with netclock.ErrLocked, or lets them in again. Whoever has a place may still come back. It fails as Control does.
+// Lock has new players and spectators refused with netclock.ErrLocked, or lets them in again. Whoever has a place may still come back. It fails as Control does.
 func (g *Game[W, I]) Lock(isLocked bool) error {
 	return g.onHost(func(h *host[W, I]) { h.match.Seats.IsLocked = isLocked })
 }

@@ -100,9 +100,9 @@ func (r *runner[W, I]) seat(seats []turn.Player[I]) {
 		p := Player[I]{ID: PlayerID(s.ID), Name: s.Name, Machine: PlayerID(s.ID), Away: s.Away, Bot: s.Bot, lateBy: s.LateBy, viewAge: s.ViewAge}
 		p.Input, p.Missing = r.isLegal.Part(&s.Action, 0)
 		r.players = append(r.players, p)
-		for slot, name := range s.Party.All() {
-			p.ID, p.Name = PlayerID(s.ID.Guest(slot)), name
-			p.Input, p.Missing = r.isLegal.Part(&s.Action, slot)
+		for g := range s.Party.All() {
+			p.ID, p.Name = PlayerID(s.ID.Guest(g.Number)), g.Name
+			p.Input, p.Missing = r.isLegal.Part(&s.Action, g.Slot)
 			r.players, r.context.guests = append(r.players, p), append(r.context.guests, p.ID)
 		}
 	}

@@ -159,6 +159,41 @@ func TestUpToFourPlayAtOneMachineAndComeAndGo(t *testing.T) {
 	})
 }
 
+func TestAGuestIsAPersonAndNotASlot(t *testing.T) {
+	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
+		guests := map[string]*netplay.Guest{}
+		add := func(g *netplay.Game[world, keys], names ...string) {
+			for _, name := range names {
+				guest, err := g.AddPlayer(name, idle)
+				must(t, err)
+				guests[name] = guest
+			}
+		}
+		p := joinAs(t, m, idle, netplay.Options{})
+		add(p.Game, "ann", "bob")
+		m.Play(2 * time.Second)
+		ann, bob := guests["ann"].ID(), guests["bob"].ID()
+		guests["ann"].Leave()
+		add(p.Game, "cy")
+		m.Play(time.Second)
+		cy, connections := guests["cy"].ID(), p.View.Here[len(p.View.Here)-1].Connections
+		m.BeforeStart = func(g *netplay.Game[world, keys]) { add(g, "bob", "cy") }
+		p = m.Restart(p)
+		p.MayFail = true
+		if m.Play(2 * time.Second); guests["bob"].ID() != bob || guests["cy"].ID() != cy || p.View.Here[len(p.View.Here)-1].Connections != connections+1 {
+			t.Errorf("bob was %d and cy %d, and here are %v", bob, cy, p.View.Here)
+		}
+		w := m.Settle()
+		wantStory(t, w, ann, "joined", "left")
+		wantStory(t, w, cy, "joined", "returned")
+		must(t, m.Host.Game.Remove(p.View.Me))
+		m.Play(time.Second)
+		if wantErr(t, guests["cy"].Err(), netclock.ErrRemoved); len(p.View.Ours) > 0 {
+			t.Errorf("ours are still %v", p.View.Ours)
+		}
+	})
+}
+
 func TestOnePlayersIllegalInputCostsTheOtherAtThatMachineNothing(t *testing.T) {
 	r := brawl()
 	r.Legal = func(k keys) bool { return k.Move <= 1 }

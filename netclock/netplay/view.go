@@ -17,7 +17,7 @@ type View[W any] struct {
 	Me PlayerID
 	// Ours are the players at this machine who have places: Me, and those of [Game.AddPlayer].
 	Ours []PlayerID
-	// Here is every player and spectator, in the order of their IDs, also in a lobby. A replay has none.
+	// Here is every player and spectator, in the order of their IDs, also in a lobby. A replay has neither list.
 	Here []Presence
 	// Waiting is the player whose inputs the picture is being held for, with Rollback and Lockstep:
 	// Me if it is this end's own link, and Nobody while the picture moves.

@@ -20,7 +20,7 @@ func TestGoldenBytes(t *testing.T) {
 	body := func(message []byte) *wire.Reader { return &wire.Reader{Rest: message[1:]} }
 	client := NewClient(seats.Hello{
 		Identity: seats.Identity{Name: "g", World: seats.Type{Fingerprint: 0xa1}, Input: seats.Type{Fingerprint: 0xa2}}, Mode: 1, Session: 5, PlayerName: "é", HostRun: 9, Heard: at, LastTurn: wire.Moment{Match: 7, Tick: 99},
-		Party: turn.Party("").With(2, "b"),
+		Party: turn.Party("").With(turn.Guest{Slot: 2, Token: 7, Name: "b"}),
 	}, seats.NewOutgoing(), now.Time)
 	client.NoteInput(at, true)
 	if err := client.Command(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time); err != nil {
@@ -28,7 +28,7 @@ func TestGoldenBytes(t *testing.T) {
 	}
 	client.Greet(seats.Proof{Key: seats.Key{0xee}, HostRun: 9, Signature: [64]byte{0xff}})
 	up := wiretest.WantLetters(t, &client.Out,
-		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01020162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63),
+		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01 02 07 00 0162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63),
 		"03 01"+match7+"64 64 000000c0 00 01ab",
 	)
 
@@ -50,7 +50,7 @@ func TestGoldenBytes(t *testing.T) {
 		"05"+match7+"65"+match7+"65 02  000000c0 02 01ab 00  000000e0 02 00 01 0000000000000011",
 		"04 01",
 		"0e 00 000100",
-		"0f 01 02 00 02c3a9 00 00",
+		"0f 01 02 00 02c3a9 00 00 01",
 		"0b 01 0163 00000000000000f1",
 	)
 

@@ -44,6 +44,7 @@ func (h *Host[W, I]) Start(c Constants, from State[W, I], now Now) error {
 	if err := h.Sim.Rules.Plan.CopyAll(nil, world, from.World); err != nil {
 		return err
 	}
+	h.Seats.StartMatch()
 	for _, p := range from.Players {
 		h.Seats.Reserve(p.Person, now.Time)
 	}

@@ -44,9 +44,10 @@ func (t *Table) Greet(c Claim, now time.Time, evict func(*Seat)) (*Seat, error) 
 	if s.IsConnected() && s.Peer != c.Peer {
 		evict(s)
 	}
-	if c.Session != s.session {
+	isNewSession := c.Session != s.session
+	if isNewSession {
 		s.replaced = append(s.replaced[max(len(s.replaced)+1-maxReplaced, 0):], s.session)
-		s.session, s.joinedAt, s.removedGuests = c.Session, c.JoinsAt, 0
+		s.session, s.joinedAt, s.removedGuests = c.Session, c.JoinsAt, nil
 		s.commands.renumber()
 	}
 	if !s.hasPlace {
@@ -58,7 +59,8 @@ func (t *Table) Greet(c Claim, now time.Time, evict func(*Seat)) (*Seat, error) 
 	s.hasPlace, s.hasQuit, s.toldRan, s.ToldTerms, s.knowsRoster, s.answer = !c.Watches, false, 0, 0, false, Answer{}
 	s.Effects.Restart(wire.Latest(c.Heard, s.joinedAt))
 	t.byPeer[c.Peer] = s
-	t.seatParty(s, c.Party)
+	s.connections++
+	t.seatParty(s, c.Party, isNewSession)
 	return s, nil
 }
 
@@ -130,8 +132,10 @@ func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
 	}
 	s := t.findOrAdd(known[i].ID)
 	if id != s.ID {
-		s.removedGuests |= 1 << id.Slot()
-		t.seatParty(s, s.party)
+		if g, isHere := s.party.Find(func(g turn.Guest) bool { return s.ID.Guest(g.Number) == id }); isHere {
+			s.removedGuests = append(s.removedGuests, g)
+			t.seatParty(s, s.party, false)
+		}
 		return
 	}
 	if s.IsConnected() {
@@ -139,48 +143,4 @@ func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
 	}
 	s.hasPlace, s.hasQuit, s.commands.queue = false, true, queue{}
 	t.removed = append(t.removed[max(len(t.removed)+1-maxRemoved, 0):], removal{s.key, s.lastPeer})
-}
-
-// TakeParty takes a client's word of who its guests are.
-func (t *Table) TakeParty(s *Seat, r *wire.Reader, now time.Time) error {
-	request, party := r.Uvarint(), turn.ReadParty(r)
-	if r.Err() != nil {
-		return r.Err()
-	}
-	if !s.commands.limit.AllowN(now, 1) {
-		return errTooManyCommands(netclock.ErrLimit)
-	}
-	s.answer.Request = request
-	t.seatParty(s, party)
-	return nil
-}
-
-// seatParty gives places to as many guests as may have them.
-func (t *Table) seatParty(s *Seat, wanted turn.Party) {
-	var seated turn.Party
-	free := t.settings.MaxPlayers - t.places()
-	for slot := 1; slot <= turn.MaxGuests; slot++ {
-		if !wanted.Has(slot) {
-			s.removedGuests &^= 1 << slot
-			if s.party.Has(slot) {
-				free++
-			}
-		}
-	}
-	s.answer.Refusals, s.owesAnswer = [turn.MaxGuests]Refusal{}, true
-	for slot, name := range wanted.All() {
-		switch refusal := &s.answer.Refusals[slot-1]; {
-		case s.removedGuests&(1<<slot) != 0:
-			*refusal = removed
-		case s.party.Has(slot) && s.hasPlace:
-			seated = seated.With(slot, name)
-		case t.IsLocked:
-			*refusal = locked
-		case free <= 0 || !s.hasPlace || !s.ID.MayHaveGuests():
-			*refusal = full
-		default:
-			seated, free = seated.With(slot, name), free-1
-		}
-	}
-	s.party = seated
 }

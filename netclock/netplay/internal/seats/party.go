@@ -2,6 +2,8 @@ package seats
 
 import (
 	"encoding/binary"
+	"slices"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
@@ -48,4 +50,75 @@ func ReadAnswer(r *wire.Reader) (a Answer) {
 		a.Refusals[i] = Refusal(r.Count(int(removed)))
 	}
 	return a
+}
+
+// TakeParty takes a client's word of who its guests are.
+func (t *Table) TakeParty(s *Seat, r *wire.Reader, now time.Time) error {
+	request, party := r.Uvarint(), turn.ReadParty(r)
+	if r.Err() != nil {
+		return r.Err()
+	}
+	if !s.commands.limit.AllowN(now, 1) {
+		return errTooManyCommands(netclock.ErrLimit)
+	}
+	s.answer.Request = request
+	t.seatParty(s, party, false)
+	return nil
+}
+
+// seatParty gives places to as many guests as may have them. Those of a new session are known by their names, since it has other tokens.
+func (t *Table) seatParty(s *Seat, wanted turn.Party, byName bool) {
+	s.removedGuests = slices.DeleteFunc(s.removedGuests, func(g turn.Guest) bool {
+		_, isWanted := wanted.Find(g.IsSame)
+		return !isWanted
+	})
+	guests := recognise(wanted, s.party, byName)
+	free := t.settings.MaxPlayers - t.places() + s.party.Count()
+	for _, g := range guests {
+		if g.Number != 0 {
+			free--
+		}
+	}
+	s.answer.Refusals, s.owesAnswer = [turn.MaxGuests]Refusal{}, true
+	guests = slices.DeleteFunc(guests, func(g turn.Guest) bool {
+		switch refusal := &s.answer.Refusals[g.Slot-1]; {
+		case slices.ContainsFunc(s.removedGuests, g.IsSame):
+			*refusal = removed
+		case g.Number != 0 && s.hasPlace:
+		case t.IsLocked:
+			*refusal = locked
+		case free <= 0 || !s.hasPlace || !s.ID.MayHaveGuests():
+			*refusal = full
+		default:
+			free--
+		}
+		return s.answer.Refusals[g.Slot-1] != 0
+	})
+	s.number(guests, s.party)
+}
+
+// recognise returns guests with the numbers that they have in an earlier party, or 0.
+func recognise(party, earlier turn.Party, byName bool) (guests []turn.Guest) {
+	for g := range party.All() {
+		was, _ := earlier.Find(func(was turn.Guest) bool {
+			isTaken := slices.ContainsFunc(guests, func(other turn.Guest) bool { return other.Number == was.Number })
+			return !isTaken && ((byName && was.Name == g.Name) || (!byName && was.IsSame(g)))
+		})
+		g.Number = was.Number
+		guests = append(guests, g)
+	}
+	return guests
+}
+
+// number makes them the seat's party. A new one gets the next number that an earlier party lacks, so that an ID returns only after 250 others.
+func (s *Seat) number(guests []turn.Guest, earlier turn.Party) {
+	s.party = ""
+	for _, g := range guests {
+		for g.Number == 0 {
+			if s.lastGuest++; !earlier.Has(s.lastGuest) {
+				g.Number = s.lastGuest
+			}
+		}
+		s.party = s.party.With(g)
+	}
 }

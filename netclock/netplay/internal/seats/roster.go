@@ -3,6 +3,7 @@ package seats
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 	"time"
 
@@ -21,8 +22,9 @@ const (
 // An Entry is a seat or a bot, as every peer may list it.
 type Entry struct {
 	turn.Person
-	Watches   bool
-	RoundTrip time.Duration
+	Watches     bool
+	RoundTrip   time.Duration
+	Connections int
 }
 
 // A Roster is the entries in the order of their IDs. It is never changed.
@@ -41,6 +43,7 @@ func (r Roster) changesSince(before Roster, isFirst bool) (messages [][]byte) {
 		}
 		if b = wire.AppendFlags(binary.AppendUvarint(b, uint64(e.ID)), isGone, e.Away, e.Bot, e.Watches); !isGone {
 			b = binary.AppendUvarint(e.Party.Append(wire.AppendBytes(b, e.Name)), uint64(e.RoundTrip.Milliseconds()))
+			b = binary.AppendUvarint(b, uint64(e.Connections))
 		}
 	}
 	for i := range before {
@@ -73,6 +76,7 @@ func (r Roster) Changed(message *wire.Reader) Roster {
 		}
 		if message.Require(len(r) < maxRoster); !isGone {
 			e.Name, e.Party, e.RoundTrip = message.Name(), turn.ReadParty(message), readRoundTrip(message)
+			e.Connections = message.Count(math.MaxInt32)
 			r = slices.Insert(r, at, e)
 		}
 	}
@@ -152,7 +156,7 @@ func (t *Table) appendEntries(entries Roster, takesRoundTrips bool) Roster {
 			s.roundTrip = s.newRoundTrip
 		}
 		if s.hasPlace || s.IsConnected() {
-			entries = append(entries, Entry{turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: !s.IsConnected()}, s.Watches, s.roundTrip})
+			entries = append(entries, Entry{turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: !s.IsConnected()}, s.Watches, s.roundTrip, s.connections})
 		}
 	}
 	for _, bot := range t.playingBots() {

@@ -49,7 +49,9 @@ type Seat struct {
 	said      *rate.Limiter // of its bytes, once it has said anything
 
 	party                   turn.Party
-	removedGuests           uint8 // by their slots, until its client no longer asks for them
+	lastGuest               uint8        // of their numbers
+	connections             int          // that have held it
+	removedGuests           []turn.Guest // until its client no longer asks for them
 	answer                  Answer
 	owesAnswer, knowsRoster bool
 	roundTrip, newRoundTrip time.Duration
@@ -112,14 +114,26 @@ func (t *Table) Expect(id wire.Seat, now time.Time) {
 	s.hasQuit, s.leftAt = false, now
 }
 
-// Reserve keeps a place for a player of a saved game who is not here, if there is one.
+// StartMatch forgets who has been away, since everyone joins anew.
+func (t *Table) StartMatch() {
+	for _, s := range t.seats {
+		s.wasAway = false
+	}
+}
+
+// Reserve keeps a place for a player of a saved game who is not here, if there is one. The guests of one who is get their saved IDs, by their names.
 func (t *Table) Reserve(p turn.Person, now time.Time) {
-	if p.Bot || p.ID >= wire.FirstBot || t.places() >= t.settings.MaxPlayers {
+	if p.Bot || p.ID >= wire.FirstBot {
 		return
 	}
-	if s := t.findOrAdd(p.ID); !s.IsConnected() {
-		s.name, s.hasPlace, s.hasQuit, s.leftAt = p.Name, true, false, now
-		t.seatParty(s, p.Party)
+	switch s := t.findOrAdd(p.ID); {
+	case s.IsConnected():
+		s.number(recognise(s.party, p.Party, true), p.Party)
+	case !s.hasPlace && t.places()+p.Party.Count() < t.settings.MaxPlayers:
+		s.name, s.party, s.hasPlace, s.hasQuit, s.leftAt = p.Name, p.Party, true, false, now
+	case s.hasPlace:
+		s.leftAt = now
+		s.number(recognise(s.party, p.Party, true), p.Party)
 	}
 }
 

@@ -43,7 +43,7 @@ func (h *hints[I]) forget(through netclock.Tick) {
 func (h *hints[I]) apply(tick netclock.Tick, players []turn.Player[I]) (hasChanged bool) {
 	for i := range *h {
 		if known := &(*h)[i]; known.tick == tick {
-			if at, plays := turn.Find(players, known.seat); plays && !players[at].Equal(&known.action) {
+			if at, plays := turn.Find(players, known.seat); plays && !players[at].Away && !players[at].Equal(&known.action) {
 				players[at].Action, hasChanged = known.action, true
 			}
 		}

@@ -87,7 +87,7 @@ func (p *predictor[W, I]) predict(before *Frame[W, I], tick netclock.Tick, own t
 			}
 		}
 	}
-	if i, plays := turn.Find(p.players, p.me); plays {
+	if i, plays := turn.Find(p.players, p.me); plays && !p.players[i].Away {
 		p.players[i].Action = p.runner.Rules.Legal.Allow(own)
 	}
 	result, err := p.runner.RunFrom(before.World, f.World, &turn.Turn[I]{Tick: tick, Players: p.players})

@@ -60,9 +60,9 @@ func Next[I any](tick netclock.Tick, before, seated []Player[I]) Turn[I] {
 		t.Joined, t.Left = p.Party.appendGuests(t.Joined, p.ID, was), was.appendGuests(t.Left, p.ID, p.Party)
 		if before[at].Away && !p.Away {
 			t.Returned = append(t.Returned, p.ID)
-			for slot := range was.All() {
-				if p.Party.Has(slot) {
-					t.Returned = append(t.Returned, p.ID.Guest(slot))
+			for g := range was.All() {
+				if p.Party.Has(g.Number) {
+					t.Returned = append(t.Returned, p.ID.Guest(g.Number))
 				}
 			}
 		}

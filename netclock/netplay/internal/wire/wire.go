@@ -51,28 +51,26 @@ type Seat uint32
 // Nobody is no seat.
 const Nobody Seat = 0
 
-// A guest's ID is that of the first player at its machine, with its slot in two bits. Those of bots are above all.
+// The IDs of guests are above those of peers, and those of bots above all. A guest's holds its seat, and its number there.
 const (
-	slotShift      = 28
-	FirstBot  Seat = 1 << 31
+	numberShift      = 22
+	firstGuest  Seat = 1 << 30
+	FirstBot    Seat = 1 << 31
 )
 
-// MayHaveGuests is false once a host has had so many peers that their IDs reach those bits.
-func (s Seat) MayHaveGuests() bool { return s < 1<<slotShift }
+// MayHaveGuests is false once a host has had so many peers that their IDs do not fit.
+func (s Seat) MayHaveGuests() bool { return s < 1<<numberShift }
 
-// Guest returns the ID of the one in a slot, from 1.
-func (s Seat) Guest(slot int) Seat { return s | Seat(slot)<<slotShift }
-
-// Slot returns a guest's, or 0.
-func (s Seat) Slot() int {
-	if s >= FirstBot {
-		return 0
-	}
-	return int(s >> slotShift & 3)
-}
+// Guest returns the ID of the one with a number.
+func (s Seat) Guest(number uint8) Seat { return firstGuest | Seat(number)<<numberShift | s }
 
 // Machine returns the seat that a guest shares, and any other itself.
-func (s Seat) Machine() Seat { return s &^ Nobody.Guest(s.Slot()) }
+func (s Seat) Machine() Seat {
+	if s < firstGuest || s >= FirstBot {
+		return s
+	}
+	return s & (1<<numberShift - 1)
+}
 
 // Seat reads one.
 func (r *Reader) Seat() Seat { return Seat(r.Uvarint()) }
