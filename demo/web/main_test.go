@@ -96,7 +96,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	display := stage.NewDisplay(t)
 	_, url, join := startSite(t, "-bots", "0", "-password", "sesame")
 	t.Run("without WebTransport", func(t *testing.T) {
-		newTab(t, "delete window.WebTransport", url+"#verbose").until(`printed.includes("refused by the host: wrong password")`)
+		newTab(t, "delete window.WebTransport", url+"#verbose").until(`printed.includes("disconnected: wrong password")`)
 	})
 
 	page := newTab(t, "", url+"#verbose&password=sesame&name=Browser")
