@@ -160,6 +160,7 @@ func (g *Game[W, I]) frame() {
 	if g.client != nil {
 		g.client.frame()
 		g.endRecordingOfOtherMode()
+		g.present() // here, so that Draw allocates nothing
 	} else if g.server == nil {
 		g.fail(fmt.Errorf("%w: call the netplay.Game's Start, not its clock's", netclock.ErrConfig))
 	}
