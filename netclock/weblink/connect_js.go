@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/pipes"
 )
@@ -43,7 +44,7 @@ func connect(join string, options Options) (netclock.Conn, error) {
 			return routes{}, peers.Unreachable(fmt.Errorf("cannot fetch the join string from %.200s: %w", join, err))
 		}
 		if strings.HasPrefix(strings.TrimSpace(current), "<") {
-			return routes{}, fmt.Errorf("%w: %.200s is a web page, not a join string", ErrAddress, join)
+			return routes{}, peers.Unreachable(fmt.Errorf("%w: %.200s is a web page, not a join string", ErrAddress, join)) // perhaps a proxy's, for a while
 		}
 		return plan(current, socketAt(join, options.Insecure), options)
 	}, func() {}, options)
@@ -97,13 +98,13 @@ func lookUp(ctx context.Context, join string) (string, error) {
 	if !isURL(join) {
 		return join, nil
 	}
-	response, err := await(ctx, js.Global().Call("fetch", join, object("cache", js.ValueOf("no-store"))))
+	response, err := jsweb.Await(ctx, js.Global().Call("fetch", join, jsweb.Object("cache", js.ValueOf("no-store"))))
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), errNoAnswer) // the browser's own error gives no cause
 	}
 	if !response.Get("ok").Bool() {
 		return "", fmt.Errorf("status %d", response.Get("status").Int())
 	}
-	text, err := await(ctx, response.Call("text"))
+	text, err := jsweb.Await(ctx, response.Call("text"))
 	return text.String(), err
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
 )
 
 const (
@@ -31,7 +32,7 @@ const (
 
 // A guest serves HTTP/3 on a quicnet.Listener: one WebTransport session to a connection.
 type guest struct {
-	origins      []string
+	origins      web.Origins
 	certificates *certificates // nil if they are the user's
 	now          func() time.Time
 }

@@ -8,8 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,13 +15,14 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
 // HostOptions are a host's settings.
 type HostOptions struct {
-	// Origins lists the pages that may connect, such as "https://example.com", or "*" for any.
-	// With none, no browser can.
+	// Origins lists the pages that may connect, such as "https://example.com", "https://*.itch.zone"
+	// or "capacitor://localhost", or "*" for any. With none, no browser can.
 	Origins []string
 	// PublicAddr is the "host:port" for the join string, where that is not the address listened on.
 	PublicAddr string
@@ -55,14 +54,11 @@ func Listen(addr string, options *HostOptions) (*Host, error) { return listen(ad
 
 func listen(addr string, options *HostOptions, now func() time.Time) (*Host, error) {
 	options = cmp.Or(options, &HostOptions{})
-	g := &guest{now: now}
-	for _, origin := range options.Origins {
-		normal, err := normalOrigin(origin)
-		if err != nil {
-			return nil, err
-		}
-		g.origins = append(g.origins, normal)
+	origins, err := web.ParseOrigins(options.Origins)
+	if err != nil {
+		return nil, err
 	}
+	g := &guest{origins: origins, now: now}
 	h := &Host{guest: g}
 	if options.PublicAddr != "" {
 		public, err := address.Parse(options.PublicAddr, "")
@@ -71,7 +67,6 @@ func listen(addr string, options *HostOptions, now func() time.Time) (*Host, err
 		}
 		h.publicAddr = public.HostPort()
 	}
-	var err error
 	if options.WebSocketURL != "" {
 		h.sockets, err = newSocketServer(options, g.allows)
 		if err != nil {
@@ -107,21 +102,7 @@ func (h *Host) openWithoutUDP(options quiclink.Options) (err error) {
 	return err
 }
 
-// normalOrigin returns an origin as a browser would send it.
-func normalOrigin(origin string) (string, error) {
-	if origin == "*" {
-		return origin, nil
-	}
-	u, err := url.Parse(strings.ToLower(strings.TrimSpace(origin)))
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.Contains(u.Host, "*") || len(u.Path) > 1 {
-		return "", fmt.Errorf("%w: the origin %.80q is not of the form https://example.com", netclock.ErrConfig, origin)
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), nil
-}
-
-func (g *guest) allows(r *http.Request) bool {
-	return slices.Contains(g.origins, "*") || slices.Contains(g.origins, r.Header.Get("Origin"))
-}
+func (g *guest) allows(r *http.Request) bool { return g.origins.Allow(r.Header.Get("Origin")) }
 
 // JoinString returns all that Connect needs, on either platform. It holds the hashes of this
 // week's certificate and of the next two, so it serves browsers for at least 14 days,
@@ -179,7 +160,7 @@ func (h *Host) fingerprint() string {
 // Addr returns the UDP address that the host listens on, or with none its WebSocket URL.
 func (h *Host) Addr() net.Addr {
 	if h.listener == nil {
-		return socketAddr(h.sockets.url)
+		return web.SocketAddr(h.sockets.url)
 	}
 	return h.listener.Addr()
 }

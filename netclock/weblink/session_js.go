@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
@@ -27,26 +28,28 @@ type session struct {
 }
 
 func dial(ctx context.Context, target address.Address) (peers.Session, error) {
-	options := object("requireUnreliable", js.ValueOf(true))
+	options := jsweb.Object("requireUnreliable", js.ValueOf(true))
 	if target.Hashes != "" {
 		hashes := js.Global().Get("Array").New()
 		for _, hash := range target.CertificateHashes() {
-			entry := object("algorithm", js.ValueOf("sha-256"))
-			entry.Set("value", toJS(hash))
+			entry := jsweb.Object("algorithm", js.ValueOf("sha-256"))
+			entry.Set("value", jsweb.ToJS(hash))
 			hashes.Call("push", entry)
 		}
 		options.Set("serverCertificateHashes", hashes)
 	}
-	transport, err := construct("WebTransport", "https://"+target.HostPort()+"/ebitempo", options)
+	transport, err := jsweb.Try(func() js.Value {
+		return js.Global().Get("WebTransport").New("https://"+target.HostPort()+"/ebitempo", options)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAddress, err)
 	}
 	s := &session{transport: transport}
 	s.over, s.end = context.WithCancelCause(context.Background())
 	go s.watch()
-	stream, err := await(ctx, transport.Get("ready"))
+	stream, err := jsweb.Await(ctx, transport.Get("ready"))
 	if err == nil {
-		stream, err = await(ctx, transport.Call("createBidirectionalStream"))
+		stream, err = jsweb.Await(ctx, transport.Call("createBidirectionalStream"))
 	}
 	if err != nil {
 		s.Close(peers.Reason{})
@@ -70,7 +73,7 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 }
 
 func (s *session) watch() {
-	info, err := await(context.Background(), s.transport.Get("closed"))
+	info, err := jsweb.Await(context.Background(), s.transport.Get("closed"))
 	if err != nil || !info.Truthy() {
 		s.end(peers.NewReason(peers.CodeTimeout, "the connection was lost"))
 		return
@@ -80,7 +83,7 @@ func (s *session) watch() {
 
 // wait returns a promise's value, or the reason for the session's end. A stream that fails alone ends it.
 func (s *session) wait(promise js.Value) (js.Value, error) {
-	value, err := await(s.over, promise)
+	value, err := jsweb.Await(s.over, promise)
 	if err != nil || (value.Truthy() && value.Get("done").Truthy()) {
 		// The browser fails the streams first, and says why just after.
 		grace, cancel := context.WithTimeout(s.over, 200*time.Millisecond)
@@ -97,7 +100,7 @@ func (s *session) next(reader js.Value) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fromJS(result.Get("value")), nil
+	return jsweb.FromJS(result.Get("value")), nil
 }
 
 func (s *session) Read(buffer []byte) (n int, err error) {
@@ -110,7 +113,7 @@ func (s *session) Read(buffer []byte) (n int, err error) {
 }
 
 func (s *session) Write(data []byte) (int, error) {
-	if _, err := s.wait(s.writer.Call("write", toJS(data))); err != nil {
+	if _, err := s.wait(s.writer.Call("write", jsweb.ToJS(data))); err != nil {
 		return 0, err
 	}
 	return len(data), nil
@@ -134,7 +137,7 @@ func (s *session) fits(data []byte) bool {
 }
 
 func (s *session) writeDatagram(data []byte) error {
-	_, err := s.wait(s.datagramWriter.Call("write", toJS(data)))
+	_, err := s.wait(s.datagramWriter.Call("write", jsweb.ToJS(data)))
 	return err
 }
 
@@ -150,7 +153,7 @@ func (s *session) ReceiveDatagram(context.Context) ([]byte, error) {
 func (s *session) Close(reason peers.Reason) {
 	if s.over.Err() == nil {
 		s.end(reason)
-		info := object("closeCode", js.ValueOf(int(reason.Code)))
+		info := jsweb.Object("closeCode", js.ValueOf(int(reason.Code)))
 		info.Set("reason", reason.Detail)
 		s.transport.Call("close", info)
 	}

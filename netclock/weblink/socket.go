@@ -4,13 +4,10 @@ import (
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
 // protocol is our name in WebSocket's handshake.
 const protocol = "ebitempo"
-
-var errText = peers.NewReason(peers.CodeProtocol, "a text message on the WebSocket")
 
 // protocols returns the names that an end takes, best first. With a fingerprint in the first, a client learns
 // before it sends its join data whether this is the host of its join string. The proof of that is the URL's TLS.

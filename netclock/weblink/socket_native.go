@@ -17,6 +17,8 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/pipes"
 )
 
+var errText = peers.NewReason(peers.CodeProtocol, "a text message on the WebSocket")
+
 // A socketPipe is a pipes.Pipe on a WebSocket.
 type socketPipe struct {
 	socket  *websocket.Conn
@@ -70,8 +72,9 @@ func explainDial(response *http.Response, err error) error {
 	switch {
 	case response == nil:
 		return peers.NewReason(peers.CodeTimeout, "no host answers: "+err.Error())
-	case response.StatusCode >= http.StatusInternalServerError, response.StatusCode == http.StatusTooManyRequests: // a proxy's passing trouble
+	case response.StatusCode >= http.StatusInternalServerError, response.StatusCode == http.StatusTooManyRequests:
 		return peers.NewReason(peers.CodeTimeout, fmt.Sprintf("no host answers: status %d", response.StatusCode))
 	}
-	return fmt.Errorf("%w: the URL takes no WebSocket: status %d", ErrAddress, response.StatusCode)
+	// A proxy that is restarting, or a hotel's login page, answers anything for a while.
+	return peers.Unreachable(fmt.Errorf("%w: the URL takes no WebSocket: status %d", ErrAddress, response.StatusCode))
 }

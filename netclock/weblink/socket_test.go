@@ -227,3 +227,22 @@ func TestAJoinStringWithoutItsFingerprintIsDamaged(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAClientOutlastsAProxyThatIsRestarting(t *testing.T) {
+	host, url := hostWithSocket(t, "", HostOptions{})
+	var requests atomic.Int32
+	statuses := []int{http.StatusNotFound, http.StatusOK, http.StatusFound}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if n := int(requests.Add(1)); n <= len(statuses) {
+			w.WriteHeader(statuses[n-1])
+		} else {
+			host.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(proxy.Close)
+	conn := start(t, "ws://"+proxy.Listener.Addr().String()+url[strings.LastIndex(url, "/"):], &Options{Reconnect: time.Minute})
+	if left := linktest.Next(t, conn, netclock.PeerLeft); !errors.Is(left.Err, ErrAddress) || errors.Is(left.Err, netclock.ErrGaveUp) {
+		t.Errorf("it was told %v", left.Err)
+	}
+	linktest.Next(t, conn, netclock.PeerJoined)
+}

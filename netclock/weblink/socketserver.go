@@ -14,6 +14,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/pipes"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
 )
 
 // WebSocket's own pings and pongs never reach a session's meter. A proxy may send a few a minute.
@@ -81,5 +82,5 @@ func (s *socketServer) serve(w http.ResponseWriter, r *http.Request, host *peers
 	if err != nil { // Accept has answered
 		return
 	}
-	pipes.Serve(host, pipes.Pipes{Reliable: newSocketPipe(reading, socket), Addr: clientAddr(r, host.IsProxy)}, s.timeout)
+	pipes.Serve(host, pipes.Pipes{Reliable: newSocketPipe(reading, socket), Addr: web.ClientAddr(r, host.IsProxy)}, s.timeout)
 }

@@ -162,7 +162,7 @@ func TestCertificatesAreShortLivedAndSurviveARestart(t *testing.T) {
 }
 
 func TestBadSettingsAreNamed(t *testing.T) {
-	for _, origin := range []string{"example.com", "https://example.com/game", "https://*.example.com"} {
+	for _, origin := range []string{"example.com", "https://example.com/game", "https://a*.example.com"} {
 		if _, err := Listen("127.0.0.1:0", &HostOptions{Origins: []string{origin}}); !errors.Is(err, netclock.ErrConfig) {
 			t.Errorf("%s: %v", origin, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
@@ -136,4 +137,22 @@ func Clean(text string) string {
 		return r
 	}, text)
 	return strings.TrimFunc(visible, func(r rune) bool { return unicode.Is(unicode.Quotation_Mark, r) || r == '`' })
+}
+
+// maxTried is the most addresses of one name that are tried.
+const maxTried = 8
+
+// InTurns returns a name's addresses in the order in which to try them: IPv4 first, as a host listens, and then the two kinds in turns.
+func InTurns(ips []netip.Addr) (ordered []netip.Addr) {
+	byKind := map[bool][]netip.Addr{}
+	for _, ip := range ips {
+		ip = ip.Unmap()
+		byKind[ip.Is4()] = append(byKind[ip.Is4()], ip)
+	}
+	for i := range ips {
+		for _, kind := range [][]netip.Addr{byKind[true], byKind[false]} {
+			ordered = append(ordered, kind[min(i, len(kind)):min(i+1, len(kind))]...)
+		}
+	}
+	return ordered[:min(len(ordered), maxTried)]
 }

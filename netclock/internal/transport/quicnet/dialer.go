@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
+	"time"
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/hedge"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
@@ -24,6 +26,7 @@ type Dialer struct {
 	given      net.PacketConn
 	tlsConfig  *tls.Config
 	quicConfig *quic.Config
+	lookUp     func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	socket     socket // the latest dial's
 }
 
@@ -37,7 +40,7 @@ func NewDialer(target address.Address, options Options) (*Dialer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Dialer{target: target, given: options.PacketConn, tlsConfig: clientTLS(target, options), quicConfig: config}, nil
+	return &Dialer{target: target, given: options.PacketConn, tlsConfig: clientTLS(target, options), quicConfig: config, lookUp: net.DefaultResolver.LookupNetIP}, nil
 }
 
 // Close frees the last dial's socket.
@@ -77,30 +80,59 @@ func clientTLS(target address.Address, options Options) *tls.Config {
 	return config
 }
 
+// addressGap is how long one of a name's addresses is tried before the next is too.
+const addressGap = 250 * time.Millisecond
+
+// A dialed is a connection with its socket.
+type dialed struct {
+	conn   *quic.Conn
+	socket socket
+}
+
 // Dial is a peers.Dialer.
 func (d *Dialer) Dial(ctx context.Context) (peers.Session, error) {
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", d.target.Host)
+	ips, err := d.lookUp(ctx, "ip", d.target.Host)
 	if err != nil {
 		return nil, peers.Unreachable(fmt.Errorf("%w: %w", address.ErrInvalid, err))
 	}
-	// IPv4 first, as Listen resolves a name.
-	ip := ips[max(slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }), 0)].Unmap()
+	ips = address.InTurns(ips)
+	d.socket.close() // use a new socket, in case the old one is why the last connection ended
+	attempts := hedge.Plan[dialed]{
+		Count: len(ips), Gap: addressGap,
+		Try:     func(ctx context.Context, i int) (dialed, error) { return d.dialAt(ctx, ips[i]) },
+		IsFinal: func(err error) bool { return errors.Is(err, netclock.ErrRefused) || errors.Is(err, ErrUntrusted) },
+		Discard: func(late dialed) {
+			_ = late.conn.CloseWithError(0, "") // always nil
+			late.socket.close()
+		},
+	}
+	if d.given != nil { // one socket serves one attempt at a time
+		attempts.Gap = time.Hour
+	}
+	first, err := attempts.First(ctx)
+	if d.socket = first.socket; err != nil {
+		return nil, err
+	}
+	go roam(first.conn, first.socket.Transport)
+	return newSession(first.conn, first.conn.OpenStreamSync), nil
+}
+
+func (d *Dialer) dialAt(ctx context.Context, ip netip.Addr) (dialed, error) {
 	local := ":0"
 	if ip.IsLoopback() { // no firewall prompt for a game on one machine
 		local = netip.AddrPortFrom(ip, 0).String()
 	}
-	d.socket.close() // use a new socket, in case the old one is why the last connection ended
-	d.socket, err = openSocket(local, d.given)
+	s, err := openSocket(local, d.given)
 	if err != nil {
-		return nil, err
+		return dialed{}, peers.Unreachable(err)
 	}
-	d.socket.ConnectionIDGenerator = noConnectionID{}
-	remote := net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, d.target.Port))
-	conn, err := d.socket.Dial(ctx, remote, d.tlsConfig, d.quicConfig)
+	s.ConnectionIDGenerator = noConnectionID{}
+	conn, err := s.Dial(ctx, net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, d.target.Port)), d.tlsConfig, d.quicConfig)
 	if err != nil {
-		return nil, d.explainDial(err)
+		s.close()
+		return dialed{}, explainDial(err, s.faults, d.target.HostPort())
 	}
-	return newSession(conn, conn.OpenStreamSync), nil
+	return dialed{conn, s}, nil
 }
 
 // noConnectionID spares each packet to a client four bytes. Its socket has one connection, so there are none to tell apart.
@@ -111,7 +143,7 @@ func (noConnectionID) GenerateConnectionID() (quic.ConnectionID, error) {
 }
 func (noConnectionID) ConnectionIDLen() int { return 0 }
 
-func (d *Dialer) explainDial(err error) error {
+func explainDial(err error, socket *faults, host string) error {
 	if e, ok := errors.AsType[*wrongFingerprintError](err); ok {
 		return fmt.Errorf("%w: %w", ErrUntrusted, e)
 	}
@@ -119,10 +151,10 @@ func (d *Dialer) explainDial(err error) error {
 		return fmt.Errorf("%w: dial its join string, or give its fingerprint (%w)", ErrUntrusted, e.Err)
 	}
 	if is[*quic.IdleTimeoutError](err) || is[*quic.HandshakeTimeoutError](err) {
-		if fault := d.socket.faults.lastWrite.Load(); fault != nil {
+		if fault := socket.lastWrite.Load(); fault != nil {
 			return peers.NewReason(peers.CodeTimeout, "cannot send to the host: "+(*fault).Error())
 		}
-		return peers.NewReason(peers.CodeTimeout, "no host answers at "+d.target.HostPort())
+		return peers.NewReason(peers.CodeTimeout, "no host answers at "+host)
 	}
 	return Explain(err)
 }

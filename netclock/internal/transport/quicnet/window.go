@@ -2,6 +2,7 @@ package quicnet
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,11 +18,14 @@ const maxHanded = 16
 // quic-go says nothing of its queues, but its trace reports each packet as it leaves.
 type Window struct {
 	isClient bool
+	expiries int // of quic-go's timer, since that was last set; only the connection's goroutine uses it
 
 	mu             sync.Mutex
 	size, inFlight int
 	reported       int // inFlight, as the last metrics had it
 	roundTrip      time.Duration
+	waitingSince   time.Time // for an acknowledgement; zero with nothing in flight
+	hasAck         bool      // since then
 	brake          brake
 	pace           pace
 	timer          *time.Timer // ends a pause
@@ -130,8 +134,16 @@ func (w *Window) datagramLeft(size int) {
 // RecordEvent implements qlogwriter.Recorder.
 func (w *Window) RecordEvent(event qlogwriter.Event) {
 	switch e := event.(type) {
+	case qlog.TimerUpdated:
+		w.noteTimer(e)
 	case qlog.PacketSent:
 		w.packetSent(e.Frames)
+	case qlog.PacketReceived:
+		if w.isClient && slices.ContainsFunc(e.Frames, isAck) {
+			w.mu.Lock()
+			w.hasAck = true
+			w.mu.Unlock()
+		}
 	case qlog.DatagramDropped:
 		if e.Direction == qlog.DirectionSending {
 			w.packetSent([]qlog.Frame{{Frame: &qlog.DatagramFrame{Length: int64(e.Raw.Length)}}})
@@ -144,12 +156,55 @@ func (w *Window) RecordEvent(event qlogwriter.Event) {
 	}
 }
 
+// noteTimer keeps quic-go from spinning. While a probe of a path is unanswered, its loss timer may go off early,
+// and then again and again until it is due. That takes a processor, and in virtual time it never ends.
+func (w *Window) noteTimer(e qlog.TimerUpdated) {
+	if e.Type != qlog.TimerEventTypeExpired {
+		w.expiries = 0
+	} else if w.expiries++; w.expiries > 2 {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func isAck(frame qlog.Frame) bool {
+	_, ok := frame.Frame.(*qlog.AckFrame)
+	return ok
+}
+
 func (w *Window) update(e qlog.MetricsUpdated) {
 	if landed := w.reported - e.BytesInFlight; landed > 0 {
 		w.brake.take(time.Now(), ack{landed, e.CongestionWindow, e.LatestRTT, e.MinRTT, e.RTTVariance})
 	}
+	if e.BytesInFlight == 0 {
+		w.waitingSince = time.Time{}
+	} else if w.waitingSince.IsZero() || (w.hasAck && e.BytesInFlight < w.reported) { // a timeout alone also takes bytes out
+		w.waitingSince, w.hasAck = time.Now(), false
+	}
 	w.size, w.roundTrip = w.brake.within(e.CongestionWindow), e.SmoothedRTT
 	w.inFlight, w.reported = e.BytesInFlight, e.BytesInFlight
+}
+
+// untilStall returns how soon the connection may count as stalled, or 0 or less if it does.
+func (w *Window) untilStall() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	patience := stallSlack + 2*w.roundTrip
+	if w.waitingSince.IsZero() {
+		return patience
+	}
+	return patience - time.Since(w.waitingSince)
+}
+
+func (w *Window) restartStall() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waitingSince, w.hasAck = time.Time{}, false
+}
+
+func (w *Window) usualTrip() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.roundTrip
 }
 
 // packetSent moves bytes into flight, until the next metrics give the exact figure.

@@ -1,6 +1,4 @@
-//go:build !js
-
-package weblink
+package web
 
 import (
 	"net"
@@ -12,12 +10,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
-// clientAddr returns who has made a request. Each proxy adds the address that it has heard from
+// ClientAddr returns who has made a request. Each proxy adds the address that it has heard from
 // to X-Forwarded-For, so that is read from the end, for as long as the proxies are the operator's.
-func clientAddr(r *http.Request, isProxy func(netip.Addr) bool) net.Addr {
+func ClientAddr(r *http.Request, isProxy func(netip.Addr) bool) net.Addr {
 	from, err := netip.ParseAddrPort(r.RemoteAddr)
 	if err != nil {
-		return socketAddr(r.RemoteAddr)
+		return SocketAddr(r.RemoteAddr)
 	}
 	forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
 	addr := net.TCPAddrFromAddrPort(from)
@@ -37,8 +35,8 @@ func clientAddr(r *http.Request, isProxy func(netip.Addr) bool) net.Addr {
 	return addr
 }
 
-// A socketAddr is an end of a WebSocket that has no IP address and port.
-type socketAddr string
+// A SocketAddr is an end of a WebSocket that has no IP address and port.
+type SocketAddr string
 
-func (socketAddr) Network() string  { return "websocket" }
-func (a socketAddr) String() string { return string(a) }
+func (SocketAddr) Network() string  { return "websocket" }
+func (a SocketAddr) String() string { return string(a) }

@@ -1,6 +1,4 @@
-//go:build !js
-
-package weblink
+package web
 
 import (
 	"net/http"
@@ -23,7 +21,7 @@ func TestAForwardedAddressIsBelievedOnlyFromTheOperatorsProxies(t *testing.T) {
 		{"10.2.0.1:5", "198.51.100.1", "10.2.0.1", true},
 		{"10.2.0.1:5", "", "10.2.0.1", false},
 	} {
-		addr := clientAddr(&http.Request{RemoteAddr: c.from, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}, isProxy)
+		addr := ClientAddr(&http.Request{RemoteAddr: c.from, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}, isProxy)
 		if _, isShared := addr.(peers.SharedAddr); peers.IPOf(addr).String() != c.want || isShared != c.isShared {
 			t.Errorf("%+v: got %v, shared %t", c, addr, isShared)
 		}
