@@ -40,8 +40,13 @@ func runChild() {
 		}
 		os.Exit(0)
 	}()
-	u, err := run(j, cue)
-	err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(u))
+	var err error
+	if j.Kind == rendezvousKind || j.Kind == forwarderKind {
+		err = serveReach(j, cue)
+	} else {
+		u, runErr := run(j, cue)
+		err = errors.Join(runErr, json.NewEncoder(os.Stdout).Encode(u))
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "clockbench:", err)
 		os.Exit(1)

@@ -4,6 +4,7 @@
 //	clockbench lead [flags] [trace.csv ...]
 //	clockbench load [flags]
 //	clockbench netplay [flags]
+//	clockbench reach [flags]
 //	clockbench rollback [flags]
 //	clockbench traffic [flags]
 //
@@ -34,6 +35,7 @@ var commands = map[string]func(b bench, args []string) error{
 	"lead":     lead,
 	"load":     load,
 	"netplay":  benchNetplay,
+	"reach":    reach,
 	"rollback": benchRollback,
 	"traffic":  traffic,
 }

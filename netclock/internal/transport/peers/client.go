@@ -80,7 +80,7 @@ func (c *Client) run(ctx context.Context) {
 		c.inbox.left(netclock.HostID, err, c.givesUpAt(err))
 	}
 	close(c.settled)
-	if c.reconnect > 0 && isTemporary(err) {
+	if c.reconnect > 0 && IsTemporary(err) {
 		p, err = c.rejoin(ctx, err)
 	}
 	for err == nil {
@@ -107,7 +107,7 @@ func pause(ctx context.Context, backoff time.Duration) bool {
 func (c *Client) rejoin(open context.Context, err error) (p *peer, _ error) {
 	ctx, cancel := context.WithTimeoutCause(open, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
 	defer cancel()
-	for backoff := firstBackoff; isTemporary(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
+	for backoff := firstBackoff; IsTemporary(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
 		p, err = c.join(ctx)
 	}
 	if err != nil && open.Err() == nil {
@@ -122,7 +122,7 @@ type gaveUpError struct{ cause error }
 func (e gaveUpError) Unwrap() []error { return []error{netclock.ErrGaveUp, e.cause} }
 
 func (e gaveUpError) Error() string {
-	if isTemporary(e.cause) {
+	if IsTemporary(e.cause) {
 		return fmt.Sprint(netclock.ErrGaveUp, ": ", e.cause)
 	}
 	return e.cause.Error()

@@ -27,7 +27,7 @@ var errGuessing = NewReason(CodeRefused, "too many attempts from this address ha
 type SharedAddr struct{ net.Addr }
 
 // An origin is an IPv4 address or an IPv6 /64. The zero origin is any that has no IP address.
-type origin netip.Prefix
+type origin = netip.Prefix
 
 // IPOf returns the zero address for one that has none.
 func IPOf(addr net.Addr) netip.Addr {
@@ -38,15 +38,39 @@ func IPOf(addr net.Addr) netip.Addr {
 	return from.Addr().Unmap().WithZone("")
 }
 
-func originOf(ip netip.Addr) origin {
+// OriginOf returns what limits count an address under: itself, or its IPv6 /64.
+func OriginOf(ip netip.Addr) netip.Prefix {
 	prefix, _ := ip.Prefix(min(ip.BitLen(), 64))
-	return origin(prefix)
+	return prefix
+}
+
+// Proxies are an operator's own.
+type Proxies []netip.Prefix
+
+// ParseProxies reads a list as in Limits.Proxies.
+func ParseProxies(list string) (proxies Proxies, err error) {
+	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(",; \t\r\n", r) }) {
+		prefix, err := netip.ParsePrefix(word)
+		if ip, ipErr := netip.ParseAddr(word); ipErr == nil {
+			prefix, err = ip.Unmap().Prefix(ip.Unmap().BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: Proxies has %q, want addresses or ranges such as 10.0.0.0/8", netclock.ErrConfig, word)
+		}
+		proxies = append(proxies, prefix)
+	}
+	return proxies, nil
+}
+
+// Contain reports whether an address is one's.
+func (p Proxies) Contain(ip netip.Addr) bool {
+	return slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(ip) })
 }
 
 // A gate keeps one address from taking every place, and from guessing quickly. Any goroutine may use it.
 type gate struct {
 	mostPlaces int
-	proxies    []netip.Prefix
+	proxies    Proxies
 
 	mu     sync.Mutex
 	places map[origin]int
@@ -56,30 +80,16 @@ type gate struct {
 }
 
 func newGate(limits netclock.Limits) (*gate, error) {
-	g := &gate{mostPlaces: limits.MaxPerAddress, places: map[origin]int{}, forgiven: map[origin]time.Time{}}
-	for word := range strings.FieldsFuncSeq(limits.Proxies, func(r rune) bool { return strings.ContainsRune(",; \t\r\n", r) }) {
-		prefix, err := netip.ParsePrefix(word)
-		if ip, ipErr := netip.ParseAddr(word); ipErr == nil {
-			prefix, err = ip.Unmap().Prefix(ip.Unmap().BitLen())
-		}
-		if err != nil {
-			return g, fmt.Errorf("%w: Limits.Proxies has %q, want addresses or ranges such as 10.0.0.0/8", netclock.ErrConfig, word)
-		}
-		g.proxies = append(g.proxies, prefix)
-	}
-	return g, nil
-}
-
-func (g *gate) isProxy(ip netip.Addr) bool {
-	return slices.ContainsFunc(g.proxies, func(p netip.Prefix) bool { return p.Contains(ip) })
+	proxies, err := ParseProxies(limits.Proxies)
+	return &gate{mostPlaces: limits.MaxPerAddress, proxies: proxies, places: map[origin]int{}, forgiven: map[origin]time.Time{}}, err
 }
 
 // takePlace returns the function that gives it back. A client that resumes may pass the limit, since its last connection may still count.
 func (g *gate) takePlace(ip netip.Addr, isShared, resumes bool) (release func(), err error) {
-	if isShared || !ip.IsValid() || ip.IsLoopback() || g.isProxy(ip) {
+	if isShared || !ip.IsValid() || ip.IsLoopback() || g.proxies.Contain(ip) {
 		return func() {}, nil
 	}
-	from := originOf(ip)
+	from := OriginOf(ip)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.places[from] >= g.mostPlaces && (!resumes || g.places[from] >= 2*g.mostPlaces) {
@@ -97,7 +107,7 @@ func (g *gate) takePlace(ip netip.Addr, isShared, resumes bool) (release func(),
 
 // ask calls check when it is an address's turn, and counts a refusal against that.
 func (g *gate) ask(ctx context.Context, ip netip.Addr, check func() error) error {
-	from, deadline := g.accountOf(originOf(ip)), time.Now().Add(guessWait)
+	from, deadline := g.accountOf(OriginOf(ip)), time.Now().Add(guessWait)
 	isPaid, mayAsk := g.payAhead(from)
 	for ; !mayAsk; isPaid, mayAsk = g.payAhead(from) {
 		if time.Now().After(deadline) || !pause(ctx, guessGap/8) {

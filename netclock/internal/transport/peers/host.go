@@ -64,7 +64,7 @@ func NewHost(limits netclock.Limits, approve func(netclock.JoinRequest) error) (
 }
 
 // IsProxy reports whether Limits.Proxies has an address.
-func (h *Host) IsProxy(ip netip.Addr) bool { return h.gate.isProxy(ip) }
+func (h *Host) IsProxy(ip netip.Addr) bool { return h.gate.proxies.Contain(ip) }
 
 // CheckHostJoinData returns a netclock.ErrConfig for join data in a host's options that nothing checks.
 // It looks like a password, and would let everyone in.
@@ -103,6 +103,32 @@ func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitt
 			h.release(p)
 		}()
 	}()
+}
+
+// BeginJoin counts a connection in Joining, until it calls the result or ctx ends. It is false if there are too many.
+func (h *Host) BeginJoin(ctx context.Context) (admitted func(), ok bool) {
+	leave := func() { h.Joining.Add(-1) }
+	if h.Joining.Add(1) > int64(h.Limits.MaxJoining) {
+		leave()
+		h.Refused.Add(1)
+		return nil, false
+	}
+	stop := context.AfterFunc(ctx, leave)
+	return func() {
+		if stop() {
+			leave()
+		}
+	}, true
+}
+
+// IsFull reports whether a new client would be refused for Limits.MaxPeers.
+func (h *Host) IsFull() bool { return h.PeerCount() >= h.Limits.MaxPeers }
+
+// PeerCount returns how many clients are connected.
+func (h *Host) PeerCount() int {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return len(h.peers)
 }
 
 func (h *Host) token(id netclock.PeerID) []byte {

@@ -34,7 +34,7 @@ func (n *node) init() {
 
 // givesUpAt reports whether this is a client that will not try again after a loss.
 func (n *node) givesUpAt(reason error) bool {
-	return n.ID() != netclock.HostID && (n.reconnect == 0 || !isTemporary(reason))
+	return n.ID() != netclock.HostID && (n.reconnect == 0 || !IsTemporary(reason))
 }
 
 // ID implements netclock.Link.
@@ -109,6 +109,15 @@ func (n *node) Flow(to netclock.PeerID) (flow netclock.Flow, err error) {
 		return nil
 	})
 	return flow, err
+}
+
+// SessionOf returns nil unless the peer is connected.
+func (n *node) SessionOf(id netclock.PeerID) (session Session) {
+	_ = n.one(id, func(p *peer) error {
+		session = p.session
+		return nil
+	})
+	return session
 }
 
 // one is each for what needs a single peer.

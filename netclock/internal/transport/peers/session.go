@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -33,6 +34,16 @@ type Windowed interface {
 	OnRoom(call func())
 	// Capacity returns how many bytes a second the session would carry now, or 0 if it cannot tell.
 	Capacity() int
+}
+
+// Watched is a Session that its owner can watch from outside.
+type Watched interface {
+	Session
+	Windowed
+	// Gone is closed once the session has no more use for its connection.
+	Gone() <-chan struct{}
+	// Silence returns for how long nothing has come. If it is called often, that stays under a second and a round trip on a link that works.
+	Silence() time.Duration
 }
 
 // A Conn has all that every link of this module offers.
@@ -73,8 +84,8 @@ func (e unreachableError) Unwrap() error { return e.error }
 // ErrBusy is a host that has too many joins under way.
 var ErrBusy = NewReason(CodeRefused, "it takes no more connections just now")
 
-// isTemporary reports whether trying again could succeed.
-func isTemporary(err error) bool {
+// IsTemporary reports whether trying again could succeed.
+func IsTemporary(err error) bool {
 	_, unreachable := errors.AsType[unreachableError](err)
 	return unreachable || errors.Is(err, netclock.ErrTimeout) || errors.Is(err, ErrBusy)
 }

@@ -2,7 +2,6 @@
 package pipes
 
 import (
-	"context"
 	"net"
 	"time"
 
@@ -36,18 +35,10 @@ func CheckTimeout(timeout time.Duration) error {
 // Serve hands a client's pipes to the host, and returns at once. They are closed when the session ends.
 func Serve(host *peers.Host, p Pipes, timeout time.Duration) {
 	s := newSession(p.Reliable, p.Unreliable, timeout)
-	if host.Joining.Add(1) > int64(host.Limits.MaxJoining) {
-		host.Joining.Add(-1)
-		host.Refused.Add(1)
+	admitted, ok := host.BeginJoin(s.ctx)
+	if !ok {
 		s.end(peers.ErrBusy)
 		return
-	}
-	leave := func() { host.Joining.Add(-1) }
-	stop := context.AfterFunc(s.ctx, leave)
-	admitted := func() {
-		if stop() {
-			leave()
-		}
 	}
 	if p.Addr == nil {
 		p.Addr = unknownAddr{}

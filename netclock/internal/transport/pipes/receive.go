@@ -42,12 +42,12 @@ func (s *session) receive(l *lane) error {
 }
 
 func (s *session) handle(l *lane, m message) error {
-	if m.mark != 0 {
-		s.mu.Lock()
+	s.mu.Lock()
+	if s.heardAt = time.Now(); m.mark != 0 {
 		l.ack = m.mark
 		l.ready.Signal()
-		s.mu.Unlock()
 	}
+	s.mu.Unlock()
 	useful := false
 	switch {
 	case m.kind == kindDatagram:

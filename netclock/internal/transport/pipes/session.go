@@ -40,6 +40,7 @@ type session struct {
 	lossTimer         *time.Timer // nil with one pipe
 	silentChecks      int         // since the last acknowledgement on the reliable pipe
 	closedByPeer      bool
+	heardAt, askedAt  time.Time
 
 	readable, writable sync.Cond
 	unread             bytes.Buffer
@@ -50,15 +51,14 @@ type session struct {
 }
 
 // NewSession starts a session, which owns the pipes. unreliable may be nil, and a timeout of 0 means the default.
-// The session is also a peers.Windowed.
-func NewSession(reliable, unreliable Pipe, timeout time.Duration) peers.Session {
+func NewSession(reliable, unreliable Pipe, timeout time.Duration) peers.Watched {
 	return newSession(reliable, unreliable, timeout)
 }
 
 func newSession(reliable, unreliable Pipe, timeout time.Duration) *session {
 	s := &session{
 		gone: make(chan struct{}), arrived: make(chan []byte, receiveQueue), idleMessages: rate.NewLimiter(idleRate, idleBurst),
-		onRoom: func() {}, mayReceive: streamCredit, maySend: streamCredit,
+		onRoom: func() {}, mayReceive: streamCredit, maySend: streamCredit, heardAt: time.Now(),
 	}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.readable.L = &s.mu
@@ -137,6 +137,22 @@ func (s *session) watch(timeout time.Duration) {
 			s.end(peers.NewReason(peers.CodeTimeout, "no answer from the other end"))
 		}
 	}
+}
+
+// Gone implements peers.Watched.
+func (s *session) Gone() <-chan struct{} { return s.gone }
+
+// Silence implements peers.Watched.
+func (s *session) Silence() time.Duration {
+	const askAfter = 400 * time.Millisecond
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	silence := time.Since(s.heardAt)
+	if silence > askAfter && time.Since(s.askedAt) > askAfter/2 {
+		s.askedAt = time.Now()
+		s.datagrams.probe()
+	}
+	return silence
 }
 
 // send feeds a pipe until the session ends.

@@ -99,18 +99,11 @@ func (l *Listener) wantsRetry(net.Addr) bool {
 type joinKey struct{}
 
 func (l *Listener) beginJoin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-	if l.Joining.Add(1) > int64(l.Limits.MaxJoining) {
-		l.Joining.Add(-1)
-		l.Refused.Add(1)
+	admitted, ok := l.BeginJoin(ctx)
+	if !ok {
 		return nil, errors.New("too many unfinished joins")
 	}
-	leave := func() { l.Joining.Add(-1) }
-	stop := context.AfterFunc(ctx, leave)
-	return context.WithValue(ctx, joinKey{}, func() {
-		if stop() {
-			leave()
-		}
-	}), nil
+	return context.WithValue(ctx, joinKey{}, admitted), nil
 }
 
 func (l *Listener) accept() {

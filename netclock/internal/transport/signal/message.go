@@ -1,0 +1,119 @@
+package signal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	// Version is that of these messages. It is apart from the link's, so that one rendezvous serves games of many releases.
+	Version = 1
+	// Path is where a site serves its rendezvous, unless the game is told another.
+	Path = "/rendezvous"
+	// LocalPort is where a host runs a rendezvous of its own, and that of one with no name or certificate.
+	LocalPort = "4434"
+
+	// MaxSize is the most bytes in a message, and MaxGameName those in a game's name.
+	MaxSize, MaxGameName = 8 << 10, 128
+	// MaxPerCall is the most messages that a caller may send.
+	MaxPerCall = 64
+	// CallLife is for how long a rendezvous passes on the messages of a call.
+	CallLife = 15 * time.Second
+	// MaxSilence is for how long a host may say nothing. Its room is then kept for RoomGrace.
+	MaxSilence, RoomGrace = 30 * time.Second, 2 * time.Minute
+)
+
+// A Kind says which of a Message's fields count.
+type Kind string
+
+// A connection begins with Open or Join.
+const (
+	Open    Kind = "open"   // from a host; with a Token it claims its code again
+	Opened  Kind = "opened" // to the host
+	Ping    Kind = "ping"   // from the host, and sent back
+	Close   Kind = "close"  // from the host: the code ends
+	Join    Kind = "join"   // from a caller
+	Call    Kind = "call"   // to both
+	Refusal Kind = "refusal"
+
+	// The rendezvous passes these between a caller and the host, as it does a host's Refusal.
+	Offer     Kind = "offer"
+	Answer    Kind = "answer"
+	Candidate Kind = "candidate"
+)
+
+// A Message is one of any kind. Every release must be able to read Version, and the Refusal of that.
+type Message struct {
+	Kind    Kind `json:"kind"`
+	Version int  `json:"version,omitzero"`
+
+	Game      string `json:"game,omitzero"`
+	Link      int    `json:"link,omitzero"` // the version of the players' own protocol
+	IsBrowser bool   `json:"browser,omitzero"`
+	RelayOnly bool   `json:"relayOnly,omitzero"`
+	Token     Token  `json:"token,omitzero"`
+	Code      Code   `json:"code,omitzero"`
+	Pass      []byte `json:"pass,omitzero"`
+
+	Call   uint64 `json:"call,omitzero"` // between the rendezvous and the host
+	From   string `json:"from,omitzero"` // the caller's IP address, or a stand-in for it
+	Ticket Ticket `json:"ticket,omitzero"`
+
+	Text  string `json:"text,omitzero"`
+	Seal  []byte `json:"seal,omitzero"`
+	Cause Cause  `json:"cause,omitzero"`
+}
+
+// A Ticket lets one end of one call use the relay.
+type Ticket struct {
+	Relay    string `json:"relay"` // host:port, for STUN and for TURN over UDP and TCP
+	User     string `json:"user"`
+	Password string `json:"password"`
+}
+
+// The relay gives each end addresses at its own IP, from FirstRelayPort on. Their ports are odd for an end that reaches it over TCP.
+const FirstRelayPort = 3480
+
+// A Cause is why a request is refused.
+type Cause string
+
+// The causes that a rendezvous gives, and then those of a host.
+const (
+	NoRoom       Cause = "noRoom"
+	OtherGame    Cause = "otherGame"
+	OtherVersion Cause = "version"
+	HostAway     Cause = "hostAway"
+	Busy         Cause = "busy"
+	Malformed    Cause = "malformed"
+
+	Full      Cause = "full"
+	LinkOnly  Cause = "linkOnly"
+	WrongSeal Cause = "wrongSeal"
+)
+
+// Refuse returns a Refusal.
+func Refuse(cause Cause, text string) Message {
+	return Message{Kind: Refusal, Cause: cause, Text: text}
+}
+
+// ErrMalformed is bytes that are no message.
+var ErrMalformed = errors.New("a malformed message")
+
+// Encode returns JSON.
+func (m Message) Encode() []byte {
+	data, _ := json.Marshal(m) // every field can be
+	return data
+}
+
+// Decode reads what a stranger has sent.
+func Decode(data []byte) (m Message, err error) {
+	if len(data) > MaxSize {
+		return m, fmt.Errorf("%w: %d bytes, limit %d", ErrMalformed, len(data), MaxSize)
+	}
+	if json.Unmarshal(data, &m) != nil || len(m.Game) > MaxGameName || max(len(m.Token), len(m.Code), len(m.Pass), len(m.Seal)) > 64 {
+		return m, ErrMalformed
+	}
+	return m, nil
+}

@@ -1,0 +1,89 @@
+package rendezvous
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"net/netip"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+)
+
+// A host's messages beyond hostRate a second, after hostBurst, wait. A call takes about ten.
+const hostRate, hostBurst = 200, 1000
+
+func (s *Server) serveHost(host *line, opening signal.Message) *refusal {
+	r, refused := s.rooms.open(host, opening)
+	if refused != nil {
+		return refused
+	}
+	defer s.rooms.leave(r, host)
+	host.send(signal.Message{Kind: signal.Opened, Token: r.opening.Token})
+	for pace := rate.NewLimiter(hostRate, hostBurst); pace.Wait(s.open) == nil; {
+		m, err := host.receive(signal.MaxSilence)
+		if err != nil {
+			break
+		}
+		switch m.Kind {
+		case signal.Ping:
+			host.send(signal.Message{Kind: signal.Ping})
+		case signal.Close:
+			s.rooms.end(r, host)
+			return nil
+		case signal.Answer, signal.Candidate, signal.Refusal:
+			if caller := s.rooms.callerOf(r, m.Call); caller != nil {
+				caller.send(signal.Message{Kind: m.Kind, Text: m.Text, Seal: m.Seal, Cause: m.Cause})
+			}
+		default:
+			return malformed
+		}
+	}
+	return nil
+}
+
+func (s *Server) serveCaller(caller *line, join signal.Message) *refusal {
+	c, refused := s.rooms.place(caller, join)
+	if refused != nil {
+		return refused
+	}
+	defer s.rooms.hangUp(c)
+	opening, from := c.room.opening, caller.from
+	relayOnly := join.RelayOnly || opening.RelayOnly
+	if relayOnly {
+		from = s.aliases.of(from, c.room.code)
+	}
+	forHost, forCaller := s.relay.Connect(c.host.from, caller.from, c.room.ended)
+	c.host.send(signal.Message{Kind: signal.Call, Call: c.id, Ticket: forHost, IsBrowser: join.IsBrowser, RelayOnly: relayOnly, From: from.String()})
+	caller.send(signal.Message{Kind: signal.Call, Ticket: forCaller, IsBrowser: opening.IsBrowser, RelayOnly: relayOnly, Pass: opening.Pass})
+
+	end, left := time.Now().Add(signal.CallLife), 2*signal.MaxSize // so that no caller can fill the host's socket
+	for range signal.MaxPerCall {
+		m, err := caller.receive(time.Until(end))
+		if err != nil {
+			return nil
+		}
+		passed := signal.Message{Kind: m.Kind, Call: c.id, Text: m.Text, Seal: m.Seal}
+		if left -= len(passed.Encode()); left < 0 || (m.Kind != signal.Offer && m.Kind != signal.Candidate) {
+			break
+		}
+		c.host.send(passed)
+	}
+	return malformed
+}
+
+// aliases stand in for addresses that a host must not learn. Each is always the same in one room, so that the host's limits and bans still hold.
+type aliases struct{ key string }
+
+func newAliases() aliases { return aliases{rand.Text()} }
+
+func (a aliases) of(ip netip.Addr, code signal.Code) netip.Addr {
+	mac := hmac.New(sha256.New, []byte(a.key))
+	mac.Write([]byte(string(code) + peers.OriginOf(ip).String()))
+	alias := [16]byte{0xfd} // a private range
+	copy(alias[1:8], mac.Sum(nil))
+	return netip.AddrFrom16(alias)
+}

@@ -1,0 +1,116 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/pion/stun/v4"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/quota"
+)
+
+const (
+	// An answer is larger than its request, so an address gets requestBurst of them in requestRefill, lest a forger aim them at a victim.
+	requestBurst, requestRefill = 1000, 10 * time.Second
+	// A TCP connection ends when it has carried nothing for tcpIdle, or takes nothing for tcpStall.
+	tcpIdle, tcpStall = idleLife + sweepGap, 10 * time.Second
+	// errorPause keeps a socket that always fails from taking a processor.
+	errorPause = 10 * time.Millisecond
+)
+
+// A socket limits the requests of each address. It also outlasts errors, at the first of which pion would stop serving.
+type socket struct {
+	net.PacketConn
+	requests *quota.Rate
+}
+
+func newSocket(conn net.PacketConn) socket {
+	return socket{conn, quota.NewRate(requestBurst, 0, requestRefill)}
+}
+
+func (s socket) ReadFrom(buffer []byte) (int, net.Addr, error) {
+	for {
+		n, from, err := s.PacketConn.ReadFrom(buffer)
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return 0, nil, err
+		case err != nil:
+			time.Sleep(errorPause)
+		case !isRequest(buffer[:n]) || s.requests.Spend(peers.IPOf(from), 1):
+			return n, from, nil
+		}
+	}
+}
+
+func isRequest(packet []byte) bool {
+	var kind stun.MessageType
+	if !stun.IsMessage(packet) {
+		return false
+	}
+	kind.ReadValue(uint16(packet[0])<<8 | uint16(packet[1]))
+	return kind.Class == stun.ClassRequest
+}
+
+// A listener limits its connections, outlasts errors, and closes its connections with itself.
+type listener struct {
+	net.Listener
+	places *quota.Places
+	open   context.Context
+	close  context.CancelFunc
+}
+
+func newListener(l net.Listener, places *quota.Places) *listener {
+	open, cancel := context.WithCancel(context.Background())
+	return &listener{l, places, open, cancel}
+}
+
+func (l *listener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return nil, err
+		} else if err != nil {
+			time.Sleep(errorPause)
+			continue
+		}
+		if release, ok := l.places.Take(peers.IPOf(conn.RemoteAddr())); ok {
+			return &stream{conn, release, context.AfterFunc(l.open, func() { _ = conn.Close() })}, nil
+		}
+		_ = conn.Close() // nothing was sent
+	}
+}
+
+func (l *listener) Close() error {
+	l.close()
+	return l.Listener.Close()
+}
+
+// A stream is a TCP connection that cannot be held open for nothing.
+type stream struct {
+	net.Conn
+	release func()
+	forget  func() bool
+}
+
+func (s *stream) Read(buffer []byte) (int, error) {
+	_ = s.SetReadDeadline(time.Now().Add(tcpIdle)) // fails only once Read does
+	return s.Conn.Read(buffer)
+}
+
+func (s *stream) Write(data []byte) (int, error) {
+	_ = s.SetWriteDeadline(time.Now().Add(tcpStall)) // fails only once Write does
+	n, err := s.Conn.Write(data)
+	if err != nil {
+		_ = s.Conn.Close() // half a frame may have gone
+	}
+	return n, err
+}
+
+func (s *stream) Close() error {
+	s.release()
+	s.forget()
+	return s.Conn.Close()
+}

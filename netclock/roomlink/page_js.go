@@ -1,0 +1,51 @@
+package roomlink
+
+import (
+	"syscall/js"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
+)
+
+// A browser runs no rendezvous. It ignores OwnAddress, so that one source serves both builds.
+type ownRendezvous struct{}
+
+func newOwnRendezvous(Options) (ownRendezvous, error) { return ownRendezvous{}, nil }
+func (ownRendezvous) ensure() error                   { return nil }
+func (ownRendezvous) page() string                    { return "" }
+func (ownRendezvous) close()                          {}
+
+func pageURL() string {
+	if location := js.Global().Get("location"); location.Truthy() {
+		return location.Get("href").String()
+	}
+	return ""
+}
+
+const alarmScript = `let t; onmessage = e => { clearInterval(t); if (e.data) t = setInterval(() => postMessage(0), 4) }`
+
+// keepAwake keeps Go's timers running in a hidden tab, which gets one timer a second. A worker's are not held back, and any call into Go runs those that are due.
+func keepAwake() (stop func()) {
+	global := js.Global()
+	page := global.Get("document")
+	if !page.Truthy() || !global.Get("Worker").Truthy() {
+		return func() {}
+	}
+	script := global.Get("Blob").New(global.Get("Array").Call("of", alarmScript), jsweb.Object("type", js.ValueOf("text/javascript")))
+	url := global.Get("URL").Call("createObjectURL", script)
+	worker, err := jsweb.Try(func() js.Value { return global.Get("Worker").New(url) })
+	if err != nil { // the page's policy forbids it
+		return func() {}
+	}
+	var handlers jsweb.Handlers
+	handlers.On(worker, "onmessage", func(js.Value) {})
+	follow := js.FuncOf(func(js.Value, []js.Value) any { return worker.Call("postMessage", page.Get("hidden")) })
+	follow.Invoke()
+	page.Call("addEventListener", "visibilitychange", follow)
+	return func() {
+		page.Call("removeEventListener", "visibilitychange", follow)
+		follow.Release()
+		handlers.Release()
+		worker.Call("terminate")
+		global.Get("URL").Call("revokeObjectURL", url)
+	}
+}

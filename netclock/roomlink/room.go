@@ -1,0 +1,129 @@
+package roomlink
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/traverse"
+)
+
+const (
+	// answerWait is how long a rendezvous may take over a message.
+	answerWait = 3 * time.Second
+	// A host pings after quietGap, or after worriedGap while a player is silent: its own network may have changed.
+	quietGap, worriedGap = 5 * time.Second, 500 * time.Millisecond
+	// While a player is silent, a ping has only worriedWait.
+	worriedWait = 1500 * time.Millisecond
+	// The wait between claims doubles up to lastClaimGap.
+	firstClaimGap, lastClaimGap = 100 * time.Millisecond, 2 * time.Second
+	// goodbyeWait is for the rendezvous to end the code. If it does not hear, it keeps the room for a while.
+	goodbyeWait = 100 * time.Millisecond
+)
+
+// A room is a host's hold on its code.
+type room struct {
+	network *Network
+	url     string
+	opening signal.Message
+	prepare func() error // before each dial
+}
+
+// A switchboard takes the messages of a room's calls.
+type switchboard interface {
+	take(ctx context.Context, line *traverse.Line, m signal.Message)
+	isWorried() bool
+}
+
+// claim gets a code, or the same one again.
+func (r *room) claim(ctx context.Context) (*traverse.Line, error) {
+	if err := r.prepare(); err != nil {
+		return nil, err
+	}
+	line, opened, err := request(ctx, r.network, r.url, r.opening, signal.Opened)
+	if err == nil && r.opening.Token == "" {
+		r.opening.Token = opened.Token
+	}
+	return line, err
+}
+
+// request opens a line, and returns the answer to its first message.
+func request(ctx context.Context, network *Network, url string, first signal.Message, want signal.Kind) (*traverse.Line, signal.Message, error) {
+	line, err := traverse.Dial(ctx, network, url)
+	if err != nil {
+		return nil, signal.Message{}, err
+	}
+	line.Send(first)
+	answer, err := receiveWithin(ctx, line, answerWait)
+	if err == nil && answer.Kind != want {
+		err = explain(answer)
+	}
+	if err != nil {
+		line.Close()
+		return nil, answer, err
+	}
+	return line, answer, nil
+}
+
+func receiveWithin(ctx context.Context, line *traverse.Line, wait time.Duration) (signal.Message, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, wait, errSilent)
+	defer cancel()
+	return line.Receive(ctx)
+}
+
+// keep serves a line, and a new one whenever it breaks, until ctx ends.
+func (r *room) keep(ctx context.Context, line *traverse.Line, calls switchboard) {
+	for {
+		serve(ctx, line, calls)
+		if ctx.Err() != nil {
+			line.Send(signal.Message{Kind: signal.Close})
+			_, _ = receiveWithin(context.Background(), line, goodbyeWait) // it hangs up
+		}
+		line.Close()
+		line = nil
+		for gap := firstClaimGap; line == nil; gap = min(2*gap, lastClaimGap) {
+			if !pause(ctx, gap/2+rand.N(gap/2)) { // so that hosts do not all come back at once
+				return
+			}
+			line, _ = r.claim(ctx) // whatever has failed may mend
+		}
+	}
+}
+
+// serve returns when the line is broken or silent.
+func serve(ctx context.Context, line *traverse.Line, calls switchboard) {
+	pingedAt, isAnswered := time.Now(), true
+	for {
+		m, err := receiveWithin(ctx, line, worriedGap)
+		switch {
+		case err != nil && !errors.Is(err, errSilent):
+			return
+		case err == nil:
+			isAnswered = true
+			calls.take(ctx, line, m)
+		}
+		gap, wait := quietGap, answerWait
+		if calls.isWorried() {
+			gap, wait = worriedGap, worriedWait
+		}
+		switch since := time.Since(pingedAt); {
+		case !isAnswered && since >= wait:
+			return
+		case isAnswered && since >= gap:
+			pingedAt, isAnswered = time.Now(), false
+			line.Send(signal.Message{Kind: signal.Ping})
+		}
+	}
+}
+
+// pause is false if ctx ends first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

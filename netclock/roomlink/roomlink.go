@@ -1,0 +1,86 @@
+// Package roomlink joins players by a short code, such as KD4M-7TWP, from any home network or a browser.
+//
+// [Host] opens a room at a rendezvous, and [Join] takes its code. Both work natively and in a browser, in any pairing.
+// The link goes direct where it can, and by the rendezvous's relay where it cannot. Package rendezvous is the server.
+package roomlink
+
+import (
+	"sync"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+)
+
+// A Conn is the host's or a player's end of a room, with the methods of a [netclock.Conn], a [netclock.FlowReporter]
+// and a [netclock.Transferrer]. Any goroutine may use it.
+type Conn struct {
+	conn
+	sessionOf  func(netclock.PeerID) peers.Session
+	paths      *paths
+	invitation signal.Invitation
+	counters   func() netclock.Counters
+
+	closing sync.Once
+	close   func(reason string) error
+}
+
+// conn has a name of its own so that embedding it exports no field.
+type conn = peers.Conn
+
+// Code returns the room's, as in KD4M-7TWP.
+func (c *Conn) Code() string { return string(c.invitation.Code) }
+
+// Link returns a URL that Join also takes. Beside the code it has a secret, by which both ends know each other without
+// trusting the rendezvous. It is "" for a player who has typed the code.
+func (c *Conn) Link() string {
+	if c.invitation.Secret == "" {
+		return ""
+	}
+	return c.invitation.Link()
+}
+
+// Destination is for netplay, which keeps a seat for each room.
+func (c *Conn) Destination() string { return c.Code() }
+
+// Counters returns a snapshot of a host's. A player's are empty.
+func (c *Conn) Counters() netclock.Counters { return c.counters() }
+
+// CloseWithReason is Close, with a text that a host's players get.
+func (c *Conn) CloseWithReason(reason string) (err error) {
+	c.closing.Do(func() { err = c.close(reason) })
+	return err
+}
+
+// Close implements netclock.Conn. A host's code ends with it.
+func (c *Conn) Close() error { return c.CloseWithReason("") }
+
+// A Route is the way to a peer.
+type Route struct {
+	// WebRTC is for where one end is a browser. Otherwise it is QUIC.
+	WebRTC bool
+	// Relayed is through the rendezvous. With OverTCP, one end's network blocks UDP, so a lost packet holds up those behind it.
+	Relayed, OverTCP bool
+}
+
+// String returns a text such as "QUIC, direct".
+func (r Route) String() string {
+	protocol, way := "QUIC", "direct"
+	if r.WebRTC {
+		protocol = "WebRTC"
+	}
+	if r.OverTCP {
+		way = "by relay over TCP"
+	} else if r.Relayed {
+		way = "by relay"
+	}
+	return protocol + ", " + way
+}
+
+// Route is false unless the peer is connected. A player asks for netclock.HostID.
+func (c *Conn) Route(to netclock.PeerID) (Route, bool) {
+	if s, ok := c.sessionOf(to).(peers.Watched); ok {
+		return c.paths.routeOf(s)
+	}
+	return Route{}, false
+}
