@@ -3,9 +3,11 @@ package traverse
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"syscall/js"
 	"time"
@@ -83,14 +85,14 @@ func (e *browserEnd) Offer(ctx context.Context) (string, error) {
 }
 
 func (e *browserEnd) Answer(ctx context.Context, offer string) (string, error) {
-	if err := e.take(ctx, "offer", offer); err != nil {
+	if err := e.take(ctx, "offer", "actpass", offer); err != nil {
 		return "", err
 	}
 	return e.describe(ctx, "createAnswer")
 }
 
 func (e *browserEnd) TakeAnswer(ctx context.Context, answer string) error {
-	return e.take(ctx, "answer", answer)
+	return e.take(ctx, "answer", "active", answer)
 }
 
 func (e *browserEnd) describe(ctx context.Context, method string) (string, error) {
@@ -99,16 +101,43 @@ func (e *browserEnd) describe(ctx context.Context, method string) (string, error
 		return "", err
 	}
 	_, err = jsweb.Await(ctx, e.conn.Call("setLocalDescription", ours))
-	return ours.Get("sdp").String(), err
+	sdp := ours.Get("sdp").String()
+	fingerprint := strings.ToLower(strings.ReplaceAll(attribute(sdp, "fingerprint:sha-256 "), ":", ""))
+	return description{attribute(sdp, "ice-ufrag:"), attribute(sdp, "ice-pwd:"), fingerprint}.String(), err
 }
 
-func (e *browserEnd) take(ctx context.Context, kind, sdp string) error {
-	sdp, err := dataOnly(sdp)
+func attribute(sdp, name string) string {
+	_, rest, _ := strings.Cut(sdp, "\na="+name)
+	value, _, _ := strings.Cut(rest, "\r")
+	return value
+}
+
+const sdpForm = `v=0
+o=- 1 1 IN IP4 0.0.0.0
+s=-
+t=0 0
+a=group:BUNDLE 0
+m=application 9 UDP/DTLS/SCTP webrtc-datachannel
+c=IN IP4 0.0.0.0
+a=mid:0
+a=ice-ufrag:%s
+a=ice-pwd:%s
+a=ice-options:trickle
+a=fingerprint:sha-256 %s
+a=setup:%s
+a=sctp-port:5000
+a=max-message-size:%d
+`
+
+func (e *browserEnd) take(ctx context.Context, kind, role, text string) error {
+	d, err := parseDescription(text)
 	if err != nil {
 		return err
 	}
+	sum, _ := hex.DecodeString(d.fingerprint) // the browser refuses one that is too short
+	sdp := fmt.Sprintf(sdpForm, d.name, d.password, strings.ReplaceAll(fmt.Sprintf("% X", sum), " ", ":"), role, pipes.MaxMessageSize)
 	theirs := jsweb.Object("type", js.ValueOf(kind))
-	theirs.Set("sdp", sdp)
+	theirs.Set("sdp", strings.ReplaceAll(sdp, "\n", "\r\n"))
 	if _, err = jsweb.Await(ctx, e.conn.Call("setRemoteDescription", theirs)); err != nil {
 		return cmp.Or[error](context.Cause(ctx), errDescription)
 	}

@@ -7,18 +7,10 @@ import (
 	"crypto/x509"
 	"io"
 	"net"
-	"time"
 
 	"github.com/pion/logging"
 	"github.com/pion/transport/v5"
 	"github.com/pion/transport/v5/stdnet"
-)
-
-const (
-	// relayWait is how long a direct path may take before the relay's is taken.
-	relayWait = 500 * time.Millisecond
-	// mostChecks is how often a pair of addresses is tried. Each new candidate makes all pairs try again.
-	mostChecks = 50
 )
 
 // silent is for pion, whose lines have addresses, and which a stranger can cause.
@@ -56,18 +48,6 @@ func (n *Network) sockets() (transport.Net, error) {
 		return stdnet.NewNet()
 	}
 	return n.udp, nil
-}
-
-// New returns an end that has sent nothing yet.
-func New(c Config) (End, error) {
-	sockets, err := c.Network.sockets()
-	if err != nil {
-		return nil, err
-	}
-	if c.OtherIsBrowser || IsBrowser(c.Network) {
-		return newPionEnd(c, sockets)
-	}
-	return newQUICEnd(c, sockets)
 }
 
 // A relayDialer gives up when its end is closed. pion's own would hold up Close for minutes.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
@@ -43,18 +44,19 @@ type End interface {
 	Close()
 }
 
+// A description is an offer or an answer: ICE's name and password, and a certificate's fingerprint. All else is the same
+// in every call, so no stranger's SDP is ever parsed.
+type description struct{ name, password, fingerprint string }
+
 var errDescription = peers.NewReason(peers.CodeProtocol, "a malformed offer or answer")
 
-// dataOnly returns an SDP without candidates, which would pass by their filter, and refuses one with sound or video.
-func dataOnly(sdp string) (string, error) {
-	var kept strings.Builder
-	for _, line := range strings.FieldsFunc(sdp, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		switch lower := strings.ToLower(line); {
-		case strings.HasPrefix(lower, "m=") && !strings.HasPrefix(lower, "m=application "):
-			return "", errDescription
-		case !strings.Contains(lower, "candidate"):
-			kept.WriteString(line + "\r\n")
-		}
+func (d description) String() string { return d.name + " " + d.password + " " + d.fingerprint }
+
+func parseDescription(text string) (description, error) {
+	isForeign := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsPrint(r) }
+	words := strings.Fields(text)
+	if len(words) != 3 || len(text) > 640 || strings.ContainsFunc(text, isForeign) {
+		return description{}, errDescription
 	}
-	return kept.String(), nil
+	return description{words[0], words[1], words[2]}, nil
 }
