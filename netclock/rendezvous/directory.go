@@ -68,6 +68,9 @@ func (d *directory) claim(host *line, opening signal.Message, isOwnToken bool) (
 		if r.expiry.Stop(); r.host != nil { // the host has noticed the loss before we have
 			go r.host.close()
 		}
+		for _, caller := range r.callers { // their calls went to the old connection, and they need not wait to find that out
+			go caller.send(signal.Refuse(signal.HostAway, ""))
+		}
 		r.host = host
 		return r, nil
 	}

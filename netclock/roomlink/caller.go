@@ -16,6 +16,7 @@ import (
 const (
 	// callWait bounds a call. Under loss a few get stuck, so another begins beside it after callGap.
 	callWait, callGap = 9 * time.Second, 3 * time.Second
+	attempts = 3
 	// retryGap follows a refusal that may not last.
 	retryGap = 600 * time.Millisecond
 	// roomWait is how long a host has to claim its code from a rendezvous that has restarted.
@@ -50,11 +51,11 @@ func (c *caller) call(ctx context.Context) (peers.Watched, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callWait, errNoAnswer)
 	defer cancel()
 	return hedge.Plan[peers.Watched]{
-		Count: 3, Gap: callGap, IsFinal: func(err error) bool { return !peers.IsTemporary(err) },
+		Count: attempts, Gap: callGap, IsFinal: func(err error) bool { return !peers.IsTemporary(err) },
 		Discard: func(s peers.Watched) { s.Close(peers.Reason{}) },
-		Try: func(ctx context.Context, _ int) (peers.Watched, error) {
+		Try: func(ctx context.Context, attempt int) (peers.Watched, error) {
 			session, err := c.attempt(ctx)
-			if err = c.judge(err); peers.IsTemporary(err) {
+			if err = c.judge(err); peers.IsTemporary(err) && attempt < attempts-1 {
 				pause(ctx, retryGap)
 			}
 			return session, err

@@ -19,7 +19,7 @@ import (
 func Host(game string, options *Options) (*Conn, error) {
 	o, optionsErr := settle(game, options)
 	host, hostErr := peers.NewHost(o.Limits, o.Admit)
-	url, urlErr := o.rendezvousURL("")
+	url, urlErr := o.rendezvousURL(signal.Invitation{})
 	if err := errors.Join(optionsErr, hostErr, urlErr, peers.CheckHostJoinData(o.JoinData, o.Admit)); err != nil {
 		return nil, fmt.Errorf("roomlink: %w", err)
 	}

@@ -17,7 +17,7 @@ import (
 func Join(game, code string, options *Options) (*Conn, error) {
 	invitation, codeErr := signal.Parse(code)
 	o, optionsErr := settle(game, options)
-	url, urlErr := o.rendezvousURL(invitation.Page)
+	url, urlErr := o.rendezvousURL(invitation)
 	joining := peers.ClientOptions{JoinData: o.JoinData, Reconnect: o.Reconnect}
 	if err := errors.Join(optionsErr, urlErr, joining.Validate()); err != nil {
 		return nil, fmt.Errorf("roomlink: %w", err)

@@ -83,17 +83,17 @@ func (o Options) end(call signal.Message) (traverse.End, error) {
 	})
 }
 
-// rendezvousURL returns the WebSocket to dial. linkPage is that of the link that is being joined, if any.
-func (o Options) rendezvousURL(linkPage string) (string, error) {
-	if o.Rendezvous == "" {
-		// A site with no certificate is no further harm here: it has served the page itself, or the link's secret protects the introduction.
-		site, err := url.Parse(cmp.Or(pageURL(), linkPage, "http://127.0.0.1:"+signal.LocalPort))
-		if err != nil || !strings.HasPrefix(site.Scheme, "http") {
-			return "", fmt.Errorf("%w: this page is on no site, so Options.Rendezvous must name one", netclock.ErrConfig)
-		}
-		return parseRendezvous(site.Scheme+"://"+site.Host, true)
+// rendezvousURL returns the WebSocket to dial, for a host or for whoever has an invitation.
+func (o Options) rendezvousURL(i signal.Invitation) (string, error) {
+	if o.Rendezvous != "" {
+		return parseRendezvous(o.Rendezvous, o.Insecure)
 	}
-	return parseRendezvous(o.Rendezvous, o.Insecure)
+	site, err := url.Parse(cmp.Or(pageURL(), i.Page, "http://127.0.0.1:"+signal.LocalPort))
+	if err != nil || !strings.HasPrefix(site.Scheme, "http") {
+		return "", fmt.Errorf("%w: this page is on no site, so Options.Rendezvous must name one", netclock.ErrConfig)
+	}
+	// A site with no certificate does no further harm if it has served this page, or if a link's secret protects the introduction.
+	return parseRendezvous(site.Scheme+"://"+site.Host, o.Insecure || pageURL() != "" || i.Secret != "")
 }
 
 func parseRendezvous(text string, insecure bool) (string, error) {

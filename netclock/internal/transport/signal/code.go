@@ -67,12 +67,20 @@ func (i Invitation) Link() string {
 	return page + "#" + linkKey + string(i.Code) + "." + strings.ToLower(string(i.Secret))
 }
 
+var (
+	// unescaper undoes what some apps do to a link.
+	unescaper = strings.NewReplacer("%23", "#", "%3D", "=", "%3d", "=")
+	// twins are the Cyrillic and Greek capitals that look like ours.
+	twins = strings.NewReplacer("С", "C", "Н", "H", "К", "K", "М", "M", "Р", "P", "Т", "T", "Х", "X", "У", "Y",
+		"Η", "H", "Κ", "K", "Μ", "M", "Ν", "N", "Ρ", "P", "Τ", "T", "Χ", "X", "Υ", "Y")
+)
+
 // Parse reads a code or a link as people type or paste it.
 func Parse(text string) (i Invitation, err error) {
 	if len(text) > maxInvitation {
 		return i, fmt.Errorf("%w: it is %d bytes long", ErrCode, len(text))
 	}
-	text = width.Fold.String(strings.ToValidUTF8(text, "?"))
+	text = unescaper.Replace(width.Fold.String(strings.ToValidUTF8(text, "?")))
 	if start := strings.Index(strings.Map(lowerASCII, text), "http"); start >= 0 && strings.Contains(text[start:], "://") {
 		var hasFragment bool
 		if i.Page, text, hasFragment = strings.Cut(text[start:], "#"); !hasFragment {
@@ -80,7 +88,7 @@ func Parse(text string) (i Invitation, err error) {
 		}
 		i.Page = address.Clean(i.Page)
 	}
-	text = strings.ToUpper(address.Clean(text))
+	text = twins.Replace(strings.ToUpper(address.Clean(text)))
 	if _, value, found := strings.Cut(text, strings.ToUpper(linkKey)); found {
 		text, _, _ = strings.Cut(value, "&")
 	}
@@ -91,7 +99,7 @@ func Parse(text string) (i Invitation, err error) {
 	if i.Code, err = parseCode(letters); err != nil {
 		return i, err
 	}
-	if secret != "" || i.Page != "" {
+	if secret != "" {
 		if len(secret) < secretLength {
 			return i, fmt.Errorf("%w: the end of the link is missing; was it copied whole?", ErrCode)
 		}
