@@ -103,11 +103,12 @@ func openRelay(address string, o Options) (*relay.Relay, error) {
 	})
 }
 
-// listen opens one port for both UDP and TCP. That is on every interface, since a public address is often a router's.
+// listen opens one port for both UDP and TCP. If the public address is this machine's, it is on that alone, so that answers come from it.
+// Otherwise it is a router's, and the port is on every interface.
 func listen(public netip.Addr, port string) (udp net.PacketConn, tcp net.Listener, err error) {
 	local := ""
-	if public.IsLoopback() {
-		local = public.String()
+	if trial, err := net.ListenUDP("udp", &net.UDPAddr{IP: public.AsSlice()}); err == nil {
+		local, _ = public.String(), trial.Close() // nothing was sent
 	}
 	for range 8 { // a free port of one kind may be taken for the other
 		if tcp, err = net.Listen("tcp", net.JoinHostPort(local, port)); err != nil {

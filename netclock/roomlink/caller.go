@@ -16,7 +16,7 @@ import (
 const (
 	// callWait bounds a call. Under loss a few get stuck, so another begins beside it after callGap.
 	callWait, callGap = 9 * time.Second, 3 * time.Second
-	attempts = 3
+	attempts          = 3
 	// retryGap follows a refusal that may not last.
 	retryGap = 600 * time.Millisecond
 	// roomWait is how long a host has to claim its code from a rendezvous that has restarted.

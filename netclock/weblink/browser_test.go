@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/internal/natlab"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 
@@ -66,17 +67,8 @@ func goTool(t *testing.T, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-func need(t *testing.T, program string) string {
-	path, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("needs %s, which is not on the PATH", program)
-	}
-	linktest.Must(t, err)
-	return path
-}
-
 func newChromium(t *testing.T, flags ...string) *browser {
-	chromium := need(t, "chromium")
+	chromium := natlab.Need(t, "chromium")
 	return newBrowser(t, func(profile, url string) *exec.Cmd {
 		flags = append(flags, "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update",
 			"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1", "--user-data-dir="+profile, "--remote-debugging-port=0")

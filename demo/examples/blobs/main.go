@@ -7,11 +7,12 @@ import (
 	"image/color"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
-	"github.com/ebitempo/ebitempo/netclock/quiclink"
+	"github.com/ebitempo/ebitempo/netclock/roomlink"
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/vector"
 )
@@ -47,13 +48,13 @@ func (w Window) Draw(screen *ebiten.Image) {
 	}
 }
 
-func connect() (netclock.Conn, error) {
+func connect() (*roomlink.Conn, error) {
 	if len(os.Args) > 1 {
-		return quiclink.Connect(os.Args[1], nil)
+		return roomlink.Join("blobs", strings.Join(os.Args[1:], " "), nil)
 	}
-	host, err := quiclink.Listen("127.0.0.1:0", nil) // ":4433" lets other machines in
+	host, err := roomlink.Host("blobs", nil)
 	if err == nil {
-		log.Println("to join: go run .", host.JoinString())
+		log.Println("to join: go run .", host.Code())
 	}
 	return host, err
 }

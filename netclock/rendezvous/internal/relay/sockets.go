@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"bufio"
 	"context"
+	"encoding/binary"
 	"errors"
 	"net"
 	"time"
@@ -17,6 +19,7 @@ const (
 	requestBurst, requestRefill = 1000, 10 * time.Second
 	// A TCP connection ends when it has carried nothing for tcpIdle, or takes nothing for tcpStall.
 	tcpIdle, tcpStall = idleLife + sweepGap, 10 * time.Second
+	maxFrame          = 1600
 	// errorPause keeps a socket that always fails from taking a processor.
 	errorPause = 10 * time.Millisecond
 )
@@ -77,7 +80,7 @@ func (l *listener) Accept() (net.Conn, error) {
 			continue
 		}
 		if release, ok := l.places.Take(peers.IPOf(conn.RemoteAddr())); ok {
-			return &stream{conn, release, context.AfterFunc(l.open, func() { _ = conn.Close() })}, nil
+			return &stream{conn, bufio.NewReaderSize(conn, maxFrame), release, context.AfterFunc(l.open, func() { _ = conn.Close() })}, nil
 		}
 		_ = conn.Close() // nothing was sent
 	}
@@ -88,16 +91,38 @@ func (l *listener) Close() error {
 	return l.Listener.Close()
 }
 
+var errLongFrame = errors.New("a frame that is longer than any packet")
+
 // A stream is a TCP connection that cannot be held open for nothing.
 type stream struct {
 	net.Conn
+	frames  *bufio.Reader
 	release func()
 	forget  func() bool
 }
 
+// Read returns one whole frame. pion would gather up to 64 KB, with a deeper call for each byte that trickles in.
 func (s *stream) Read(buffer []byte) (int, error) {
 	_ = s.SetReadDeadline(time.Now().Add(tcpIdle)) // fails only once Read does
-	return s.Conn.Read(buffer)
+	header, err := s.frames.Peek(4)
+	if err != nil {
+		return 0, err
+	}
+	const stunHeader, channelHeader, firstChannel = 20, 4, 0x40
+	size := int(binary.BigEndian.Uint16(header[2:]))
+	if header[0] < firstChannel {
+		size += stunHeader
+	} else {
+		size = channelHeader + (size+3)&^3
+	}
+	if size > maxFrame {
+		return 0, errLongFrame
+	}
+	frame, err := s.frames.Peek(size)
+	if err != nil {
+		return 0, err
+	}
+	return s.frames.Discard(copy(buffer, frame))
 }
 
 func (s *stream) Write(data []byte) (int, error) {
