@@ -107,8 +107,11 @@ func (c *caller) attempt(ctx context.Context) (peers.Watched, error) {
 	}
 	c.noteAnswer()
 	session, err := c.paths.open(ctx, end, trade{line.Send, line.Receive})
-	if err != nil && (ctx.Err() != nil || !errors.As(err, new(peers.Reason))) {
+	switch {
+	case err != nil && ctx.Err() != nil:
 		return nil, errNoPath
+	case err != nil && !errors.As(err, new(peers.Reason)):
+		return nil, peers.NewReason(peers.CodeTimeout, "the handshake with the host has failed: "+err.Error())
 	}
 	return session, err
 }

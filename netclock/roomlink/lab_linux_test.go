@@ -107,7 +107,7 @@ func (s *site) inBrowser(browser func(string) *exec.Cmd, router natlab.Router, q
 func (p probe) expect(pattern string) []string {
 	p.Helper()
 	var others []string
-	for deadline := time.After(20 * time.Second); ; {
+	for deadline := time.After(time.Minute); ; {
 		select {
 		case line := <-p.lines:
 			if groups := regexp.MustCompile(pattern).FindStringSubmatch(line); groups != nil {

@@ -68,6 +68,7 @@ func (c *channels) shakeHands(ctx context.Context, path net.Conn, theirFingerpri
 	asServer := []dtls.ServerOption{dtls.WithClientAuth(dtls.RequireAnyClientCert), dtls.WithInsecureSkipVerifyHello(true)} // ICE has shown that the address is true
 	for _, option := range []dtls.Option{
 		dtls.WithCertificates(c.certificate), dtls.WithLoggerFactory(silent), dtls.WithFlightInterval(200 * time.Millisecond),
+		dtls.WithSRTPProtectionProfiles(dtls.SRTP_AEAD_AES_128_GCM, dtls.SRTP_AES128_CM_HMAC_SHA1_80), // unused, but a browser asks for one
 		dtls.WithReplayProtectionWindow(1024), dtls.WithInsecureSkipVerify(true), // the fingerprint takes the place of a chain
 		dtls.WithVerifyPeerCertificate(func(chain [][]byte, _ [][]*x509.Certificate) error {
 			if len(chain) == 0 || fingerprintOf(chain[0]) != theirFingerprint {
@@ -99,9 +100,14 @@ func (c *channels) Close() {
 	}
 }
 
-// A stream's Close only ends its reading. pion's own would wait for the other end.
 type stream struct{ *sctp.Stream }
 
+// Write names the type each time: pion forgets a stream's default whenever data arrives, and a browser drops what has none.
+func (s stream) Write(data []byte) (int, error) {
+	return s.WriteSCTP(data, sctp.PayloadTypeWebRTCBinary)
+}
+
+// Close only ends the reading. pion's own would wait for the other end.
 func (s stream) Close() error { return s.SetReadDeadline(time.Now()) }
 
 // skipGap is the least time between two of SCTP's requests to skip a lost message.
