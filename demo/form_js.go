@@ -1,19 +1,27 @@
 package main
 
 import (
+	"cmp"
+	"encoding/base64"
 	"fmt"
+	"strings"
 	"syscall/js"
 
 	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/skip2/go-qrcode"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
+	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
 
 const howToGivePassword = "Type it below."
 
 // A form is the page's dialog for a name, an address and a password. The browser's own fields bring a keyboard and pasting.
-type form struct{ isAsking bool }
+type form struct {
+	isAsking bool
+	shared   *roomlink.Conn
+}
 
 // pageForm is the dialog's script in index.html.
 var pageForm = js.Global().Get("joinForm")
@@ -34,13 +42,13 @@ func (f *form) buttons() []ui.Button {
 	})}
 }
 
-// update joins as the form says, and opens it when the player has to act.
-func (f *form) update(p *player) {
+// update joins or hosts as the form says, and reports that. It opens the form when the player has to act.
+func (f *form) update(p *player) (hasRestarted bool) {
 	if !pageForm.Truthy() { // another page has the demo in it
-		return
+		return false
 	}
 	if entry := pageForm.Call("take"); entry.Truthy() {
-		f.isAsking = false
+		f.isAsking, hasRestarted = false, true
 		p.name = arena.CleanName(entry.Get(nameField).String())
 		p.connection.join, p.connection.password = entry.Get(addressField).String(), entry.Get(passwordField).String()
 		p.err = p.rejoin()
@@ -51,6 +59,22 @@ func (f *form) update(p *player) {
 		f.show(n)
 	}
 	f.isAsking = n.isFinal
+	f.share(&p.connection)
+	return hasRestarted
+}
+
+// share has the page show a room's code, and its link as a text and a QR code.
+func (f *form) share(c *connection) {
+	if c.room == f.shared {
+		return
+	}
+	if f.shared = c.room; c.room == nil {
+		pageForm.Call("share", "")
+		return
+	}
+	link := cmp.Or(c.room.Link(), strings.Split(js.Global().Get("location").Get("href").String(), "#")[0]+"#join="+c.room.Code())
+	picture, _ := qrcode.Encode(link, qrcode.Low, -4) // a link that is too long has none
+	pageForm.Call("share", c.room.Code(), link, "data:image/png;base64,"+base64.StdEncoding.EncodeToString(picture), c.hosts())
 }
 
 func (f *form) checkName(name string) {

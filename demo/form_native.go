@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
@@ -13,9 +14,14 @@ const howToGivePassword = "Start again with -password."
 // A form has nothing to ask outside a browser, where flags give the same.
 type form struct{}
 
-func (*form) buttons() []ui.Button               { return nil }
-func (*form) update(*player)                     {}
-func (*form) survive(_ *player, err error) error { return err }
+func (*form) buttons() []ui.Button { return nil }
+func (*form) update(*player) bool  { return false }
+
+// survive does not: a mistake in a flag ends the program before it has a window.
+func (*form) survive(p *player, err error) error {
+	p.start(true)
+	return cmp.Or(err, p.err)
+}
 
 func (*form) checkName(name string) {
 	if drawn := ui.Drawable(name); drawn != name {

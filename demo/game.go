@@ -28,7 +28,7 @@ type game struct {
 
 func (g *game) open(s settings) (err error) {
 	join := s.join
-	if join == "" {
+	if join == "" && !s.room {
 		if g.host, join, err = startHost(s); err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (g *game) open(s settings) (err error) {
 }
 
 func (g *game) add(s settings, join, name string, link netsim.Profile, controls controls) error {
-	p := &player{name: arena.CleanName(name), controls: controls, verbose: s.verbose}
+	p := &player{name: arena.CleanName(name), hosting: s.Hosting, controls: controls, verbose: s.verbose}
 	p.controls.autopilot = controls.autopilot || s.autopilot
 	if s.two {
 		p.partner = new(rightHand())
@@ -67,7 +67,7 @@ func (g *game) add(s settings, join, name string, link netsim.Profile, controls 
 	if g.host == nil {
 		p.recordTo = s.Record
 	}
-	p.connection = connection{join: join, password: s.Password, link: link}
+	p.connection = connection{join: join, password: s.Password, meeting: s.meeting, link: link}
 	g.players = append(g.players, p)
 	g.form.checkName(p.name)
 	return g.form.survive(p, p.rejoin())
@@ -97,6 +97,8 @@ func (g *game) Update() error {
 			return err
 		}
 	}
-	g.form.update(g.players[0])
+	if g.form.update(g.players[0]) {
+		g.panel.Buttons = g.newPanel().Buttons // a host has others
+	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/demo/internal/cli"
 	"github.com/ebitempo/ebitempo/demo/internal/hosting"
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
 	"github.com/ebitempo/ebitempo/ebitenhook"
@@ -18,6 +19,7 @@ import (
 type player struct {
 	name       string
 	connection connection
+	hosting    cli.Hosting // for a room of their own
 	controls   controls
 	verbose    bool
 	crystal    netsim.Clock // so that play-testing can step it
@@ -51,10 +53,14 @@ func (p *player) rejoin() (err error) {
 	} else {
 		go p.connection.close() // a goodbye that nobody answers takes a second
 	}
-	if p.clock, err = netclock.New(netclock.Config{Now: p.crystal.Now}); err != nil {
+	config, mode, options := netclock.Config{Now: p.crystal.Now}, netplay.Snapshots, netplay.Options{PlayerName: p.name, RememberSeat: true}
+	if p.connection.hosts() { // whose clock is the match's, and so is not stepped
+		config, mode, options.Bots, options.MaxPlayers = netclock.Config{TickRate: p.hosting.Rate}, p.hosting.Mode, p.hosting.Bots, arena.MaxPlayers
+	}
+	if p.clock, err = netclock.New(config); err != nil {
 		return err
 	}
-	if p.game, err = netplay.New(p.clock, arena.Rules(netplay.Snapshots), p.input, &netplay.Options{PlayerName: p.name, RememberSeat: true}); err != nil {
+	if p.game, err = netplay.New(p.clock, arena.Rules(mode), p.input, &options); err != nil {
 		return err
 	}
 	p.hook, p.view = ebitenhook.Play(p.game), netplay.View[arena.World]{}
@@ -67,10 +73,22 @@ func (p *player) rejoin() (err error) {
 	if p.verbose {
 		p.narrate()
 	}
-	if err := p.connection.open(); err != nil {
-		return err
+	p.connection.open()
+	return nil
+}
+
+// start starts the game once its connection is open.
+func (p *player) start(mayWait bool) {
+	c := &p.connection
+	if !c.settle(mayWait) {
+		return
 	}
-	return p.game.Start(p.connection.conn)
+	if p.err = c.err; p.err == nil {
+		p.err = p.game.Start(c.conn)
+	}
+	if p.err == nil && c.hosts() {
+		fmt.Printf("To join: go run ./demo -join %s\nOr by the link %s\n", c.room.Code(), c.room.Link())
+	}
 }
 
 func (p *player) makeOverlay() {
@@ -115,6 +133,7 @@ func (p *player) update() (err error) {
 	if p.frozen() {
 		return nil
 	}
+	p.start(false)
 	_ = p.hook.Update() // the pane shows it
 	if p.mode != p.game.Mode() {
 		p.makeOverlay()

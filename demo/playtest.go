@@ -59,24 +59,24 @@ func linkButtons(c *connection) []ui.Button {
 }
 
 // tempoButtons ignore the host's errors: a match is always on, and a key pressed too fast may be dropped.
-func tempoButtons(host *localHost) []ui.Button {
+func tempoButtons(order func(func(netclock.HostControls))) []ui.Button {
 	var paused, slow bool
 	pause, slowMotion := toggle(ebiten.KeyZ, "Pause all", &paused, true), toggle(ebiten.KeyC, "Slow motion", &slow, true)
 	pause.Do = func() {
 		if paused = !paused; paused {
-			host.order(func(h netclock.HostControls) { _, _ = h.Pause() })
+			order(func(h netclock.HostControls) { _, _ = h.Pause() })
 		} else {
-			host.order(func(h netclock.HostControls) { _ = h.Resume() })
+			order(func(h netclock.HostControls) { _ = h.Resume() })
 		}
 	}
 	slowMotion.Do = func() {
 		slow = !slow
 		scale := map[bool]float64{true: 0.25, false: 1}[slow]
-		host.order(func(h netclock.HostControls) { _ = h.SetScale(scale) })
+		order(func(h netclock.HostControls) { _ = h.SetScale(scale) })
 	}
 	return []ui.Button{pause, action(ebiten.KeyX, "Step one tick", func() {
 		paused = true
-		host.order(func(h netclock.HostControls) { _, _ = h.TickOnce() })
+		order(func(h netclock.HostControls) { _, _ = h.TickOnce() })
 	}), slowMotion}
 }
 
@@ -84,11 +84,15 @@ func tempoButtons(host *localHost) []ui.Button {
 func (g *game) newPanel() ui.Panel {
 	p := g.players[0]
 	freeze := func(d time.Duration) func() { return func() { p.frozenUntil = time.Now().Add(d) } }
-	panel := ui.Panel{Title: "Play-testing: press a key, or click", Buttons: append(linkButtons(&p.connection),
-		action(ebiten.Key7, "Freeze 0.5 s", freeze(500*ms)),
-		action(ebiten.Key8, "Freeze 3 s", freeze(3*time.Second)),
-		action(ebiten.Key9, "Step clock +0.2 s", func() { p.crystal.Shift(200 * ms) }),
-		action(ebiten.Key0, "Step clock −2 s", func() { p.crystal.Shift(-2 * time.Second) }),
+	panel := ui.Panel{Title: "Play-testing: press a key, or click"}
+	if !p.connection.hosts() { // a host has no link, and its clock is the true one
+		panel.Buttons = append(linkButtons(&p.connection),
+			action(ebiten.Key7, "Freeze 0.5 s", freeze(500*ms)),
+			action(ebiten.Key8, "Freeze 3 s", freeze(3*time.Second)),
+			action(ebiten.Key9, "Step clock +0.2 s", func() { p.crystal.Shift(200 * ms) }),
+			action(ebiten.Key0, "Step clock −2 s", func() { p.crystal.Shift(-2 * time.Second) }))
+	}
+	panel.Buttons = append(panel.Buttons,
 		toggle(ebiten.KeyI, "Interpolation", &g.view.noInterpolation, false),
 		toggle(ebiten.KeyP, "Prediction", &g.view.noPrediction, false),
 		toggle(ebiten.KeyE, "Easing", &g.view.noEasing, false),
@@ -97,15 +101,17 @@ func (g *game) newPanel() ui.Panel {
 		toggle(ebiten.KeyO, "Overlay", &g.view.overlay, true),
 		action(ebiten.KeyR, "Rejoin", func() {
 			for _, other := range g.players {
-				if other == p || other.trouble() != nil {
+				if (other == p && !p.connection.hosts()) || other.trouble() != nil {
 					other.err = other.rejoin()
 				}
 			}
 		}),
-	)}
+	)
 	panel.Buttons = append(panel.Buttons, g.form.buttons()...)
 	if g.host != nil {
-		panel.Buttons = append(panel.Buttons, tempoButtons(g.host)...)
+		panel.Buttons = append(panel.Buttons, tempoButtons(g.host.order)...)
+	} else if p.connection.hosts() {
+		panel.Buttons = append(panel.Buttons, tempoButtons(func(use func(netclock.HostControls)) { _ = p.game.Control(use) })...)
 	}
 	if len(g.players) > 1 {
 		panel.Title += ". The numbered faults go to the left player."

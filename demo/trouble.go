@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/roomlink"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
 
@@ -23,12 +24,14 @@ type notice struct {
 func (p *player) trouble() error { return cmp.Or(p.err, p.game.Err(), p.view.Lost) }
 
 func (p *player) notice() notice {
-	hasJoined := p.err == nil && p.connection.conn.ID() != netclock.NoPeer
+	hasJoined := p.err == nil && p.connection.conn != nil && p.connection.conn.ID() != netclock.NoPeer
 	switch err := p.trouble(); {
 	case err != nil:
 		n := explain(err, hasJoined, p.connection.password != "")
 		n.cause = err
 		return n
+	case !hasJoined && p.connection.hosts():
+		return notice{title: "Opening a room", advice: "Waiting for its code."}
 	case !hasJoined:
 		return notice{title: "Connecting", advice: "Waiting for the host to answer."}
 	case p.scene.Seat < 0:
@@ -49,9 +52,15 @@ func explain(err error, hasJoined, gavePassword bool) notice {
 		return final("This match has a password", "Ask the host for it. "+howToGivePassword, passwordField)
 	case needsPassword:
 		return final("Wrong password", "Check it with the host. "+howToGivePassword, passwordField)
-	case is(weblink.ErrAddress):
-		return final("That is not a match's address", "Ask the host for it, and copy all of it.", addressField)
-	case is(weblink.ErrUnsupported):
+	case is(weblink.ErrAddress), is(roomlink.ErrCode), is(roomlink.ErrUntrusted):
+		return final("That is not a match's code or address", "Ask the host for it, and copy all of it.", addressField)
+	case is(roomlink.ErrNoRoom):
+		return final("No match has that code", "Check it with the host. A code ends with its match.", addressField)
+	case is(roomlink.ErrOtherGame):
+		return final("That code is for another game", "Check it with the host.", addressField)
+	case is(roomlink.ErrRendezvous), is(roomlink.ErrBusy):
+		return final("The server for codes is out of reach", "Check your connection, or try again in a while.", "")
+	case is(weblink.ErrUnsupported), is(errors.ErrUnsupported):
 		return final("This browser cannot reach that host", "Try an up-to-date Chrome or Firefox.", "")
 	case is(netclock.ErrVersion):
 		return final("The host has another version", "Both of you need the same version of the game.", "")

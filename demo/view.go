@@ -56,7 +56,7 @@ func (p *player) compose(v view, truth *arena.World) {
 	}
 	p.effects.Update(f.Time.Seconds(), world.Time, v.noPrediction)
 	p.scene = ui.Scene{
-		Title: fmt.Sprintf("%s  ·  %s  ·  %v", p.name, cmp.Or(p.connection.link.Name, "real link"), p.mode), Hint: p.controls.hint,
+		Title: fmt.Sprintf("%s  ·  %v  ·  %v", p.name, &p.connection, p.mode), Hint: p.controls.hint,
 		World: world, Seat: seat, Clock: f.Time.Seconds(), HazardTime: ahead.Time.Seconds(),
 	}
 	if p.controls.autopilot {

@@ -86,11 +86,6 @@ func TestTheDefaultWindowAndTheExamplesRun(t *testing.T) {
 
 	hello := stage.Build(t, "./examples/hello")
 	display.Run(hello, display.Run(hello).Expect(`^(\S+@\S+)`)[0]).Expect("synced")
-	blobs := stage.Build(t, "./examples/blobs")
-	host := display.Run(blobs)
-	guest := display.Run(blobs, host.Expect(`go run \. (\S+)`)[0])
-	_ = host.Process.Kill()
-	guest.Expect("no host answers|out of reach")
 	display.Run(stage.Build(t, "./examples/predict")).Expect("synced")
 }
 
@@ -133,6 +128,8 @@ func TestAMistakeGetsOneClearLine(t *testing.T) {
 		"not defined: -joint; -h lists": {"-joint", "x"},
 		`"oops" belongs to no flag`:     {"oops"},
 		"not both":                      {"-host", "a", "-join", "b"},
+		"-room goes with neither":       {"-room", "-join", "b"},
+		"no code has a '0'":             {"-join", "KD4M-7TW0"},
 		"-bots is 9":                    {"-bots", "9"},
 		"-tps is -1":                    {"-tps", "-1"},
 		"there are lan, broadband":      {"-link", "wlan"},

@@ -1,6 +1,6 @@
 //go:build !js
 
-// Command web builds the demo for the browser, and serves it on loopback beside a host.
+// Command web builds the demo for the browser, and serves it on loopback beside a host and a rendezvous.
 package main
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/cli"
 	"github.com/ebitempo/ebitempo/demo/internal/serve"
+	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
 
@@ -83,7 +84,13 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	meeting, err := rendezvous.New("127.0.0.1:0", &rendezvous.Options{Origins: origins})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = meeting.Close() }()
 	mux := http.NewServeMux()
+	mux.Handle("GET /rendezvous", meeting)
 	mux.Handle("GET /join", server.Link)
 	mux.Handle("GET /", http.FileServer(http.Dir(folder)))
 	go serve.HTTP(ctx, listener, mux)

@@ -102,11 +102,11 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 	long.Only(t)
 	web, url, join := startSite(t, "-bots", "0", "-password", "sesame")
 	page := newTab(t, "", url+"#verbose&join=hello")
-	page.asks("That is not a match's address")
+	page.asks("That is not a match's code or address")
 	cut, _, _ := strings.Cut(join, "/")
 	for address, cause := range map[string]string{url: "is a web page", cut: "cut short"} {
 		page.submit("join", address)
-		page.asks("That is not a match's address")
+		page.asks("That is not a match's code or address")
 		page.until(fmt.Sprintf(`cause.textContent.includes(%q)`, cause))
 	}
 

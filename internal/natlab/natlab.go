@@ -41,7 +41,8 @@ func Run(t *testing.T, prepare func(folder string), test func(*Lab)) {
 	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin")
 	if folder := os.Getenv(folderVariable); folder != "" {
 		l := &Lab{Folder: folder, t: t}
-		l.shell(`mount -t tmpfs none /run; ip link set lo up; echo 1 >/proc/sys/net/ipv4/ip_forward
+		l.shell(`mount -t tmpfs none /run; mkdir -p /tmp/.X11-unix; mount -t tmpfs none /tmp/.X11-unix
+			ip link set lo up; echo 1 >/proc/sys/net/ipv4/ip_forward
 			ip link add out type veth peer name void; ip link set out up; ip link set void up
 			ip addr add ` + Server + `/24 dev out; ip route add default via 203.0.113.1`) // a browser wants a default route
 		test(l)

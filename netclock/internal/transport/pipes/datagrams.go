@@ -13,6 +13,8 @@ const (
 	receiveQueue = 32
 	// An unreliable pipe that owes an acknowledgement is probed after two round trips and lossSlack of sending nothing.
 	lossSlack = 50 * time.Millisecond
+	// mostBacklog is what may wait for an unreliable pipe that blocks, as a browser's does after a loss. The rest waits where it can be dropped.
+	mostBacklog = 1300
 )
 
 // SendDatagram implements peers.Session. It never blocks.
@@ -75,7 +77,10 @@ func (s *session) probeLoss() {
 func (s *session) Room() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.datagrams.room()
+	if s.datagrams == s.stream {
+		return s.datagrams.room()
+	}
+	return min(s.datagrams.room(), mostBacklog-s.datagrams.waiting)
 }
 
 // OnRoom implements peers.Windowed.

@@ -125,3 +125,26 @@ func TestTheWindowRecoversWhenTheRouteGetsLonger(t *testing.T) {
 		t.Errorf("the window is %d bytes on a path with no queue", w.size)
 	}
 }
+
+// A stallingPipe takes only 50 messages a second, as a browser's channel does after a loss.
+type stallingPipe struct{ Pipe }
+
+func (p stallingPipe) Send(message []byte) error {
+	time.Sleep(20 * ms)
+	return p.Pipe.Send(message)
+}
+
+func TestMessagesDoNotPileUpBehindAnUnreliablePipeThatBlocks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := route{delay: 50 * ms}
+		var near, far Pipes
+		near.Reliable, far.Reliable = r.pipes()
+		near.Unreliable, far.Unreliable = r.pipes()
+		far.Unreliable = stallingPipe{far.Unreliable}
+		host, client := joinOn(t, near, far)
+		ages := play(t, host, client, 1)
+		if late := ages[len(ages)/2] - r.delay; late > 120*ms || len(ages) < 480 {
+			t.Errorf("%d have arrived, late by %v at the median", len(ages), late)
+		}
+	})
+}

@@ -88,6 +88,10 @@ func join(t *testing.T, reliable route, unreliable *route) (*peers.Host, *peers.
 	if unreliable != nil {
 		near.Unreliable, far.Unreliable = unreliable.pipes()
 	}
+	return joinOn(t, near, far)
+}
+
+func joinOn(t *testing.T, near, far Pipes) (*peers.Host, *peers.Client) {
 	host, err := peers.NewHost(netclock.Limits{}, nil)
 	linktest.Must(t, err)
 	linktest.CloseLater(t, host)

@@ -161,6 +161,12 @@ func (s *session) send(l *lane) {
 		if err := l.pipe.Send(data); err != nil {
 			s.endSoon(err)
 		}
+		if l != s.stream {
+			s.mu.Lock()
+			onRoom := s.onRoom
+			s.mu.Unlock()
+			onRoom()
+		}
 	}
 }
 

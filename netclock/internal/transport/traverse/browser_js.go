@@ -19,7 +19,7 @@ import (
 
 const (
 	// freshBuffer is how much the unreliable channel may hold. More would wait there for seconds after a loss, and could not be dropped.
-	freshBuffer = 2400
+	freshBuffer = 1200
 	// maxUnread is far more than a session lets the other end send.
 	maxUnread = 16 << 20
 	// A browser may move to a better path, so it is asked again after routeGap.

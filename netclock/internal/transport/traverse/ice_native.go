@@ -17,7 +17,7 @@ import (
 
 const (
 	// relayWait is how long a direct path may take before the relay's is taken.
-	relayWait = 500 * time.Millisecond
+	relayWait = 800 * time.Millisecond
 	// mostChecks is how often a pair of addresses is tried. Each new candidate makes all pairs try again.
 	mostChecks = 50
 )

@@ -88,11 +88,13 @@ func flood(conn *roomlink.Conn) {
 	const seconds = 20
 	var ages []time.Duration
 	var start time.Time
+	var route roomlink.Route
 	message := make([]byte, 1100)
 	for sent := 0; ; time.Sleep(2 * time.Millisecond) {
 		for event, ok := conn.Poll(); ok; event, ok = conn.Poll() {
 			if event.Kind == netclock.PeerJoined {
 				start = time.Now()
+				route, _ = conn.Route(event.Peer)
 			} else if event.Kind == netclock.PeerMessage && !event.Reliable {
 				ages = append(ages, time.Since(time.UnixMicro(int64(binary.BigEndian.Uint64(event.Data)))))
 			}
@@ -103,7 +105,7 @@ func flood(conn *roomlink.Conn) {
 				_ = conn.SendReliable(netclock.Everyone, message[:16])
 			}
 			if slices.Sort(ages); sent == 60*seconds {
-				fmt.Println("ages", ages[len(ages)/2].Milliseconds(), ages[len(ages)*99/100].Milliseconds(), "KB/s", len(ages)*len(message)/1000/seconds)
+				fmt.Println("ages", ages[len(ages)/2].Milliseconds(), ages[len(ages)*99/100].Milliseconds(), "KB/s", len(ages)*len(message)/1000/seconds, route)
 			}
 		}
 	}

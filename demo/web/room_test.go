@@ -1,0 +1,53 @@
+//go:build !js
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/ebitempo/ebitempo/demo/internal/long"
+	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/internal/natlab"
+)
+
+func TestAPageHostsAGameThatATabAndAWindowJoin(t *testing.T) {
+	long.Only(t)
+	natlab.Run(t, func(folder string) {
+		stage.Build(t, "..")
+		if err := build(t.Context(), folder); err != nil {
+			t.Fatal(err)
+		}
+	}, func(*natlab.Lab) {
+		_, url, _ := startSite(t, "-bots", "0")
+		host := newTab(t, "", url+"#verbose&name=Host")
+		host.await(`^ship "Host"`)
+		host.screenshot("before-hosting")
+		host.eval(`corner.click()`)
+		host.until(`invite.open && qr.naturalWidth > 100`)
+		host.screenshot("invite")
+		code, link := host.eval(`code.textContent`), host.eval(`link.value`)
+		if !strings.HasPrefix(link, url+"#join="+code+".") {
+			t.Fatalf("the link is %s, for %s", link, code)
+		}
+		host.eval(`invite.close()`)
+
+		guest := newTab(t, "", link+"&verbose&name=Guest")
+		guest.await(`^ship "Host"`)
+		guest.press("Space", " ", false)
+		host.await(`^ship "Guest" .* shots [1-9]`)
+		guest.must(chromedp.Do(guest.ctx, chromedp.Reload()))
+		guest.await(`^ship "Guest" .* shots [1-9]`)
+		guest.screenshot("guest")
+		guest.press("KeyN", "n", false)
+		guest.submit("join", "kd4m 7twp")
+		guest.asks("No match has that code")
+		guest.screenshot("wrong-code")
+
+		stage.NewDisplay(t).Run(stage.Build(t, ".."), "-join", link, "-name", "Native", "-verbose").Expect(`^ship "Host"`)
+		host.await(`^ship "Native"`)
+		host.screenshot("hosting")
+	})
+}
