@@ -74,7 +74,7 @@ func TestFingersCanPlay(t *testing.T) {
 	long.Only(t)
 	_, url, _ := startSite(t, "-bots", "0")
 	page := newTab(t, "", "about:blank")
-	_, err := chromedp.Call(page.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 720, DeviceScaleFactor: 1, Mobile: true})
+	_, err := chromedp.Call(page.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 756, DeviceScaleFactor: 1, Mobile: true})
 	page.must(err)
 	_, err = chromedp.Call(page.ctx, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
 	page.must(err)

@@ -27,5 +27,5 @@ func (*Host) JoinString() string { return "" }
 
 // Listen fails with errors.ErrUnsupported.
 func Listen(string, *HostOptions) (*Host, error) {
-	return nil, fmt.Errorf("%w: a browser cannot host; give it a join string for weblink.Connect", errors.ErrUnsupported)
+	return nil, fmt.Errorf("%w: a browser has no address to listen on; it can host by roomlink.Host", errors.ErrUnsupported)
 }

@@ -49,7 +49,7 @@ func (b bench) countAllocations(s selection) ([]allocationScore, error) {
 		}
 		for _, c := range s.contenders {
 			score := allocationScore{duty: c.duty, Contender: c.name, Screen: s.screens[i].String()}
-			alone := setup{shoves, s.screens[i], namedLink("mobile"), counted(c, &score), 5 * time.Second, false}
+			alone := setup{shoves, s.screens[i], namedLink("mobile"), counted(c, &score), 5 * time.Second, overQUIC}
 			var err error
 			runtime.GC()
 			withTPS(tps, func() { _, err = play(b.t, alone, s.seed) })

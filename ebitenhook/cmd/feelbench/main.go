@@ -62,7 +62,7 @@ func (b bench) measure(args []string) error {
 	if err := errors.Join(r.print(b.out), r.writeJSON(s.json)); err != nil {
 		return err
 	}
-	if s.overTCP {
+	if s.over == overTCP {
 		return nil
 	}
 	return r.judge()

@@ -70,7 +70,7 @@ func TestALossyLinkCostsMoreOverTCP(t *testing.T) {
 		must(t, json.Unmarshal(data, &r))
 		return r.Results[0].Other.WorstStep
 	}
-	if tcp, quic := worstStep("-tcp"), worstStep(); tcp <= quic {
+	if tcp, quic := worstStep("-over=tcp"), worstStep(); tcp <= quic {
 		t.Errorf("the other's worst step is %.1f over TCP, and %.1f over QUIC", tcp, quic)
 	}
 }

@@ -29,7 +29,7 @@ type setup struct {
 	link      netsim.Profile
 	contender contender
 	length    time.Duration
-	overTCP   bool
+	over      transport
 }
 
 func (s setup) String() string {
@@ -68,7 +68,7 @@ func (m *match) config() netclock.Config {
 func (m *match) run() error {
 	watch := stopwatch{time.Now()}
 	random := rand.New(rand.NewPCG(m.seed, uint64(m.screen.tickRate*m.screen.hertz)))
-	n, err := newNetwork(m.overTCP)
+	n, err := newNetwork(m.over)
 	if err != nil {
 		return err
 	}

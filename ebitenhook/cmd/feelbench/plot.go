@@ -48,7 +48,7 @@ func stagedSetup(c contender) setup {
 		}
 		return script{strokes: strokes}
 	}}
-	return setup{staged, screen{30, 144, ebiten.DefaultTPS}, link, c, plotLength, false}
+	return setup{staged, screen{30, 144, ebiten.DefaultTPS}, link, c, plotLength, overQUIC}
 }
 
 // drawPlot writes the position and the step of both ships as the first player sees them, with a column for each contender.

@@ -21,7 +21,7 @@ type selection struct {
 	seed       uint64
 	seeds      int
 	length     time.Duration
-	overTCP    bool
+	over       transport
 	json, plot string
 }
 
@@ -36,7 +36,7 @@ func parseSelection(args []string, help io.Writer) (selection, error) {
 	flags.Uint64Var(&s.seed, "seed", 1, "the first seed")
 	flags.IntVar(&s.seeds, "seeds", 1, "the number of matches in each row")
 	flags.DurationVar(&s.length, "length", 20*time.Second, "of a match, after its warm-up; five times that where the lag has a target")
-	flags.BoolVar(&s.overTCP, "tcp", false, "play over a model of TCP, as on WebSocket, where no target applies")
+	over := flags.String("over", "quic", "the `transport`: quic, room, webrtc, or tcp as on WebSocket, where no target applies")
 	flags.StringVar(&s.json, "json", "", "write the figures to this `file`")
 	flags.StringVar(&s.plot, "plot", "", "plot position against time to this PNG `file`")
 	err := flags.Parse(args)
@@ -44,11 +44,13 @@ func parseSelection(args []string, help io.Writer) (selection, error) {
 		flags.SetOutput(help)
 		flags.PrintDefaults()
 	}
-	switch {
+	switch s.over = transport(*over); {
 	case err != nil:
 		return s, err
 	case flags.NArg() > 0:
 		return s, fmt.Errorf("%q is not a flag", flags.Arg(0))
+	case !slices.Contains([]transport{overQUIC, overTCP, overRoom, overWebRTCRoom}, s.over):
+		return s, fmt.Errorf("-over is %q, want quic, room, webrtc or tcp", s.over)
 	case s.seeds < 1:
 		return s, fmt.Errorf("-seeds is %d, and must be at least 1", s.seeds)
 	case s.length < 5*time.Second:
@@ -98,7 +100,7 @@ func (s selection) setups() []setup {
 				}
 				for _, contender := range s.contenders {
 					if scene.name != lift.name || contender.hasLift {
-						setups = append(setups, setup{scene, screen, link, contender, length, s.overTCP})
+						setups = append(setups, setup{scene, screen, link, contender, length, s.over})
 					}
 				}
 			}

@@ -173,3 +173,8 @@ func TestRollbackIsFairToAHostWhoseScreenKeepsItsPhase(t *testing.T) {
 		}
 	}
 }
+
+func TestTheReachTargetsHold(t *testing.T) {
+	long.Only(t)
+	clockbench(t, 0, "reach", "-joins", "3", "-rooms", "50", "-length", "30s")
+}
