@@ -58,6 +58,13 @@ func (g *gauge) clear() {
 	*g = gauge{spread: g.spread, run: g.run[:0], outliers: g.outliers[:0]}
 }
 
+func (g *gauge) moveBy(change time.Duration) {
+	if g.run, g.outliers = g.run[:0], g.outliers[:0]; g.ready() {
+		g.shift(change)
+		g.moved = true
+	}
+}
+
 // takeMoved reports once that the spread has changed at a stroke.
 func (g *gauge) takeMoved() bool {
 	moved := g.moved

@@ -54,3 +54,41 @@ func TestAHandoverFromAStepEndsTheSteps(t *testing.T) {
 		}
 	})
 }
+
+// No input is sent in a pause, so only the clock's pings can tell that the way has changed.
+func TestAWayThatGrowsLongerInAPauseLosesNoInput(t *testing.T) {
+	for _, hasNewHost := range []bool{true, false} {
+		for _, trip := range []time.Duration{20 * ms, 150 * ms, 400 * ms} {
+			inMatch(t, rtt(60*ms), predict.Options{}, func(m *match) {
+				successor, successorsInputs := m.client, m.inputs
+				m.conn = linktest.CloseLater(m, m.link.Connect(m.path))
+				m.startClient(predict.Options{})
+				m.play(5*time.Second, successor.Advance)
+				last, err := m.host.Host().Pause()
+				must(m, err)
+				m.play(2*time.Second, successor.Advance)
+
+				inputs := m.hostInputs
+				if m.path.Set(rtt(trip)); hasNewHost {
+					m.host.Stop()
+					m.host, m.link, inputs = successor, linktest.CloseLater(m, netsim.NewHost()), successorsInputs
+					m.conn = linktest.CloseLater(m, m.link.Connect(m.path))
+					must(m, successor.Handover(m.link))
+					must(m, m.client.Handover(m.conn))
+				}
+				missing := 0
+				m.host.OnTick(func(s netclock.Step) {
+					if inputs.From(m.conn.ID(), s.Tick).Missing {
+						missing++
+					}
+				})
+				m.play(5*time.Second, nil)
+				must(m, m.host.Host().Resume())
+				m.play(3*time.Second, nil)
+				if missing > 0 || m.host.Tick() < last+100 {
+					m.Errorf("at %v, with a new host %v: %d of %d inputs are missing", trip, hasNewHost, missing, m.host.Tick()-last)
+				}
+			})
+		}
+	}
+}

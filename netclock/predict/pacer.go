@@ -49,6 +49,7 @@ type pacer struct {
 	streams   streams
 	frames    frameMeter
 
+	trip      time.Duration // the round trip that the gauges describe
 	lastHeard time.Duration // from the host
 	silence   timed         // the last long one, by its end
 }
@@ -134,6 +135,7 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 	p.frames.note(now, fresh)
 	stats := p.clock.Stats()
 	p.noteHeard(now - stats.Silence)
+	p.followTrip(stats)
 	guess := stats.RTT/2 + min(stats.Jitter, stats.RTT/2) // of either one-way delay, until there are samples
 	want.lead = p.wantedLead(now, guess)
 	want.delay, want.gap = p.wantedDelay(now, guess)
@@ -151,6 +153,20 @@ func (p *pacer) frame(now time.Duration, fresh bool) (want targets) {
 	want.delay.value = min(max(want.delay.value, 0), limit)
 	want.gap = min(want.gap, want.delay.value)
 	return want
+}
+
+// followTrip moves the gauges with the clock's pings through a pause, which has no samples but may have a new route or a new host.
+func (p *pacer) followTrip(stats netclock.Stats) {
+	change := (stats.RTT - p.trip) / 2
+	if p.clock.Scale() > 0 {
+		p.trip = stats.RTT
+	} else if change.Abs() > minShift+stats.Jitter {
+		p.trip = stats.RTT
+		p.transit.moveBy(change)
+		for _, s := range p.streams.awaited {
+			s.needs.moveBy(change)
+		}
+	}
 }
 
 func (p *pacer) wantedLead(now, guess time.Duration) target {
