@@ -114,6 +114,9 @@ func (d *directory) end(r *room, host *line) {
 
 func (d *directory) remove(r *room) {
 	delete(d.rooms, r.code)
+	for _, caller := range r.callers {
+		go caller.send(signal.Refuse(signal.NoRoom, ""))
+	}
 	r.expiry.Stop()
 	r.release()
 	close(r.ended)

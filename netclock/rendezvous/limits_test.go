@@ -111,7 +111,8 @@ func TestACallerCanSayOnlySoMuch(t *testing.T) {
 				caller.Send(m)
 			}
 			got := 0
-			for ; got <= 100 && next(host).Kind != ""; got++ {
+			for got <= 100 && next(host).Kind != "" {
+				got++
 			}
 			if host.Send(signal.Message{Kind: signal.Ping}); got != want || next(host).Kind != signal.Ping {
 				w.Errorf("%d were passed on, want %d, and the host to stay", got, want)

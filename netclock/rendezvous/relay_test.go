@@ -21,7 +21,7 @@ func (w world) relayedPair() (host, player *roomlink.Conn) {
 
 func TestTheRelayKeepsToEachQuota(t *testing.T) {
 	for name, limits := range map[string]rendezvous.Limits{
-		"a second": {RelayRate: 45_000}, "a day": {RelayBytesPerDay: 500_000}, "an address": {RelayBytesPerAddressAndDay: 450_000},
+		"a second": {RelayRate: 45_000}, "a day": {RelayBytesPerDay: 500_000}, "an address": {RelayBytesPerAddressAndDay: 350_000},
 	} {
 		inWorld(t, limits, func(w world) {
 			host, player := w.relayedPair()
@@ -43,7 +43,7 @@ func TestTheRelaysAddressesAreLimitedAndEndWithTheirRoom(t *testing.T) {
 		linktest.Next(w, first, netclock.PeerJoined)
 		time.Sleep(time.Second)
 		_, second := w.relayedPair()
-		if err := linktest.Next(w, second, netclock.PeerLeft).Err; !errors.Is(err, netclock.ErrTimeout) || w.server.Stats().Relays != 4 {
+		if err := linktest.Next(w, second, netclock.PeerLeft).Err; !errors.Is(err, netclock.ErrTimeout) || w.server.Stats().Relays != 4 || w.server.Stats().Refusals["relays"] == 0 {
 			w.Errorf("%v, %+v", err, w.server.Stats())
 		}
 		linktest.Must(w, host.Close())

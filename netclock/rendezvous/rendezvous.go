@@ -143,9 +143,12 @@ type Stats struct {
 
 // Stats returns a snapshot.
 func (s *Server) Stats() Stats {
-	r := s.relay.Stats()
+	r, refusals := s.relay.Stats(), s.refusals.all()
+	if r.Refused > 0 {
+		refusals["relays"] = r.Refused
+	}
 	return Stats{
-		Rooms: s.rooms.places.Held(), Connections: s.connections.Held(), Relays: r.Allocations, Refusals: s.refusals.all(),
+		Rooms: s.rooms.places.Held(), Connections: s.connections.Held(), Relays: r.Allocations, Refusals: refusals,
 		Calls: s.rooms.calls.Load(), RelayedPackets: r.Packets, RelayedBytes: r.Bytes, DroppedPackets: r.Dropped,
 	}
 }

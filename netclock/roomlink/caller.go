@@ -73,7 +73,7 @@ func (c *caller) judge(err error) error {
 	} else if c.noRoomSince.IsZero() {
 		c.noRoomSince = time.Now()
 	}
-	mayPass := errors.Is(err, ErrRendezvous) || errors.Is(err, ErrBusy) || (errors.Is(err, ErrNoRoom) && time.Since(c.noRoomSince) < roomWait)
+	mayPass := errors.Is(err, ErrRendezvous) || errors.Is(err, ErrBusy) || (errors.Is(err, ErrNoRoom) && c.hasBeenIn && time.Since(c.noRoomSince) < roomWait)
 	if mayPass && c.answered.Err() != nil {
 		return peers.Unreachable(err)
 	}
@@ -110,7 +110,7 @@ func (c *caller) attempt(ctx context.Context) (peers.Watched, error) {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, errNoPath
-	case err != nil && !errors.As(err, new(peers.Reason)):
+	case err != nil && !errors.As(err, new(peers.Reason)) && !errors.Is(err, ErrNoRoom):
 		return nil, peers.NewReason(peers.CodeTimeout, "the handshake with the host has failed: "+err.Error())
 	}
 	return session, err

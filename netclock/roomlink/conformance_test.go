@@ -36,7 +36,7 @@ func network(t *testing.T, o conformance.Options, atHost, atPlayer placing) conf
 	return conformance.Network{Host: host, Connect: func(o conformance.Options) (netclock.Conn, error) {
 		player, err := roomlink.Join(game, host.Code(), atPlayer(&roomlink.Options{JoinData: o.JoinData, Reconnect: cmp.Or(o.Reconnect, -1), Timeout: o.Timeout}))
 		if err != nil {
-			return refused{err: err}, nil
+			return refused{err: err}, nil //nolint:nilerr // it comes as an event
 		}
 		return player, nil
 	}}

@@ -14,12 +14,12 @@ import (
 var (
 	// ErrCode is a text that could be no room's code or link.
 	ErrCode = signal.ErrCode
-	// ErrNoRoom is a wrong code, or one whose room has closed.
+	// ErrNoRoom is a wrong code or link, or one whose room has closed.
 	ErrNoRoom    = errors.New("no room has this code")
 	ErrOtherGame = errors.New("this code is for another game, or another version of it")
 	// ErrLinkOnly is a typed code, for a room with Options.LinksOnly.
 	ErrLinkOnly = errors.New("this room takes only its link, not a typed code")
-	// ErrUntrusted means that the link is damaged, or that somebody stands between the two ends.
+	// ErrUntrusted means that somebody stands between the two ends of a link.
 	ErrUntrusted  = errors.New("the link's secret is not this host's")
 	ErrRendezvous = traverse.ErrRendezvous
 	// ErrBusy is one of the rendezvous's limits, or a host that has too many joins under way.

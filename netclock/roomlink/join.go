@@ -39,7 +39,10 @@ func Join(game, code string, options *Options) (*Conn, error) {
 		return err
 	}
 	if err := client.Wait(caller.answered); caller.answered.Err() == nil {
-		_ = c.Close() // nothing was sent
+		_ = c.Close()                                             // nothing was sent
+		if errors.Is(err, ErrNoRoom) && invitation.Secret != "" { // a rendezvous tells no guesser which
+			err = fmt.Errorf("%w, or the link is damaged", err)
+		}
 		return nil, err
 	}
 	return c, nil

@@ -11,7 +11,7 @@ import (
 func TestARendezvousIsFoundAsPeopleWriteIt(t *testing.T) {
 	for text, want := range map[string]string{
 		"play.example.com":                "wss://play.example.com/rendezvous",
-		" play.example.com:8443/\n":       "wss://play.example.com:8443/rendezvous",
+		"play.example.com:8443/":          "wss://play.example.com:8443/rendezvous",
 		"HTTPS://example.com/games/meet":  "wss://example.com/games/meet",
 		"wss://example.com/rendezvous#hi": "wss://example.com/rendezvous",
 		"localhost":                       "ws://localhost:4434/rendezvous",
@@ -19,7 +19,7 @@ func TestARendezvousIsFoundAsPeopleWriteIt(t *testing.T) {
 		"[::1]:80":                        "ws://[::1]:80/rendezvous",
 		"":                                "wss://site.example/rendezvous",
 	} {
-		o, _ := settle("game", &Options{Rendezvous: text, Insecure: true})
+		o, _ := settle("game", &Options{Rendezvous: " " + text + "\n", Insecure: true})
 		if got, err := o.rendezvousURL(signal.Invitation{Page: "https://site.example/play/index.html?x=1"}); got != want {
 			t.Errorf("%q: got %q and %v, want %q", text, got, err, want)
 		}

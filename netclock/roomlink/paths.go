@@ -2,6 +2,7 @@ package roomlink
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -46,18 +47,22 @@ type trade struct {
 
 // open trades candidates until there is a session. It closes the end, at once or when that is gone.
 func (p *paths) open(ctx context.Context, end traverse.End, t trade) (peers.Watched, error) {
-	trading, stop := context.WithCancel(ctx)
+	trading, stop := context.WithCancelCause(ctx)
 	var both sync.WaitGroup
 	both.Go(func() {
 		for m, err := t.receive(trading); err == nil; m, err = t.receive(trading) {
 			if m.Kind == signal.Candidate {
 				end.AddCandidate(m.Text)
+			} else if m.Cause == signal.NoRoom {
+				stop(ErrNoRoom)
 			}
 		}
 	})
 	both.Go(func() { tellCandidates(trading, end, t.send) })
-	session, err := end.Open(ctx)
-	stop()
+	session, err := end.Open(trading)
+	if stop(nil); err != nil && errors.Is(context.Cause(trading), ErrNoRoom) {
+		err = ErrNoRoom
+	}
 	if err == nil {
 		p.mu.Lock()
 		p.ends[session] = end

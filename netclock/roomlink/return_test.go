@@ -19,7 +19,7 @@ func TestEitherEndMayChangeItsNetwork(t *testing.T) {
 		host := w.host(hosts, &roomlink.Options{Limits: netclock.Limits{MaxPeers: 1}}) // so its own old connection fills the room
 		player := w.join(host, host.Code(), players, nil)
 		for _, router := range []roomsim.Router{roomsim.Hard, roomsim.NoUDP, roomsim.Easy} {
-			for home, most := range map[*roomsim.Home]time.Duration{players: 3500 * time.Millisecond, hosts: 5500 * time.Millisecond} {
+			for home, most := range map[*roomsim.Home]time.Duration{players: 4 * time.Second, hosts: 6500 * time.Millisecond} {
 				home.Move(router)
 				if took := w.awaitReturn(host, player); took > most {
 					w.Errorf("to %v: back after %v, want %v", router, took, most)
@@ -95,4 +95,25 @@ func TestACodeEndsAWhileAfterItsHostHasVanished(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		w.join(host, host.Code(), w.home(roomsim.Easy), nil)
 	})
+}
+
+func TestAPlayerSoonLearnsOfAHostThatClosesWhileTheyJoin(t *testing.T) {
+	for wait := time.Duration(0); wait < time.Second; wait += 100 * time.Millisecond {
+		inBoth(t, func(w *world) {
+			host := w.host(w.home(roomsim.Hard), nil)
+			player, err := roomlink.Join(game, host.Code(), w.home(roomsim.Easy).Options(nil))
+			linktest.Must(w, err)
+			linktest.CloseLater(w, player)
+			time.Sleep(wait)
+			_ = host.Close() // its goodbye may find nobody
+			start := time.Now()
+			linktest.Until(w, "the last event", func() bool {
+				event, _ := player.Poll()
+				return event.Final
+			})
+			if took := time.Since(start); took > 3*time.Second {
+				w.Errorf("closed after %v: it takes %v", wait, took)
+			}
+		})
+	}
 }

@@ -78,8 +78,7 @@ func (r *room) keep(ctx context.Context, line *traverse.Line, calls switchboard)
 	for {
 		serve(ctx, line, calls)
 		if ctx.Err() != nil {
-			line.Send(signal.Message{Kind: signal.Close})
-			_, _ = receiveWithin(context.Background(), line, goodbyeWait) // it hangs up
+			sayGoodbye(line)
 		}
 		line.Close()
 		line = nil
@@ -89,6 +88,16 @@ func (r *room) keep(ctx context.Context, line *traverse.Line, calls switchboard)
 			}
 			line, _ = r.claim(ctx) // whatever has failed may mend
 		}
+	}
+}
+
+// sayGoodbye waits for the rendezvous to hang up.
+func sayGoodbye(line *traverse.Line) {
+	ctx, cancel := context.WithTimeout(context.Background(), goodbyeWait)
+	defer cancel()
+	line.Send(signal.Message{Kind: signal.Close})
+	for err := error(nil); err == nil; {
+		_, err = line.Receive(ctx)
 	}
 }
 

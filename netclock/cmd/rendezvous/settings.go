@@ -98,7 +98,10 @@ func (s *settings) tls(log *slog.Logger) (*tls.Config, error) {
 	}
 	if s.cert != "" {
 		certificate, err := tls.LoadX509KeyPair(s.cert, cmp.Or(s.key, s.cert))
-		return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, err
+		if err != nil {
+			return nil, fmt.Errorf("-cert and -key: %w", err)
+		}
+		return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 	}
 	if s.cache == "" {
 		cache, err := os.UserCacheDir()

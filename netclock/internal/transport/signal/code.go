@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"unicode"
 
@@ -67,26 +68,27 @@ func (i Invitation) Link() string {
 	return page + "#" + linkKey + string(i.Code) + "." + strings.ToLower(string(i.Secret))
 }
 
-var (
-	// unescaper undoes what some apps do to a link.
-	unescaper = strings.NewReplacer("%23", "#", "%3D", "=", "%3d", "=")
-	// twins are the Cyrillic and Greek capitals that look like ours.
-	twins = strings.NewReplacer("С", "C", "Н", "H", "К", "K", "М", "M", "Р", "P", "Т", "T", "Х", "X", "У", "Y",
-		"Η", "H", "Κ", "K", "Μ", "M", "Ν", "N", "Ρ", "P", "Τ", "T", "Χ", "X", "Υ", "Y")
-)
+// twins are the Cyrillic and Greek capitals that look like ours.
+var twins = strings.NewReplacer("С", "C", "Н", "H", "К", "K", "М", "M", "Р", "P", "Т", "T", "Х", "X", "У", "Y",
+	"Η", "H", "Κ", "K", "Μ", "M", "Ν", "N", "Ρ", "P", "Τ", "T", "Χ", "X", "Υ", "Y")
 
 // Parse reads a code or a link as people type or paste it.
 func Parse(text string) (i Invitation, err error) {
 	if len(text) > maxInvitation {
 		return i, fmt.Errorf("%w: it is %d bytes long", ErrCode, len(text))
 	}
-	text = unescaper.Replace(width.Fold.String(strings.ToValidUTF8(text, "?")))
-	if start := strings.Index(strings.Map(lowerASCII, text), "http"); start >= 0 && strings.Contains(text[start:], "://") {
-		var hasFragment bool
-		if i.Page, text, hasFragment = strings.Cut(text[start:], "#"); !hasFragment {
-			return i, fmt.Errorf("%w: the link has no # in it; was it copied whole?", ErrCode)
-		}
-		i.Page = address.Clean(i.Page)
+	text = strings.Replace(width.Fold.String(strings.ToValidUTF8(text, "?")), "%23", "#", 1) // as some apps write it
+	page, fragment, hasFragment := strings.Cut(text, "#")
+	switch start := strings.Index(strings.Map(lowerASCII, page), "http"); {
+	case start >= 0 && strings.Contains(page[start:], "://") && !hasFragment:
+		return i, fmt.Errorf("%w: the link has no # in it; was it copied whole?", ErrCode)
+	case start >= 0 && strings.Contains(page[start:], "://"):
+		i.Page, text = address.Clean(page[start:]), fragment
+	case hasFragment && strings.Contains(page, "."):
+		i.Page, text = "https://"+address.Clean(page), fragment
+	}
+	if plain, err := url.PathUnescape(text); err == nil { // a browser escapes what is typed after the #
+		text = width.Fold.String(plain)
 	}
 	text = twins.Replace(strings.ToUpper(address.Clean(text)))
 	if _, value, found := strings.Cut(text, strings.ToUpper(linkKey)); found {

@@ -15,7 +15,7 @@ func TestACodeIsReadAsPeopleTypeIt(t *testing.T) {
 	for _, text := range []string{
 		"KD4M-7TWP", "kd4m-7twp", "kd4m7twp", " K D 4 M  7 T W P\r\n", "KD4M–7TWP", "KD4M_7TWP", "KD4M.7TWP", `"KD4M-7TWP".`, "`kd4m-7twp`",
 		"ＫＤ４Ｍ－７ＴＷＰ", "ｋｄ４ｍー７ｔｗｐ", "ＫＤ４Ｍ　７ＴＷＰ", "\ufeffKD4M\u200b-7TWP\u00a0", "#join=KD4M-7TWP", "КD4М-7ТWР",
-		"https://example.com/#join=KD4M-7TWP", "example.com/game#join=kd4m7twp",
+		"https://example.com/#join=KD4M-7TWP", "example.com/game#join=kd4m7twp", "KD4M%207TWP", "%EF%BC%ABD4M-7TWP",
 	} {
 		if got, err := Parse(text); err != nil || got.Code != aCode || got.Secret != "" {
 			t.Errorf("%q: got %+v, %v", text, got, err)
@@ -27,15 +27,12 @@ func TestALinkIsReadAsPeoplePasteIt(t *testing.T) {
 	want := Invitation{"https://example.com/My-Game/?v=2", aCode, aSecret}
 	link := want.Link()
 	for _, text := range []string{
-		link, " <" + link + ">\n", "Join me at " + link + " tonight!", link[:40] + "\n  " + link[40:], link + "&name=Ada",
+		link, " <" + link + ">\n", "Join me at " + link + " tonight!", link[:40] + "\n  " + link[40:], link + "&name=Ada", strings.TrimPrefix(link, "https://"),
 		strings.Replace(link, "#", "#name=Ada&", 1), strings.Replace(link, "#", "%23", 1), strings.Replace(link, "join=", "join%3D", 1),
 	} {
 		if got, err := Parse(text); err != nil || got != want {
 			t.Errorf("%q: got %+v, %v", text, got, err)
 		}
-	}
-	if got, err := Parse(strings.TrimPrefix(link, "https://")); err != nil || got.Secret != aSecret {
-		t.Errorf("with no scheme: got %+v, %v", got, err)
 	}
 }
 

@@ -15,14 +15,18 @@ const (
 	// LocalPort is where a host runs a rendezvous of its own, and that of one with no name or certificate.
 	LocalPort = "4434"
 
-	// MaxSize is the most bytes in a message, and MaxGameName those in a game's name.
-	MaxSize, MaxGameName = 8 << 10, 128
+	// MaxSize is the most bytes in a message.
+	MaxSize = 8 << 10
+	// MaxGameName is the most bytes in a game's name.
+	MaxGameName = 128
 	// MaxPerCall is the most messages that a caller may send.
 	MaxPerCall = 64
 	// CallLife is for how long a rendezvous passes on the messages of a call.
 	CallLife = 15 * time.Second
-	// MaxSilence is for how long a host may say nothing. Its room is then kept for RoomGrace.
-	MaxSilence, RoomGrace = 30 * time.Second, 2 * time.Minute
+	// MaxSilence is for how long a host may say nothing.
+	MaxSilence = 30 * time.Second
+	// RoomGrace is for how long its room is kept after that.
+	RoomGrace = 2 * time.Minute
 )
 
 // A Kind says which of a Message's fields count.
@@ -73,7 +77,7 @@ type Ticket struct {
 	Password string `json:"password"`
 }
 
-// The relay gives each end addresses at its own IP, from FirstRelayPort on. Their ports are odd for an end that reaches it over TCP.
+// FirstRelayPort is where the addresses begin that the relay gives an end, at its own IP. Their ports are odd for an end that reaches it over TCP.
 const FirstRelayPort = 3480
 
 // A Cause is why a request is refused.

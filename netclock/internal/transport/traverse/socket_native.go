@@ -46,12 +46,13 @@ func dialSocket(ctx context.Context, network *Network, address string) (pipes.Pi
 	defer cancel(nil)
 	watchdog := time.AfterFunc(signWait, func() { cancel(errSilent) })
 	defer watchdog.Stop()
-	noteHandshake := sync.OnceFunc(func() { watchdog.Reset(signWait) }) // each sign counts once, or the attempts would put off the verdict
+	sign := func() func() { return sync.OnceFunc(func() { watchdog.Reset(signWait) }) } // each counts once, or the attempts would put off the verdict
+	noteConnection, noteHandshake := sign(), sign()
 	return hedge.Plan[pipes.Pipe]{
 		Count: 4, Gap: redialGap, Discard: func(p pipes.Pipe) { _ = p.Close() }, // nothing was sent
 		IsFinal: func(error) bool { return true },
 		Try: func(ctx context.Context, attempt int) (pipes.Pipe, error) {
-			trace := &httptrace.ClientTrace{TLSHandshakeDone: func(tls.ConnectionState, error) { noteHandshake() }}
+			trace := &httptrace.ClientTrace{TLSHandshakeStart: noteConnection, TLSHandshakeDone: func(tls.ConnectionState, error) { noteHandshake() }}
 			if attempt == 0 {
 				trace.DNSStart = func(httptrace.DNSStartInfo) { watchdog.Reset(nameWait) }
 				trace.DNSDone = func(httptrace.DNSDoneInfo) { watchdog.Reset(signWait) }

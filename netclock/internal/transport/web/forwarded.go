@@ -38,5 +38,6 @@ func ClientAddr(r *http.Request, isProxy func(netip.Addr) bool) net.Addr {
 // A SocketAddr is an end of a WebSocket that has no IP address and port.
 type SocketAddr string
 
+// Network implements net.Addr.
 func (SocketAddr) Network() string  { return "websocket" }
 func (a SocketAddr) String() string { return string(a) }

@@ -45,8 +45,8 @@ type Config struct {
 
 // Stats count from the start, but for Allocations.
 type Stats struct {
-	Allocations             int
-	Packets, Bytes, Dropped uint64
+	Allocations                      int
+	Packets, Bytes, Dropped, Refused uint64
 }
 
 // A Relay serves until Close. Any goroutine may use it.
@@ -64,8 +64,8 @@ type Relay struct {
 
 // A meter is what all circuits share.
 type meter struct {
-	daily                   *quota.Rate
-	packets, bytes, dropped atomic.Uint64
+	daily                            *quota.Rate
+	packets, bytes, dropped, refused atomic.Uint64
 }
 
 // New takes over the sockets.
@@ -127,6 +127,7 @@ func (r *Relay) allocate(request turn.AllocateListenerConfig, overTCP bool) (*po
 	}
 	release, ok := r.places.Take(e.from)
 	if !ok {
+		r.meter.refused.Add(1)
 		return nil, errRefused
 	}
 	p := e.circuit.open(e, overTCP, release)
@@ -156,7 +157,7 @@ func (r *Relay) sweep() {
 
 // Stats returns a snapshot.
 func (r *Relay) Stats() Stats {
-	return Stats{r.places.Held(), r.meter.packets.Load(), r.meter.bytes.Load(), r.meter.dropped.Load()}
+	return Stats{r.places.Held(), r.meter.packets.Load(), r.meter.bytes.Load(), r.meter.dropped.Load(), r.meter.refused.Load()}
 }
 
 // Close ends every allocation, and closes the sockets. Call it once.

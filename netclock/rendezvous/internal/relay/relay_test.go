@@ -37,7 +37,8 @@ func TestAPacketGoesToTheOtherEndOfItsCallOrNowhere(t *testing.T) {
 func TestATicketRunsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		call, opened := newCall(nil), 0
-		for ; opened < 100 && call[0].open() != nil; opened++ {
+		for opened < 100 && call[0].open() != nil {
+			opened++
 		}
 		if time.Sleep(ticketLife + time.Second); opened != portsPerSide/2 || call[1].open() != nil {
 			t.Errorf("it has opened %d ports, or one after its time", opened)
