@@ -13,6 +13,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
@@ -142,4 +143,20 @@ func TestABadOptionIsNamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMessageCostsFewPackets(t *testing.T) {
+	inBoth(t, func(w *world) {
+		host, path := w.host(w.home(roomsim.Easy), nil), netsim.NewPath(netsim.Symmetric(netsim.Direction{Delay: 50 * time.Millisecond}), 1)
+		player := w.join(host, host.Code(), w.NewHome(roomsim.Easy, path), nil)
+		time.Sleep(time.Second)
+		_, before := path.Carried()
+		for range 300 {
+			linktest.Must(w, host.Send(player.ID(), make([]byte, 1000)))
+			time.Sleep(time.Second / 60)
+		}
+		if _, after := path.Carried(); after.Packets-before.Packets > 3*300 {
+			w.Errorf("300 messages take %d packets", after.Packets-before.Packets)
+		}
+	})
 }
