@@ -86,6 +86,8 @@ type Router struct{ masquerade, forward string }
 var (
 	// Easy gives a socket one outside port, and lets in only replies.
 	Easy = Router{}
+	// DirectOnly is Easy, but lets only STUN's question through to the relay's port. So no busy machine makes the relay win a race.
+	DirectOnly = Router{forward: "udp dport 3478 @th,64,16 != 1 drop; tcp dport 3478 drop"}
 	// Hard gives a socket another port for each destination.
 	Hard = Router{masquerade: "fully-random"}
 	// NoUDP passes only TCP.

@@ -48,7 +48,7 @@ func newCaller(o Options, url, game string, i signal.Invitation, p *paths) *call
 
 // call makes a few attempts at a session.
 func (c *caller) call(ctx context.Context) (peers.Watched, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, callWait, errNoAnswer)
+	ctx, cancel := traverse.WithPatience(ctx, callWait, errNoAnswer)
 	defer cancel()
 	return hedge.Plan[peers.Watched]{
 		Count: attempts, Gap: callGap, IsFinal: func(err error) bool { return !peers.IsTemporary(err) },

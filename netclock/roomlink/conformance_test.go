@@ -11,6 +11,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/conformance"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
@@ -63,13 +64,15 @@ func TestConformanceBehindRouters(t *testing.T) {
 		isBrowser bool
 	}{"QUIC by relay": {roomsim.Hard, false}, "WebRTC direct": {roomsim.Easy, true}, "WebRTC over TCP": {roomsim.NoUDP, true}} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			conformance.Run(t, conformance.Transport{Listen: func(t *testing.T, o conformance.Options) conformance.Network {
+			conformance.Run(t, conformance.Transport{InVirtualTime: true, Listen: func(t *testing.T, o conformance.Options) conformance.Network {
 				internet := roomsim.New()
-				t.Cleanup(internet.Close)
+				t.Cleanup(func() {
+					internet.Close()
+					time.Sleep(2 * time.Hour) // lets the last packets land
+				})
 				_, err := internet.Start(&rendezvous.Options{Limits: rendezvous.Limits{RelayRate: 1e9}}, nil)
 				linktest.Must(t, err)
-				hosts, players := internet.NewHome(roomsim.Easy, nil), internet.NewHome(route.router, nil)
+				hosts, players := internet.NewHome(roomsim.Easy, nil), internet.NewHome(route.router, netsim.NewPath(netsim.Symmetric(netsim.Direction{Delay: time.Millisecond}), 1))
 				hosts.IsBrowser = route.isBrowser
 				n := network(t, o, hosts.Options, players.Options)
 				n.SetDown = func(down bool) { players.Cut(map[bool]time.Duration{true: time.Hour}[down]) }

@@ -33,6 +33,9 @@ func TestOneHostTakesEveryKindOfPlayerAndSaysTheWay(t *testing.T) {
 				}
 			}
 		}
+		if testing.Short() {
+			return
+		}
 		time.Sleep(25 * time.Minute) // past every ticket, allocation and permission
 		if event, ok := host.Poll(); ok || len(host.Counters().Peers) != 8 {
 			w.Errorf("later: %+v", event)

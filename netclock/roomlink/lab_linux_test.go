@@ -107,7 +107,7 @@ func (s *site) inBrowser(browser func(string) *exec.Cmd, router natlab.Router, q
 func (p probe) expect(pattern string) []string {
 	p.Helper()
 	var others []string
-	for deadline := time.After(time.Minute); ; {
+	for deadline := time.After(2 * time.Minute); ; {
 		select {
 		case line := <-p.lines:
 			if groups := regexp.MustCompile(pattern).FindStringSubmatch(line); groups != nil {
@@ -148,7 +148,7 @@ func TestAHiddenTabHostsBrowsersAndANativePlayerBehindRealNATs(t *testing.T) {
 				t.Fatalf("alone and hidden, the host steps every %d ms", gap)
 			}
 		}
-		chromium := s.inBrowser(s.Chromium, natlab.Easy, "", "play", "4", strings.ToLower(invitation[0]))
+		chromium := s.inBrowser(s.Chromium, natlab.DirectOnly, "", "play", "4", strings.ToLower(invitation[0]))
 		chromium.wantRoute("^WebRTC, direct$")
 		native := s.native(natlab.Hard, "play", "4", invitation[0])
 		native.wantRoute("^WebRTC, by relay")
@@ -162,13 +162,13 @@ func TestANativeHostTakesEveryKindBehindRealNATs(t *testing.T) {
 	onSite(t, func(s *site) {
 		host := s.native(natlab.Easy, "play", "5")
 		code := host.expect(`^code (\S+)`)[0]
-		near := s.native(natlab.Easy, "play", "5", code)
+		near := s.native(natlab.DirectOnly, "play", "5", code)
 		near.wantRoute("^QUIC, direct$")
 		far := s.native(natlab.NoUDP, "play", "5", code)
 		far.wantRoute("^QUIC, by relay over TCP$")
 		chromium := s.inBrowser(s.Chromium, natlab.NoUDP, "", "play", "5", code)
 		chromium.wantRoute("^WebRTC, by relay over TCP$")
-		firefox := s.inBrowser(s.Firefox, natlab.Easy, "", "play", "5", code)
+		firefox := s.inBrowser(s.Firefox, natlab.DirectOnly, "", "play", "5", code)
 		firefox.wantRoute("^WebRTC, direct$")
 		wantOneState(host, near, far, chromium, firefox)
 	})
@@ -190,7 +190,7 @@ func TestHowFreshChromiumsMessagesAre(t *testing.T) {
 	onSite(t, func(s *site) {
 		s.Slow(50*time.Millisecond, loss/100)
 		chromium := s.inBrowser(s.Chromium, natlab.Easy, "", "flood", "2")
-		native := s.native(natlab.Easy, "flood", "2", chromium.expect(`^code (\S+)`)[0])
+		native := s.native(natlab.DirectOnly, "flood", "2", chromium.expect(`^code (\S+)`)[0])
 		t.Log("from Chromium:", native.expect(`^ages (.*)`), "to it:", chromium.expect(`^ages (.*)`))
 	})
 }

@@ -56,7 +56,9 @@ func request(ctx context.Context, network *Network, url string, first signal.Mes
 		return nil, signal.Message{}, err
 	}
 	line.Send(first)
-	answer, err := receiveWithin(ctx, line, answerWait)
+	ctx, cancel := traverse.WithPatience(ctx, answerWait, errSilent)
+	defer cancel()
+	answer, err := line.Receive(ctx)
 	if err == nil && answer.Kind != want {
 		err = explain(answer)
 	}

@@ -6,6 +6,7 @@ package conformance
 
 import (
 	"testing"
+	"testing/synctest"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/pipelink"
@@ -20,6 +21,8 @@ type Transport struct {
 	Listen func(t *testing.T, options Options) Network
 	// IgnoresOptions skips the checks of admission, of rates and of reconnection.
 	IgnoresOptions bool
+	// InVirtualTime runs each check in a bubble, for a network in memory.
+	InVirtualTime bool
 }
 
 // A Network is a host and the way to it. The way must lose next to nothing, as loopback does.
@@ -55,6 +58,11 @@ func Run(t *testing.T, transport Transport) {
 		{"ASlowReaderPushesBack", aSlowReaderPushesBack},
 		{"AFloodEndsOnlyItsOwnConnection", aFloodEndsOnlyItsOwnConnection},
 	} {
-		t.Run(check.name, func(t *testing.T) { check.run(&world{T: t, transport: transport}) })
+		run := func(t *testing.T) { check.run(&world{T: t, transport: transport}) }
+		if transport.InVirtualTime {
+			t.Run(check.name, func(t *testing.T) { synctest.Test(t, run) })
+		} else {
+			t.Run(check.name, run)
+		}
 	}
 }

@@ -77,7 +77,7 @@ func (s *session) probeLoss() {
 func (s *session) Room() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.datagrams == s.stream {
+	if s.datagrams == s.stream || s.datagrams.waiting == 0 {
 		return s.datagrams.room()
 	}
 	return min(s.datagrams.room(), mostBacklog-s.datagrams.waiting)

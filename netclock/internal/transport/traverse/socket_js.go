@@ -18,7 +18,7 @@ func dialSocket(ctx context.Context, _ *Network, url string) (pipes.Pipe, error)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, openWait, errSilent)
+	ctx, cancel := WithPatience(ctx, openWait, errSilent)
 	defer cancel()
 	p := jsweb.NewPipe(socket, jsweb.Bounds{Buffered: jsweb.SocketBuffer, Unread: 1 << 20})
 	if p.AwaitOpen(ctx) == nil {
