@@ -8,9 +8,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/quicsim"
-	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/tcpsim"
-	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
 
 func init() {
@@ -51,29 +49,6 @@ func newNetwork(over transport) (network, error) {
 		host, err := quicsim.NewHost(nil)
 		return network{host, func(path *netsim.Path) (netclock.Conn, error) { return host.Connect(path, nil) }, func() {}}, err
 	}
-}
-
-// newRoom has its host beside the rendezvous, so that a path has the same delays by relay as direct.
-func newRoom(isWebRTC bool) (network, error) {
-	internet := roomsim.New()
-	_, err := internet.Start(nil, nil)
-	home := internet.NewHome(roomsim.Easy, nil)
-	home.IsBrowser = isWebRTC
-	host, hostErr := roomlink.Host("feel", home.Options(nil))
-	var clients []*roomlink.Conn
-	connect := func(path *netsim.Path) (netclock.Conn, error) {
-		client, err := roomlink.Join("feel", host.Code(), internet.NewHome(roomsim.Easy, path).Options(nil))
-		if err == nil {
-			clients = append(clients, client)
-		}
-		return client, err
-	}
-	return network{host, connect, func() {
-		for _, client := range clients {
-			_ = client.Close() // the match is over
-		}
-		internet.Close()
-	}}, errors.Join(err, hostErr)
 }
 
 // join returns a client that has joined.

@@ -24,6 +24,9 @@ type job struct {
 	Join    string // "" for the host
 }
 
+// These kinds of job print their address, and then a footprint at each cue.
+const rendezvousKind, forwarderKind = "rendezvous", "forwarder"
+
 // runChild does the job and exits, if this process has one.
 func runChild() {
 	var j job

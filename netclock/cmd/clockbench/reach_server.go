@@ -1,3 +1,5 @@
+//go:build !js
+
 package main
 
 import (
@@ -21,9 +23,6 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
-
-// The kinds of a job that prints its address, and then a footprint at each cue.
-const rendezvousKind, forwarderKind = "rendezvous", "forwarder"
 
 // A footprint is of a process, since its start.
 type footprint struct {

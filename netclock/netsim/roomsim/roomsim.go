@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package roomsim runs roomlink on an internet that exists only in memory: a real rendezvous, and homes behind routers of four kinds.
 // ICE, TURN, QUIC, WebRTC and TLS are the real ones, and TCP is [netsim.Path.TCP]. Inside testing/synctest it runs in virtual time.
 package roomsim
