@@ -110,7 +110,7 @@ const (
 
 func (r Router) String() string { return [...]string{"open", "easy", "hard", "no UDP", "public"}[r] }
 
-// A Home is one machine behind a router.
+// A Home is one machine behind a router. Any goroutine may call its methods.
 type Home struct {
 	// IsBrowser makes the Conns that are given Options from now on speak only WebRTC.
 	IsBrowser bool
