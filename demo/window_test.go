@@ -151,7 +151,12 @@ func TestAWrappedGameSeesEachRealPressOnce(t *testing.T) {
 	display := stage.NewDisplay(t)
 	game := display.Run(stage.Build(t, "./examples/wrap"))
 	game.Expect("ready")
-	display.Do("mousemove", "640", "360", "sleep", "0.5", "key", "--repeat", "10", "--repeat-delay", "250", "space", "sleep", "0.25", "key", "Escape")
+	display.Do("mousemove", "640", "360", "sleep", "0.5")
+	for range 10 { // one at a time, since Ebitengine takes two in one slow frame for one
+		display.Do("key", "space", "sleep", "0.1")
+		game.Expect("^press ")
+	}
+	display.Do("key", "Escape")
 	if presses := game.Expect(`^(\d+) presses`)[0]; presses != "10" {
 		t.Errorf("saw %s of 10 presses", presses)
 	}

@@ -22,6 +22,7 @@ func (c *counter) Update() error {
 	}
 	if inpututil.IsKeyJustPressed(ebiten.KeySpace) {
 		c.presses++
+		fmt.Println("press", c.presses)
 	}
 	if inpututil.IsKeyJustPressed(ebiten.KeyEscape) {
 		return ebiten.Termination
