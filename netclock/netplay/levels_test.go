@@ -116,9 +116,12 @@ func TestALevelThatStandsStillIsNotKeptForEachTick(t *testing.T) {
 		r, before := meadowOf(10, size, nil), heap()
 		r.Mode, r.Blend = mode, func(_, to meadow, _ float64) meadow { return to }
 		playMeadow(t, r, func(t *testing.T, m *meadowMatch) {
-			m.Join("far", right)
-			m.Play(7 * time.Second)
-			if copies := (heap() - before) / size; copies > 16 {
+			p := m.Join("far", right)
+			for i := 0; i < 30 && !p.View.Ready; i++ {
+				m.Play(time.Second)
+			}
+			m.Play(7 * time.Second) // in which the buffers of its transfer are let go
+			if copies := (heap() - before) / size; copies > 16 || !p.View.Ready {
 				t.Errorf("%v: the host and a client keep %d times the level", mode, copies)
 			}
 		})
