@@ -8,13 +8,12 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/natlab"
 )
 
-// This is in a lab for the sake of the fixed port of a host's own rendezvous.
+// This is offline for the sake of the fixed port of a host's own rendezvous.
 func TestWindowsJoinByACodeWithNoServer(t *testing.T) {
 	long.Only(t)
-	natlab.Run(t, func(string) { stage.Build(t, ".") }, func(*natlab.Lab) {
+	stage.Offline(t, func() { stage.Build(t, ".") }, func() {
 		display, demo := stage.NewDisplay(t), stage.Build(t, ".")
 		file := filepath.Join(t.TempDir(), "match.replay")
 		host := display.Run(demo, "-room", "-name", "Host", "-password", "sesame", "-mode", "rollback", "-record", file, "-verbose")

@@ -21,7 +21,6 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/natlab"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
@@ -42,7 +41,7 @@ func (t tab) must(err error) {
 func newTab(tb testing.TB, prelude, url string) tab {
 	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 	tb.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, chromedp.ExecPath(natlab.Need(tb, "chromium")), chromedp.Headless, chromedp.NoFirstRun,
+	ctx, cancel = chromedp.NewExecAllocator(ctx, chromedp.ExecPath(stage.Need(tb, "chromium")), chromedp.Headless, chromedp.NoFirstRun,
 		chromedp.WindowSize(660, 760), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
 		chromedp.Flag("disable-popup-blocking", true), chromedp.Flag("enable-unsafe-swiftshader", true))

@@ -14,12 +14,11 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/natlab"
 )
 
 // startSite runs the command, and returns it with its page's URL and its join string.
 func startSite(t *testing.T, args ...string) (web *stage.Process, url, join string) {
-	natlab.Need(t, "chromium")
+	stage.Need(t, "chromium")
 	web = stage.Run(t, nil, stage.Build(t, "."), args...)
 	return web, web.Expect(`^Open (\S+)`)[0], web.Expect(`"join":"([^"]+)"`)[0]
 }

@@ -10,17 +10,16 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
-	"github.com/ebitempo/ebitempo/internal/natlab"
 )
 
 func TestAPageHostsAGameThatATabAndAWindowJoin(t *testing.T) {
 	long.Only(t)
-	natlab.Run(t, func(folder string) {
+	stage.Offline(t, func() {
 		stage.Build(t, "..")
-		if err := build(t.Context(), folder); err != nil {
+		if err := build(t.Context(), t.TempDir()); err != nil {
 			t.Fatal(err)
 		}
-	}, func(*natlab.Lab) {
+	}, func() {
 		_, url, _ := startSite(t, "-bots", "0")
 		host := newTab(t, "", url+"#verbose&name=Host")
 		host.await(`^ship "Host"`)

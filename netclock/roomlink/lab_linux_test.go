@@ -18,9 +18,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/natlab"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/long"
+	"github.com/ebitempo/ebitempo/netclock/internal/natlab"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"

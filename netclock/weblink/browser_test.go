@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/natlab"
+	"github.com/ebitempo/ebitempo/netclock/internal/natlab"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 )
 

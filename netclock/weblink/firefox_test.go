@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebitempo/ebitempo/internal/natlab"
 	"github.com/ebitempo/ebitempo/netclock/internal/long"
+	"github.com/ebitempo/ebitempo/netclock/internal/natlab"
 )
 
 func TestInFirefox(t *testing.T) {

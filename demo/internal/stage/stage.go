@@ -11,12 +11,23 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/ebitempo/ebitempo/internal/natlab"
 )
 
 // patience bounds every wait. It is no target: a test that passes never waits this long.
 const patience = 90 * time.Second
+
+// Need returns the path of a program. Without it the test skips, or fails if CI is set.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("CI must have %s: %v", program, err)
+	}
+	if err != nil {
+		t.Skipf("needs %s, which is not on the PATH", program)
+	}
+	return path
+}
 
 // Build compiles a package and returns the program's path.
 func Build(t testing.TB, pkg string, env ...string) string {
@@ -99,8 +110,8 @@ type Display struct {
 // NewDisplay starts Xvfb on a free display.
 func NewDisplay(t *testing.T) Display {
 	t.Helper()
-	natlab.Need(t, "xdotool")
-	server := Run(t, nil, natlab.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x720x24")
+	Need(t, "xdotool")
+	server := Run(t, nil, Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x720x24")
 	return Display{t, []string{"DISPLAY=:" + server.Expect(`^(\d+)$`)[0], "XDG_CACHE_HOME=" + t.TempDir()}}
 }
 
