@@ -1,6 +1,10 @@
 package netclock
 
-import "math"
+import (
+	"math"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+)
 
 // A PeerID names one end of a match. The host assigns each and never gives it to another peer.
 type PeerID uint32
@@ -84,6 +88,9 @@ type Conn interface {
 type ownedLink interface {
 	ControlError() error
 	HandoverError() error
+	// Lend is given a way to read what the clock knows of its host. Legacy returns what a host is to carry on with, or nil.
+	Lend(func() *timeline.Legacy)
+	Legacy() *timeline.Legacy
 }
 
 // A LinkEvent is something that happened on a Link. A peer's messages come

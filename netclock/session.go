@@ -58,7 +58,7 @@ func (c *Clock) attach(s *session, link Link) error {
 		s.hostJoined, s.refusedRate = false, false
 	}
 	if link.ID() == HostID {
-		d.authority = c.newAuthority(s, view.Timeline)
+		d.authority = c.newAuthority(s, link, view.Timeline)
 		d.synced.Store(true)
 	} else {
 		d.tracker = tracker.New(tracker.Config{
@@ -69,11 +69,23 @@ func (c *Clock) attach(s *session, link Link) error {
 	d.rate.Store(c.ownRate.Load())
 	d.start()
 	s.driver.Store(d)
+	if owned, ok := link.(ownedLink); ok {
+		owned.Lend(d.legacy(c.config.Now))
+	}
 	return nil
 }
 
-// newAuthority begins a timeline, unless it has inherited one in a handover.
-func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authority.Authority {
+func (d *driver) legacy(readTime func() time.Time) func() *timeline.Legacy {
+	return func() *timeline.Legacy {
+		if view := d.view.Load(); view.Timeline != nil {
+			return &timeline.Legacy{Timeline: *view.Timeline, HostTime: view.Reference.At(d.now()), At: readTime()}
+		}
+		return nil
+	}
+}
+
+// newAuthority begins a timeline, unless it has inherited one in a handover, or its link brings one.
+func (c *Clock) newAuthority(s *session, link Link, inherited *timeline.Timeline) *authority.Authority {
 	config := authority.Config{
 		ID: rand.Uint32(), Clock: estimator.Line{Local: c.now()},
 		Timeout: c.config.Timeout, RefuseOtherRates: c.config.MismatchAction == MismatchDisconnect,
@@ -83,10 +95,14 @@ func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authorit
 		c.hostings++
 		chance = rand.NewPCG(c.config.Seed, c.hostings).Uint64()
 	}
-	first := timeline.Timeline{Match: 1 + chance>>1, Running: true, Segments: []timeline.Segment{{Scale: 1}}}
-	if inherited != nil {
+	first := timeline.Timeline{Version: 1, Match: 1 + chance>>1, Running: true, Segments: []timeline.Segment{{Scale: 1}}}
+	if owned, ok := link.(ownedLink); ok && owned.Legacy() != nil {
+		legacy := owned.Legacy()
+		config.Clock.Host, first = legacy.HostTime+c.config.Now().Sub(legacy.At), legacy.Timeline
+		s.ticker.JoinLate(first.Match)
+	} else if inherited != nil {
 		config.Clock.Host, first = s.ticker.BecomeHost(config.Clock.Local, *inherited)
-		s.syncedIsDue = true
+		s.syncedIsDue, first.Version = true, 1
 	} else if c.config.StartInLobby {
 		first.Running, first.Segments[0].Scale = false, 0
 	}
@@ -104,10 +120,13 @@ func (c *Clock) newAuthority(s *session, inherited *timeline.Timeline) *authorit
 // It fails with ErrNotStarted unless the clock is a client that has been synced, and otherwise as Start does.
 // On the clock of a netplay game it fails with ErrConfig.
 func (c *Clock) Handover(link Link) error {
-	if owned, ok := c.Link().(ownedLink); ok {
-		return owned.HandoverError()
-	}
 	s := c.session.Load()
+	if owned, ok := c.Link().(ownedLink); ok {
+		if next, isOwned := link.(ownedLink); !isOwned || next == owned {
+			return owned.HandoverError()
+		}
+		return c.attach(s, link)
+	}
 	if s == nil || c.IsHost() || s.ticker.Timeline() == nil {
 		return ErrNotStarted
 	}

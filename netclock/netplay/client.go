@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
@@ -21,8 +22,10 @@ var errClientPanicked = errors.New("its game has panicked")
 
 // A follower is the part of a client that follows the host's ticks, in one mode.
 type follower[W, I any] interface {
-	// Welcome follows each of the host's.
-	Welcome(isNewHost bool)
+	estate.Witness
+	// Welcome follows each of the host's, with the last moment that still holds.
+	Welcome(holds wire.Moment)
+	OwnInputs() turn.Queue[I]
 	Receive(kind wire.Kind, r *wire.Reader, now match.Now) error
 	StartMatch(c match.Constants, now match.Now) error
 	// Confirmed returns the newest state that is known to be true, or nil. Draw needs one.
@@ -45,12 +48,15 @@ type client[W, I any] struct {
 	lane     *link.Lane
 	match    *match.Client
 	follower follower[W, I]
+	heir     *estate.Heir
 
 	isOver          bool // by Stop, or by a fault of its own
 	lost, finalLoss error
 	isConnected     bool
 	checkpoint      *wire.Reader // a checkpoint that has overtaken the welcome
 	hasWarned       bool         // of dropped effects
+	hasHadWorld     bool
+	announcedAt     time.Time
 }
 
 // A player is what a client is handed of its Game.
@@ -67,8 +73,10 @@ type player[W, I any] struct {
 func newClient[W, I any](s setup[W, I], conn netclock.Conn, p player[W, I]) (*client[W, I], error) {
 	c := &client[W, I]{setup: s, player: p, readTime: s.clock.Config().Now}
 	hello := seats.Hello{Identity: s.rules.identity, Session: rand.Uint64() | 1, Watches: p.read == nil, PlayerName: s.options.PlayerName}
+	hello.MayHost = !hello.Watches && !s.options.NoMigration
 	c.match = match.NewClient(hello, p.early, c.readTime())
-	c.lane = link.NewLane(conn, s.rules.Name, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+	c.heir = estate.NewHeir(c.match, s.options.MaxStateSize)
+	c.lane = link.NewLane(conn, s.rules.Name, 0, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
 	return c, c.follow()
 }
 
@@ -79,13 +87,20 @@ func (c *client[W, I]) follow() error {
 	readInput := func() (turn.Input[I], error) { return c.guests.read(c.read()) }
 	if mode == Snapshots {
 		c.follower = c.prediction.follow(c.match, rules, readInput, c.do)
-		c.lane.TakeDatagrams(nil)
 	} else {
-		f := newInputFollower(c.setup, c.match, readInput, c.post)
-		c.follower = f
-		c.lane.TakeDatagrams(f.takeDatagram)
+		c.follower = newInputFollower(c.setup, c.match, readInput, c.post)
 	}
+	c.listen()
 	return c.prediction.use(mode == Snapshots)
+}
+
+// listen has the lane's datagrams go where the mode needs them.
+func (c *client[W, I]) listen() {
+	if f, hasInputsAlone := c.follower.(*inputFollower[W, I]); hasInputsAlone {
+		c.lane.TakeDatagrams(f.newInbox())
+	} else {
+		c.lane.TakeDatagrams(nil)
+	}
 }
 
 // changeMode follows a host that has another.
@@ -111,8 +126,9 @@ func (c *client[W, I]) greet(now match.Now) {
 	c.guests.refuse(c.match.TakeRefusals())
 	c.match.Tell(c.guests.party(), c.clock.Stats().RTT, now.Time)
 	if run := c.lane.HostRun(); c.isConnected && run != 0 && (!c.match.HasGreeted() || run != c.match.Hello.Proof.HostRun) {
-		c.match.Greet(c.prover.Prove(run, c.lane.ID(), c.match.Hello.Session))
+		c.match.Greet(c.prover.Prove(run, c.lane.ID(), c.match.Hello.Session), c.passageTo(run))
 	}
+	c.announce(now.Time)
 }
 
 // do runs what may call the game. An error or a panic ends this client's game.
@@ -170,8 +186,13 @@ func (c *client[W, I]) takeEvent(e netclock.LinkEvent) {
 	}
 }
 
+func (c *client[W, I]) loseForGood(err error) { c.lost, c.finalLoss = err, err }
+
 func (c *client[W, I]) takeMessage(_ netclock.PeerID, kind wire.Kind, r *wire.Reader) {
 	c.do(func(now match.Now) error {
+		if isTaken, err := c.heir.Receive(kind, r, c.follower, now.Time); isTaken {
+			return err
+		}
 		switch {
 		case kind == wire.Welcome:
 			return c.welcome(r, now)
@@ -192,7 +213,9 @@ func (c *client[W, I]) welcome(r *wire.Reader, now match.Now) error {
 	if r.Err() != nil || w.Session != c.match.Hello.Session { // that is for an earlier Start on this connection
 		return r.Err()
 	}
-	c.follower.Welcome(c.match.Welcome(w))
+	holds := c.match.Welcome(w, now.Time)
+	c.heir.Welcome(holds)
+	c.follower.Welcome(holds)
 	early := c.checkpoint
 	if c.checkpoint = nil; early != nil {
 		return c.follower.Receive(wire.Checkpoint, early, now)
@@ -237,7 +260,7 @@ func (c *client[W, I]) tellGame() {
 	}
 	clear(m.Due)
 	m.Mismatches, m.Due = nil, m.Due[:0]
-	if m.Stats.DroppedEffects > 0 && !c.hasWarned && m.Me != ownSeat { // a host that plays has said so itself
+	if m.Stats.DroppedEffects > 0 && !c.hasWarned && !c.lane.IsOwn() { // a host that plays has said so itself
 		c.hasWarned = true
 		warnOfDroppedEffects(c.handlers.log)
 	}

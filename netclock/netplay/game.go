@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/keeper"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
@@ -34,8 +35,10 @@ type Game[W, I any] struct {
 
 	// The rest lasts from Start to Stop.
 	client      *client[W, I]
-	server      *host[W, I]    // on a dedicated server, which has no client
-	ownHost     *ownHost[W, I] // on a host that plays
+	server      *host[W, I]       // on a dedicated server, which has no client
+	ownHost     *ownHost[W, I]    // on a host that plays
+	room        succession.Room   // where the host can change
+	reign       *succession.Reign // that it follows there
 	recording   *Recording
 	view        View[W]
 	presences   presences
@@ -71,7 +74,7 @@ func (g *Game[W, I]) withClient(use func(*client[W, I])) {
 }
 
 // Start starts the clock on a link: a client's, a host's or netclock.Offline. It fails as Clock.Start does.
-// Clock.Stop ends the game, and the link stays the caller's to close.
+// Clock.Stop ends the game, and the link stays the caller's to close. On the host of a roomlink, either first hands the match to another player.
 //
 // A host that plays runs the rules on a goroutine of its own, so that its window can hold up nobody.
 // Its clock is then a client's like any other, and gets the other peers' messages but not their joining.
@@ -83,18 +86,30 @@ func (g *Game[W, I]) Start(conn netclock.Conn) error {
 		return netclock.ErrNoLink
 	}
 	g.err.Store(nil)
-	err := g.start(conn)
-	if err != nil {
+	room := g.roomOf(conn)
+	if err := g.start(conn, room); err != nil {
 		g.stop()
 		return err
 	}
-	g.early = seats.NewOutgoing()
+	if g.room, g.early = room, seats.NewOutgoing(); room != nil && g.ownHost != nil {
+		room.Preside(g.reign, g.ownHost.abdicate)
+	}
 	return nil
 }
 
-func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
+func (g *Game[W, I]) start(conn netclock.Conn, room succession.Room) (err error) {
+	prover, own := seats.NewProver(rand.Text(), ""), link.OwnPeer
+	if conn.ID() != netclock.HostID || room != nil { // a room's host may come back as a player
+		if prover, err = g.proverFor(conn); err != nil {
+			return err
+		}
+	}
+	if room != nil {
+		g.reign = room.Reign()
+		conn, own = g.reign.Conn, g.reign.Own
+	}
 	if conn.ID() != netclock.HostID {
-		return g.joinRemote(conn)
+		return g.join(conn, prover)
 	}
 	hostConn, ok := conn.(link.HostConn)
 	if !ok {
@@ -104,20 +119,20 @@ func (g *Game[W, I]) start(conn netclock.Conn) (err error) {
 		if err := g.prediction.use(g.rules.Mode == Snapshots); err != nil {
 			return err
 		}
-		g.server = newHost(g.setup(), hostConn, g.prediction)
+		g.server = newHost(g.setup(), hostConn, g.prediction, hosting{})
 		g.server.handlers = &g.handlers
 		g.server.match.Seats.AdoptCommands(g.early)
 		return g.clock.Start(g.server.lane)
 	}
-	hub := link.NewHub(hostConn)
+	hub := link.NewHub(hostConn, own)
 	config := g.clock.Config()
 	if g.hostings++; config.Seed != 0 { // so that no Start repeats the match of another
 		config.Seed ^= (g.hostings - 1) << 32
 	}
-	if g.ownHost, err = startOwnHost(g.setup(), config, hub, isOffline(conn)); err != nil {
+	if g.ownHost, err = startOwnHost(g.setup(), config, hub, hosting{room: room}); err != nil {
 		return err
 	}
-	return g.join(hub.Player(), seats.NewProver(rand.Text(), ""))
+	return g.join(hub.Player(), prover)
 }
 
 // A setup is what a host or a client is handed.
@@ -132,18 +147,18 @@ func (g *Game[W, I]) setup() setup[W, I] {
 	return setup[W, I]{g.rules, &g.options, g.clock, g.fail}
 }
 
-func (g *Game[W, I]) joinRemote(conn netclock.Conn) (err error) {
+func (g *Game[W, I]) proverFor(conn netclock.Conn) (_ seats.Prover, err error) {
 	secret, place := g.secret, g.rules.Name
 	if g.options.SeatSecret == "" && g.read != nil && (g.options.RememberSeat || keeper.IsAutomatic) {
 		if secret, g.releaseSeat, err = keeper.Take(g.rules.Name); err != nil {
 			g.releaseSeat = nil
-			return fmt.Errorf("netplay: Options.RememberSeat: %w", err)
+			return seats.Prover{}, fmt.Errorf("netplay: Options.RememberSeat: %w", err)
 		}
 	}
 	if c, ok := conn.(interface{ Destination() string }); ok { // what is before the @ changes with the host's certificate
 		place += "@" + strings.ToLower(strings.TrimSpace(c.Destination()[strings.LastIndex(c.Destination(), "@")+1:]))
 	}
-	return g.join(conn, seats.NewProver(secret, place))
+	return seats.NewProver(secret, place), nil
 }
 
 func (g *Game[W, I]) join(conn netclock.Conn, prover seats.Prover) (err error) {
@@ -158,7 +173,11 @@ func (g *Game[W, I]) frame() {
 		g.ownHost.noteUpdate()
 	}
 	if g.client != nil {
-		g.client.frame()
+		if g.room != nil {
+			g.frameInRoom()
+		} else {
+			g.client.frame()
+		}
 		g.endRecordingOfOtherMode()
 		g.present() // here, so that Draw allocates nothing
 	} else if g.server == nil {
@@ -167,6 +186,9 @@ func (g *Game[W, I]) frame() {
 }
 
 func (g *Game[W, I]) stop() {
+	if g.room != nil {
+		g.room.Withdraw()
+	}
 	if g.ownHost != nil {
 		g.ownHost.stop()
 	}
@@ -181,6 +203,7 @@ func (g *Game[W, I]) stop() {
 		g.releaseSeat()
 	}
 	g.client, g.server, g.ownHost, g.recording, g.view, g.releaseSeat = nil, nil, nil, nil, View[W]{}, nil
+	g.room, g.reign = nil, nil
 }
 
 // fail keeps the first error. Any goroutine may call it.

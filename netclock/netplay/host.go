@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
@@ -17,8 +20,16 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// ownSeat is that of a host that plays.
-const ownSeat = wire.Seat(netclock.HostID)
+// A host that has been held up runs the ticks that it owes, unless they are over mostOwed.
+const mostOwed = 5 * time.Second
+
+// seatOf returns the ID of a peer's first seat.
+func seatOf(peer netclock.PeerID) wire.Seat {
+	if peer == link.OwnPeer {
+		return wire.Seat(netclock.HostID)
+	}
+	return wire.Seat(peer)
+}
 
 // A hostMode is the part of a host that decides when a tick is confirmed, and what the clients are sent of it.
 type hostMode interface {
@@ -30,6 +41,18 @@ type hostMode interface {
 	EndMatch(now match.Now) error
 	Tick(tick netclock.Tick, now match.Now) error
 	Frame(now match.Now) error
+	// Resume follows the taking over of a match. Account is a host's last call, and returns what its heir may lack.
+	Resume(a *match.Account, now match.Now)
+	Account(heir netclock.PeerID, now match.Now) (match.Account, error)
+}
+
+// A hosting is how a host that plays stands to its room. It is zero where the host cannot change.
+type hosting struct {
+	room succession.Room
+	// These are a successor's. inquest is nil once that has taken over.
+	inquest *estate.Inquest
+	legacy  *timeline.Legacy
+	run     uint64
 }
 
 // A host drives the host's parts by a clock and a link. It belongs to the goroutine that advances that clock.
@@ -44,22 +67,34 @@ type host[W, I any] struct {
 	handlers *handlers          // a dedicated server's, or nil
 	loaded   *match.State[W, I] // for the match that is about to start
 	isOver   bool
+	own      netclock.PeerID // of its own player, or NoPeer
 
-	// The game's goroutine reads these two.
+	hosting
+	testator    *estate.Testator[W, I]
+	nominatedAt time.Time
+	lastTick    netclock.Tick // that the mode has been given
+	owesTicks   bool          // after that one, up to the clock's
+
+	// The game's goroutine reads these three.
+	nominees        atomic.Pointer[map[PlayerID]netclock.PeerID]
 	dropped         atomic.Int64
 	whole           atomic.Pointer[match.Image] // the newest, if the host's own player is not sent all of it
 	hidesFromItself bool
 }
 
 // newHost needs a prediction only with snapshots. The caller starts the clock on its lane.
-func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I]) *host[W, I] {
-	h := &host[W, I]{setup: s, readTime: s.clock.Config().Now}
+func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I], in hosting) *host[W, I] {
+	h := &host[W, I]{setup: s, hosting: in, readTime: s.clock.Config().Now}
 	table := seats.NewTable(seats.Settings{
 		MaxPlayers: s.options.MaxPlayers, MaxSpectators: s.options.MaxSpectators,
 		Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
 	})
 	h.match = match.NewHost(match.NewSimulation(s.rules.forParts(s.options), !s.rules.isOneWorld()), table)
-	h.lane = link.NewLane(conn, s.rules.Name, link.Handlers{Event: h.takeEvent, Message: h.takeMessage})
+	h.lane = link.NewLane(conn, s.rules.Name, in.run, link.Handlers{Event: h.takeEvent, Message: h.takeMessage})
+	h.lane.Inherit(in.legacy)
+	if h.testator = estate.NewTestator(h.match, s.options.settings()); in.room != nil {
+		h.match.Found(h.lane.HostRun())
+	}
 	if s.rules.Mode == Snapshots {
 		h.sendSnapshots(p)
 	} else {
@@ -98,7 +133,9 @@ func (h *host[W, I]) do(call func(now match.Now) error) {
 	if errors.Is(err, ErrPanic) {
 		err = errHostPanicked
 	}
-	h.isOver = true
+	if h.isOver = true; h.room != nil {
+		h.room.Nominate(nil)
+	}
 	h.lane.Disconnect(netclock.Everyone, err)
 	h.clock.Stop()
 }
@@ -123,6 +160,12 @@ func (h *host[W, I]) stop() {
 }
 
 func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
+	if e.Kind == netclock.PeerLeft && h.inquest != nil {
+		h.inquest.Drop(e.Peer)
+	}
+	if e.Kind == netclock.PeerLeft {
+		h.testator.Forget(e.Peer)
+	}
 	if s := h.match.Seats.HeldBy(e.Peer); s != nil && e.Kind == netclock.PeerLeft {
 		h.mode.Drop(s)
 		h.match.Seats.Leave(s, e.Err, h.readTime())
@@ -148,8 +191,14 @@ func (h *host[W, I]) takeMessage(from netclock.PeerID, kind wire.Kind, r *wire.R
 }
 
 func (h *host[W, I]) receive(from netclock.PeerID, kind wire.Kind, r *wire.Reader, now match.Now) error {
-	if kind == wire.Hello {
+	switch {
+	case h.inquest != nil:
+		return h.holdForInquest(from, kind, r)
+	case kind == wire.Hello:
 		return h.greet(from, r, now)
+	case kind == wire.Backup:
+		h.testator.Acknowledge(from)
+		return nil
 	}
 	s := h.match.Seats.HeldBy(from)
 	if s == nil { // it has been refused, or this has overtaken its hello
@@ -178,23 +227,33 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 	case !hello.IsProved(peer):
 		return fmt.Errorf("%w: its seat's proof is for another connection", netclock.ErrRefused)
 	}
+	claim := seats.Claim{Hello: &hello, Peer: peer, ID: seatOf(peer), JoinsAt: h.match.Sim.Moment(), IsOwn: peer == h.own}
 	if hello.HostRun != h.lane.HostRun() {
-		hello.Heard, hello.LastTurn = wire.Moment{}, wire.Moment{}
+		var holds wire.Moment
+		holds, claim.IsRelated = hello.Lineage.Common(h.match.Lineage)
+		if hello.Heard = wire.Earliest(hello.Heard, holds); hello.LastTurn.After(holds) {
+			hello.LastTurn = wire.Moment{}
+		}
 	}
-	claim := seats.Claim{Hello: &hello, Peer: peer, ID: wire.Seat(peer), JoinsAt: h.match.Sim.Moment()}
-	if peer == link.OwnPeer {
-		claim.ID, claim.JoinsAt = ownSeat, wire.Moment{}
+	if claim.IsOwn || claim.IsRelated {
+		claim.JoinsAt = hello.Heard
 	}
 	s, err := h.match.Seats.Greet(claim, now.Time, func(s *seats.Seat) { h.evict(s, seats.ErrReplaced) })
 	if err != nil {
 		return err
 	}
-	h.match.Out.Add(peer, wire.Reliable, seats.Welcome{Seat: s.ID, Session: hello.Session, HostRun: h.lane.HostRun()}.Encode())
+	h.testator.Forget(peer)
+	welcome := seats.Welcome{Seat: s.ID, Session: hello.Session, HostRun: h.lane.HostRun(), HasCommands: s.HasCommands(), Lineage: h.match.Lineage}
+	h.match.Out.Add(peer, wire.Reliable, welcome.Encode())
 	h.mode.Welcome(s, &hello, now)
 	return nil
 }
 
 func (h *host[W, I]) startMatch(start netclock.MatchStart) {
+	if h.inquest != nil {
+		return
+	}
+	h.lastTick = start.Tick - 1
 	h.do(func(now match.Now) error {
 		from := match.State[W, I]{Tick: start.Tick - 1, World: new(W)}
 		if h.loaded != nil && h.loaded.Tick == from.Tick {
@@ -223,16 +282,42 @@ func newSecret(seed uint64, id netclock.MatchID) (secret [16]byte) {
 	return secret
 }
 
-func (h *host[W, I]) endMatch() { h.do(h.mode.EndMatch) }
+func (h *host[W, I]) endMatch() {
+	if h.owesTicks = false; h.inquest == nil {
+		h.do(h.mode.EndMatch)
+	}
+}
 
-// step runs each tick of a batch by itself, since Step always covers one.
 func (h *host[W, I]) step(s netclock.Step) {
-	for tick := s.Tick - netclock.Tick(s.Batch) + 1; tick <= s.Tick; tick++ {
-		h.do(func(now match.Now) error { return h.mode.Tick(tick, now) })
+	if !h.owesTicks {
+		h.lastTick = s.Tick - netclock.Tick(s.Batch)
+	}
+	h.runThrough(s.Tick)
+}
+
+// runThrough runs each tick by itself, since Step always covers one. It runs none while another may be the host.
+func (h *host[W, I]) runThrough(last netclock.Tick) {
+	if h.owesTicks = h.inquest != nil || (h.room != nil && h.room.Lost() != nil); h.owesTicks {
+		return
+	}
+	if last-h.lastTick > max(h.clock.Rate().Ticks(mostOwed), netclock.Tick(h.clock.Config().MaxBatch)) {
+		h.lastTick = last - 1
+	}
+	for h.lastTick < last {
+		h.lastTick++
+		h.do(func(now match.Now) error { return h.mode.Tick(h.lastTick, now) })
 	}
 }
 
 func (h *host[W, I]) frame() {
+	if h.inquest != nil {
+		if h.do(h.inquire); h.inquest != nil {
+			return
+		}
+	}
+	if h.owesTicks && h.clock.InMatch() {
+		h.runThrough(h.clock.Tick())
+	}
 	h.do(func(now match.Now) error {
 		err := h.mode.Frame(now)
 		h.match.Tidy(now)
@@ -240,7 +325,7 @@ func (h *host[W, I]) frame() {
 		if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
 			warnOfDroppedEffects(h.clock.Config().Logger)
 		}
-		return cmp.Or(err, h.publishWhole())
+		return cmp.Or(err, h.publishWhole(), h.nominate(now.Time))
 	})
 	h.lane.Flush(h.readTime())
 }

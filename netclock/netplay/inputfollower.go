@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/inputsync"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -33,15 +34,20 @@ func newInputFollower[W, I any](s setup[W, I], m *match.Client, readInput func()
 	predicts := s.rules.Mode == Rollback && !m.Hello.Watches
 	return &inputFollower[W, I]{
 		Client: inputsync.NewClient(m, s.rules.forParts(s.options), predicts, s.options.PredictionLimit),
-		match:  m, clock: s.clock, readTime: s.clock.Config().Now, readInput: readInput, post: post, inbox: make(chan []byte, maxInbox),
+		match:  m, clock: s.clock, readTime: s.clock.Config().Now, readInput: readInput, post: post,
 	}
 }
 
-func (f *inputFollower[W, I]) takeDatagram(from netclock.PeerID, data []byte) {
-	if from == netclock.HostID {
-		select {
-		case f.inbox <- slices.Clone(data):
-		default:
+// newInbox returns the handler for one lane. Nothing that the last host has sent can come after it.
+func (f *inputFollower[W, I]) newInbox() link.DatagramHandler {
+	inbox := make(chan []byte, maxInbox)
+	f.inbox = inbox
+	return func(from netclock.PeerID, data []byte) {
+		if from == netclock.HostID {
+			select {
+			case inbox <- slices.Clone(data):
+			default:
+			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/inputsync"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
@@ -55,9 +56,14 @@ type Options struct {
 	// MaxStateSize is the most bytes that the world may encode to. Host and clients
 	// each hold to their own. 1 KiB to 32 MiB, default 1 MiB.
 	MaxStateSize int
+	// NoMigration on a host has a match that was joined by a code end with that host. Any other player with it never takes over.
+	NoMigration bool
 
-	// The rest are a host's.
+	// The rest are a host's, and stay with the match when another player takes it over.
 
+	// HeirsHoldSecrets sends two players all that Rules.Hide keeps from them, so that the match can outlive a crash of its host.
+	// Their games do not show it, but a changed one could.
+	HeirsHoldSecrets bool
 	// FixedDelay keeps InputDelay from being raised.
 	FixedDelay bool
 	// MaxPlayers is the most players, bots included. Spectators do not count. Up to 4096, the default;
@@ -96,6 +102,24 @@ func (o *Options) filled(mode Mode) (f Options, err error) {
 		err = errors.Join(err, fmt.Errorf("%w: SeatSecret needs at least %d bytes, and no RememberSeat", netclock.ErrConfig, leastSecret))
 	}
 	return f, err
+}
+
+func (o *Options) settings() estate.Settings {
+	return estate.Settings{
+		MaxPlayers: o.MaxPlayers, MaxSpectators: o.MaxSpectators, Bots: o.Bots, InputDelay: o.InputDelay, SnapshotRate: o.SnapshotRate,
+		KeepPlace: o.KeepPlace, FixedDelay: o.FixedDelay, HeirsHoldSecrets: o.HeirsHoldSecrets,
+	}
+}
+
+// under returns a copy with the last host's settings.
+func (o *Options) under(s estate.Settings, mode Mode, hasBot bool) (*Options, error) {
+	next := *o
+	next.MaxPlayers, next.MaxSpectators, next.Bots, next.InputDelay, next.SnapshotRate = s.MaxPlayers, s.MaxSpectators, s.Bots, s.InputDelay, s.SnapshotRate
+	if next.KeepPlace, next.FixedDelay, next.HeirsHoldSecrets = s.KeepPlace, s.FixedDelay, s.HeirsHoldSecrets; !hasBot {
+		next.Bots = 0
+	}
+	next, err := next.filled(mode)
+	return &next, err
 }
 
 func checkName(field, name string) error {

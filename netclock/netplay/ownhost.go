@@ -3,8 +3,10 @@ package netplay
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 )
@@ -19,13 +21,14 @@ type ownHost[W, I any] struct {
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 	patience patience
+	parting  atomic.Pointer[succession.Parting]
 
 	// The game's goroutine alone: the last whole state that it has asked for.
 	decodedFrom *match.Image
 	decoded     *match.State[W, I]
 }
 
-func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub, isAlone bool) (_ *ownHost[W, I], err error) {
+func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub, in hosting) (_ *ownHost[W, I], err error) {
 	if s.clock, err = netclock.New(config); err != nil {
 		return nil, err
 	}
@@ -35,20 +38,23 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 			return nil, err
 		}
 	}
-	o := &ownHost[W, I]{host: newHost(s, hub, p), posted: make(chan func(*host[W, I]), maxPosted)}
+	o := &ownHost[W, I]{host: newHost(s, hub, p, in), posted: make(chan func(*host[W, I]), maxPosted)}
 	o.host.hidesFromItself = o.host.match.Sim.Rules.Trim != nil
-	o.host.match.Seats.Expect(ownSeat, config.Now())
+	if o.host.own = hub.Own; in.inquest == nil {
+		o.host.match.Seats.ExpectHost(seatOf(hub.Own), config.Now())
+	}
 	s.clock.OnMessage(func(m netclock.Message) {
 		if err := hub.Forward(m); err != nil { // the window has long stopped
 			hub.Disconnect(m.From, err)
 		}
 	})
 	o.noteUpdate()
+	isAlone := isOffline(hub.HostConn)
 	s.clock.OnAdvance(func() {
 		if isAlone { // first, so that a pause which the game orders as it returns holds
 			o.patience.follow(s.clock)
 		}
-		for range len(o.posted) {
+		for i := len(o.posted); i > 0 && o.host.inquest == nil; i-- {
 			o.host.run(<-o.posted)
 		}
 	})
@@ -59,6 +65,10 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 	o.cancel = cancel
 	o.running.Go(func() {
 		_ = s.clock.Run(ctx) // it ends with ctx, or after an error that Game.Err has
+		if p := o.parting.Load(); p != nil && p.Heir != netclock.NoPeer {
+			s.clock.Advance() // for the last commands and orders
+			o.host.bequeath(*p)
+		}
 		s.clock.Stop()
 		o.host.stop()
 	})
@@ -67,7 +77,18 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 
 func (o *ownHost[W, I]) noteUpdate() { o.patience.updatedAt.Store(new(o.host.readTime())) }
 
+// abdicate is for the link.
+func (o *ownHost[W, I]) abdicate(p succession.Parting) {
+	o.parting.Store(&p)
+	o.stop()
+}
+
+func (o *ownHost[W, I]) hasQuit() bool { return o.parting.Load() != nil && o.parting.Load().Quits }
+
 func (o *ownHost[W, I]) post(call func(*host[W, I])) error {
+	if o.parting.Load() != nil {
+		return netclock.ErrNotHost
+	}
 	select {
 	case o.posted <- call:
 		return nil

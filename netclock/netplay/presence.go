@@ -40,7 +40,7 @@ func (p *presences) follow(roster seats.Roster, me wire.Seat) {
 	}
 	*p = presences{of: roster, me: me}
 	for _, e := range roster {
-		first := Presence{PlayerID(e.ID), e.Name, PlayerID(e.ID), e.Away, e.Bot, e.Watches, e.ID == ownSeat, e.RoundTrip, e.Connections}
+		first := Presence{PlayerID(e.ID), e.Name, PlayerID(e.ID), e.Away, e.Bot, e.Watches, e.Hosts, e.RoundTrip, e.Connections}
 		if p.all = append(p.all, first); e.ID == me {
 			p.party = e.Party
 		}

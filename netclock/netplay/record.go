@@ -1,6 +1,7 @@
 package netplay
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -12,12 +13,13 @@ import (
 
 // A Recording is a replay that is being written. Any goroutine may use it.
 type Recording struct {
-	tape *spool.Spool
-	mode Mode
+	tape    *spool.Spool
+	mode    Mode
+	isHosts bool
 }
 
 // Err returns why the recording has ended early, such as a full or slow disk, or nil. The log is told too.
-// The match goes on, and the file plays up to there.
+// The match goes on, and the file plays up to there. A host's recording ends with netclock.ErrNotHost when another player takes over.
 func (r *Recording) Err() error {
 	_, err := r.tape.Ended()
 	return err
@@ -59,7 +61,7 @@ func (g *Game[W, I]) Record(file io.Writer) (*Recording, error) {
 		tape.End(nil)
 		return nil, err
 	}
-	g.recording = &Recording{tape, g.Mode()}
+	g.recording = &Recording{tape, g.Mode(), isHost}
 	return g.recording, nil
 }
 
@@ -75,7 +77,8 @@ func (g *Game[W, I]) recordingSeat() func() wire.Seat {
 	case g.server != nil:
 		return func() wire.Seat { return wire.Nobody }
 	case g.ownHost != nil:
-		return func() wire.Seat { return ownSeat }
+		seat := cmp.Or(g.client.match.Me, seatOf(g.ownHost.host.own))
+		return func() wire.Seat { return seat }
 	}
 	m := g.client.match
 	return func() wire.Seat { return m.Me }

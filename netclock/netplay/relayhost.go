@@ -76,7 +76,40 @@ func (h *relayHost[W, I]) takeDatagram(from netclock.PeerID, data []byte) {
 
 func (h *relayHost[W, I]) Welcome(s *seats.Seat, hello *seats.Hello, now match.Now) {
 	h.lane.Post(&h.match.Out) // the welcome goes before any turn
-	h.withRelay(func(r *inputsync.Relay[I]) { r.Welcome(s.Peer, s.ID, s.Watches, hello.LastTurn, now.Time) })
+	inputs := h.match.InputsOf(hello, now)
+	h.withRelay(func(r *inputsync.Relay[I]) {
+		r.Welcome(s.Peer, s.ID, s.Watches, hello.LastTurn, now.Time)
+		r.TakeInputs(s.ID, inputs)
+	})
+}
+
+func (h *relayHost[W, I]) Resume(a *match.Account, now match.Now) {
+	players := h.planner.Restart()
+	h.withRelay(func(r *inputsync.Relay[I]) {
+		r.Restart(h.match.Sim.Constants, h.match.Sim.Tick, players)
+		r.Resume(a, now)
+		for _, s := range h.match.Seats.All() {
+			if !s.IsAway() {
+				r.Await(s.ID)
+			}
+		}
+	})
+}
+
+func (h *relayHost[W, I]) Account(heir netclock.PeerID, now match.Now) (a match.Account, err error) {
+	var planned []wire.Record
+	var isEnough bool
+	h.withRelay(func(r *inputsync.Relay[I]) {
+		h.turns, planned = r.Abandon(h.match.Sim.Tick)
+		a, isEnough = r.Account(heir)
+	})
+	h.match.Seats.GiveBack(planned)
+	if err := h.planner.Run(h.turns, now); err != nil || isEnough {
+		return a, err
+	}
+	whole, err := h.match.Sim.Account(h.match.Sim.Rules, h.match.Sim.Match)
+	whole.Delay = a.Delay
+	return whole, err
 }
 
 func (h *relayHost[W, I]) Drop(s *seats.Seat) {

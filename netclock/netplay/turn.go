@@ -13,7 +13,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// A PlayerID names a player for as long as the host runs. A client's is the netclock.PeerID that it first came with, and that of a host that plays is 1.
+// A PlayerID names a player, through any change of host. A client's is the netclock.PeerID that it first came with, and that of a first host that plays is 1.
 type PlayerID uint32
 
 // Nobody is no player: the owner of what the world does by itself.

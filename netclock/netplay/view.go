@@ -40,7 +40,7 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 	if c == nil {
 		return View[W]{}
 	}
-	v.Me, v.Lost, v.Waiting = PlayerID(c.match.Me), c.lost, PlayerID(c.follower.waiting())
+	v.Me, v.Lost, v.Waiting = PlayerID(c.match.Me), g.lost(), PlayerID(c.follower.waiting())
 	v.Ours, v.Here = here.ours, here.all
 	c.draw(v, predicted, interpolated, false) // between two matches, the last picture stays
 	progress, isLoading := c.lane.Loading()

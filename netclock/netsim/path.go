@@ -40,6 +40,13 @@ func (p *Path) Cut(d time.Duration) {
 	p.down.cut(until)
 }
 
+// IsCut reports whether a Cut still lasts.
+func (p *Path) IsCut() bool {
+	p.up.mu.Lock()
+	defer p.up.mu.Unlock()
+	return time.Now().Before(p.up.cutUntil)
+}
+
 // A Load is what has been sent one way, lost packets included.
 type Load struct {
 	Packets int64

@@ -16,28 +16,31 @@ import (
 // A host's messages beyond hostRate a second, after hostBurst, wait. A call takes about ten.
 const hostRate, hostBurst = 200, 1000
 
+// serveHost serves an heir too.
 func (s *Server) serveHost(host *line, opening signal.Message) *refusal {
-	r, refused := s.rooms.open(host, opening)
+	host.isBrowser, host.isRelayOnly = opening.IsBrowser, opening.RelayOnly
+	stay, reign, refused := s.rooms.open(host, opening)
 	if refused != nil {
 		return refused
 	}
-	defer s.rooms.leave(r, host)
-	host.send(signal.Message{Kind: signal.Opened, Token: r.opening.Token})
+	defer s.rooms.leave(stay)
+	host.send(signal.Message{Kind: signal.Opened, Token: stay.room.opening.Token, Reign: reign})
 	for pace := rate.NewLimiter(hostRate, hostBurst); pace.Wait(s.open) == nil; {
 		m, err := host.receive(signal.MaxSilence)
 		if err != nil {
 			break
 		}
-		switch m.Kind {
+		switch caller := s.rooms.take(stay, m); m.Kind {
 		case signal.Ping:
 			host.send(signal.Message{Kind: signal.Ping})
 		case signal.Close:
-			s.rooms.end(r, host)
+			s.rooms.end(stay)
 			return nil
 		case signal.Answer, signal.Candidate, signal.Refusal:
-			if caller := s.rooms.callerOf(r, m.Call); caller != nil {
+			if caller != nil {
 				caller.send(signal.Message{Kind: m.Kind, Text: m.Text, Seal: m.Seal, Cause: m.Cause})
 			}
+		case signal.Heirs, signal.Miss, signal.Resign, signal.Contest:
 		default:
 			return malformed
 		}
@@ -47,18 +50,18 @@ func (s *Server) serveHost(host *line, opening signal.Message) *refusal {
 
 func (s *Server) serveCaller(caller *line, join signal.Message) *refusal {
 	c, refused := s.rooms.place(caller, join)
-	if refused != nil {
+	if caller.reign = c.reign; refused != nil {
 		return refused
 	}
 	defer s.rooms.hangUp(c)
 	opening, from := c.room.opening, caller.from
-	relayOnly := join.RelayOnly || opening.RelayOnly
+	relayOnly := join.RelayOnly || opening.RelayOnly || c.line.isRelayOnly
 	if relayOnly {
 		from = s.aliases.of(from, c.room.code)
 	}
-	forHost, forCaller := s.relay.Connect(c.host.from, caller.from, c.room.ended)
-	c.host.send(signal.Message{Kind: signal.Call, Call: c.id, Ticket: forHost, IsBrowser: join.IsBrowser, RelayOnly: relayOnly, From: from.String()})
-	caller.send(signal.Message{Kind: signal.Call, Ticket: forCaller, IsBrowser: opening.IsBrowser, RelayOnly: relayOnly, Pass: opening.Pass})
+	forHost, forCaller := s.relay.Connect(c.line.from, caller.from, c.room.ended)
+	c.line.send(signal.Message{Kind: signal.Call, Call: c.id, Ticket: forHost, IsBrowser: join.IsBrowser, RelayOnly: relayOnly, From: from.String()})
+	caller.send(signal.Message{Kind: signal.Call, Ticket: forCaller, IsBrowser: c.line.isBrowser, RelayOnly: relayOnly, Pass: opening.Pass, Reign: c.reign})
 
 	end, left := time.Now().Add(signal.CallLife), 2*signal.MaxSize // so that no caller can fill the host's socket
 	for range signal.MaxPerCall {
@@ -70,7 +73,7 @@ func (s *Server) serveCaller(caller *line, join signal.Message) *refusal {
 		if left -= len(passed.Encode()); left < 0 || (m.Kind != signal.Offer && m.Kind != signal.Candidate) {
 			break
 		}
-		c.host.send(passed)
+		c.line.send(passed)
 	}
 	return malformed
 }

@@ -1,6 +1,7 @@
 package rendezvous
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"fmt"
 	"net/netip"
@@ -15,19 +16,6 @@ import (
 // maxCalls is the most players who may be joining one room at once.
 const maxCalls = 256
 
-// A room is a code that is in use. Its last four fields are under the directory's lock.
-type room struct {
-	code    signal.Code
-	opening signal.Message // with its token
-	ended   chan struct{}
-	release func()
-
-	host     *line // nil while it is away
-	expiry   *time.Timer
-	callers  map[uint64]*line
-	lastCall uint64
-}
-
 // A directory knows which code lives where. Any goroutine may use it.
 type directory struct {
 	places  *quota.Places
@@ -37,85 +25,125 @@ type directory struct {
 
 	mu    sync.Mutex
 	rooms map[signal.Code]*room
+	// closed has the codes that their hosts have ended while heirs could still bring rooms back.
+	closed map[signal.Code]bool
 }
 
 func newDirectory(l Limits) *directory {
 	return &directory{
-		places: quota.NewPlaces(l.Rooms, l.RoomsPerAddress), started: time.Now(), rooms: map[signal.Code]*room{},
+		places: quota.NewPlaces(l.Rooms, l.RoomsPerAddress), started: time.Now(), rooms: map[signal.Code]*room{}, closed: map[signal.Code]bool{},
 		guesses: quota.NewRate(int64(l.WrongCodesPerAddress), int64(l.WrongCodes), time.Minute),
 	}
 }
 
-// open gives a host a new room, or the one that it has had.
-func (d *directory) open(host *line, opening signal.Message) (*room, *refusal) {
-	if opening.Token != "" {
-		return d.claim(host, opening, true)
+// A stay is one line of a room's host, or of an heir.
+type stay struct {
+	room *room
+	name signal.Name
+	line *line
+}
+
+// open gives a host a new room, or takes a line to the one whose token it has. Call leave after it.
+func (d *directory) open(l *line, opening signal.Message) (stay, signal.Reign, *refusal) {
+	s, isOwnToken := stay{name: opening.Key.Name(), line: l}, opening.Token != ""
+	if opening.Reign.Term == 0 {
+		opening.Reign = signal.Reign{Term: 1, Host: s.name}
 	}
 	for {
-		opening.Token = signal.NewToken()
-		if r, refused := d.claim(host, opening, false); refused != codeTaken {
-			return r, refused
+		if !isOwnToken {
+			opening.Token = signal.NewToken()
+		}
+		if reign, refused := d.claim(&s, opening, isOwnToken); refused != codeTaken || isOwnToken {
+			return s, reign, refused
 		}
 	}
 }
 
-func (d *directory) claim(host *line, opening signal.Message, isOwnToken bool) (*room, *refusal) {
+func (d *directory) claim(s *stay, opening signal.Message, isOwnToken bool) (_ signal.Reign, refused *refusal) {
 	code := opening.Token.Code()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	r := d.rooms[code]
-	if r != nil && hmac.Equal([]byte(r.opening.Token), []byte(opening.Token)) {
-		if r.expiry.Stop(); r.host != nil { // the host has noticed the loss before we have
-			go r.host.close()
+	if s.room = d.rooms[code]; s.room == nil || !hmac.Equal([]byte(s.room.opening.Token), []byte(opening.Token)) {
+		// A claim shows whether a code is in use, so it counts as a guess. After a restart, every host must make one.
+		if isOwnToken && !d.isYoung() && !d.guesses.Spend(s.line.from, 1) {
+			return signal.Reign{}, guessing
 		}
-		for _, caller := range r.callers { // their calls went to the old connection, and they need not wait to find that out
-			go caller.send(signal.Refuse(signal.HostAway, ""))
+		if s.room, refused = d.add(code, opening, *s); refused != nil {
+			return signal.Reign{}, refused
 		}
-		r.host = host
-		return r, nil
 	}
-	// A claim shows whether a code is in use, so it counts as a guess. After a restart, every host must make one.
-	if isOwnToken && time.Since(d.started) > signal.RoomGrace && !d.guesses.Spend(host.from, 1) {
-		return nil, guessing
-	}
-	if r != nil {
+	return s.room.reign, s.room.connect(s.name, s.line)
+}
+
+// isYoung holds while a room that is not here may be one from before a restart.
+func (d *directory) isYoung() bool { return time.Since(d.started) <= signal.RoomGrace }
+
+func (d *directory) add(code signal.Code, opening signal.Message, by stay) (*room, *refusal) {
+	switch isHeir := opening.Reign.Host != by.name; {
+	case d.rooms[code] != nil:
 		return nil, codeTaken
+	case isHeir && (!d.isYoung() || d.closed[code]):
+		return nil, wrongCode
 	}
-	release, ok := d.places.Take(host.from)
+	release, ok := d.places.Take(by.line.from)
 	if !ok {
 		return nil, tooManyRooms
 	}
-	opening.Text, opening.From, opening.Cause, opening.Ticket = "", "", "", signal.Ticket{} // they could be long
-	r = &room{code: code, opening: opening, ended: make(chan struct{}), release: release, host: host}
-	r.expiry = time.AfterFunc(signal.RoomGrace, func() { d.end(r, nil) })
-	r.expiry.Stop()
+	r := &room{
+		code: code, ended: make(chan struct{}), release: release, reign: opening.Reign, lines: map[signal.Name]*line{},
+		opening: signal.Message{Game: opening.Game, Link: opening.Link, RelayOnly: opening.RelayOnly, Token: opening.Token, Pass: opening.Pass},
+	}
+	if opening.Reign.Host != by.name {
+		r.election.notBefore = time.Now().Add(reclaimWait)
+	}
+	r.expiry = time.AfterFunc(signal.RoomGrace, func() { d.expire(r) })
 	d.rooms[code] = r
 	return r, nil
 }
 
-// leave keeps a room for a host whose connection has broken.
-func (d *directory) leave(r *room, host *line) {
+// with runs use under the lock, unless the stay's room has ended or its owner has another line by now.
+func (d *directory) with(s stay, use func(*room)) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if r.host == host && d.rooms[r.code] == r {
-		r.host = nil
-		r.expiry.Reset(signal.RoomGrace)
+	if d.rooms[s.room.code] == s.room && s.room.lines[s.name] == s.line {
+		use(s.room)
 	}
 }
 
-// end closes a room, unless it has another host by now.
-func (d *directory) end(r *room, host *line) {
+// leave keeps a room for a host whose line has broken.
+func (d *directory) leave(s stay) { d.with(s, func(r *room) { r.disconnect(s.name) }) }
+
+// end closes a room, if the stay is its host's.
+func (d *directory) end(s stay) {
+	const mostClosed = 1 << 16
+	d.with(s, func(r *room) {
+		if r.reign.Host != s.name {
+			return
+		}
+		if !d.isYoung() {
+			clear(d.closed)
+		} else if len(d.closed) < mostClosed {
+			d.closed[r.code] = true
+		}
+		d.remove(r)
+	})
+}
+
+func (d *directory) expire(r *room) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if r.host == host && d.rooms[r.code] == r {
+	if r.host() == nil && d.rooms[r.code] == r {
 		d.remove(r)
 	}
 }
 
 func (d *directory) remove(r *room) {
 	delete(d.rooms, r.code)
-	for _, caller := range r.callers {
-		go caller.send(signal.Refuse(signal.NoRoom, ""))
+	for _, c := range r.calls {
+		go c.caller.send(signal.Refuse(signal.NoRoom, ""))
+	}
+	for _, l := range r.lines {
+		go l.close()
 	}
 	r.expiry.Stop()
 	r.release()
@@ -130,34 +158,37 @@ func (d *directory) endAll() {
 	}
 }
 
-// A call is one caller's attempt to reach a host.
+// A call is one caller's attempt to reach a host, or an heir.
 type call struct {
-	room *room
-	host *line
-	id   uint64
+	stay
+	caller *line
+	id     uint64
+	reign  signal.Reign
 }
 
-// place begins a call. Call hangUp after it.
+// place begins a call. Call hangUp after it. One that is refused for a host that is away still has the reign.
 func (d *directory) place(caller *line, join signal.Message) (call, *refusal) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r, refused := d.find(caller.from, join)
-	switch {
-	case refused != nil:
+	if refused != nil {
 		return call{}, refused
+	}
+	name := cmp.Or(join.To, r.reign.Host)
+	c := call{stay{r, name, r.lines[name]}, caller, r.lastCall + 1, r.reign}
+	switch {
 	case r.opening.Link != join.Link:
 		return call{}, &refusal{"version", signal.OtherVersion, fmt.Sprintf("%d on the host, %d on the client", r.opening.Link, join.Link)}
-	case r.host == nil:
-		return call{}, hostAway
-	case len(r.callers) >= maxCalls:
+	case c.line == nil:
+		return c, hostAway
+	case len(r.calls) >= maxCalls:
 		return call{}, tooManyCalls
-	case r.callers == nil:
-		r.callers = map[uint64]*line{}
+	case r.calls == nil:
+		r.calls = map[uint64]call{}
 	}
-	r.lastCall++
-	r.callers[r.lastCall] = caller
+	r.lastCall, r.calls[c.id] = c.id, c
 	d.calls.Add(1)
-	return call{r, r.host, r.lastCall}, nil
+	return c, nil
 }
 
 // find counts wrong codes. A pass is too long to guess, so with one there is no limit, and no word of any room but its own.
@@ -179,12 +210,15 @@ func (d *directory) find(from netip.Addr, join signal.Message) (*room, *refusal)
 func (d *directory) hangUp(c call) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(c.room.callers, c.id)
+	delete(c.room.calls, c.id)
 }
 
-// callerOf returns nil once the call is over.
-func (d *directory) callerOf(r *room, id uint64) *line {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return r.callers[id]
+// take passes on what a host or an heir has said of its room. It returns the caller whom the message is for, if any.
+func (d *directory) take(s stay, m signal.Message) (caller *line) {
+	d.with(s, func(r *room) {
+		if r.take(s.name, m); r.calls[m.Call].name == s.name {
+			caller = r.calls[m.Call].caller
+		}
+	})
+	return caller
 }

@@ -42,7 +42,7 @@ func TestRoomsAreLimitedForEachAddressAndInAll(t *testing.T) {
 }
 
 func TestConnectionsAreLimitedAndASilentOneEnds(t *testing.T) {
-	inWorld(t, rendezvous.Limits{Rooms: 3, RoomsPerAddress: 1}, func(w world) {
+	inWorld(t, rendezvous.Limits{Rooms: 2, RoomsPerAddress: 1}, func(w world) {
 		for _, want := range []int{4, 6} {
 			home := w.home()
 			for range 10 {

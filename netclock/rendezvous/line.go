@@ -18,11 +18,14 @@ type line struct {
 	open   context.Context
 	socket *websocket.Conn
 	from   netip.Addr
+	// These are set before any other goroutine knows of the line: the first two for a host, and reign for a caller.
+	isBrowser, isRelayOnly bool
+	reign                  signal.Reign
 }
 
 func newLine(open context.Context, socket *websocket.Conn, from netip.Addr) *line {
 	socket.SetReadLimit(signal.MaxSize)
-	return &line{open, socket, from}
+	return &line{open: open, socket: socket, from: from}
 }
 
 func (l *line) receive(wait time.Duration) (signal.Message, error) {
@@ -46,7 +49,7 @@ func (l *line) send(m signal.Message) {
 
 // refuse waits for the other end to hang up, because closing first could destroy the message.
 func (l *line) refuse(cause signal.Cause, text string) {
-	l.send(signal.Refuse(cause, text))
+	l.send(signal.Message{Kind: signal.Refusal, Cause: cause, Text: text, Reign: l.reign})
 	_, _ = l.receive(sendWait) // anything will do
 }
 

@@ -36,7 +36,7 @@ type Options struct {
 type Limits struct {
 	// Rooms is the most at once, default 10,000, and RoomsPerAddress those of one address, default 32.
 	// An address may have four times as many connections and relayed addresses, and asks for at most as many rooms and joins in a minute.
-	// All addresses together may have twice as many connections as Rooms.
+	// All addresses together may have three times as many connections as Rooms, since a room's heir has one too.
 	Rooms, RoomsPerAddress int
 	// WrongCodes is how many a minute all addresses together may try, default 600, and WrongCodesPerAddress those of one, default 10.
 	// Past either, typed codes are refused for a while. Links still work, and players can still reconnect.

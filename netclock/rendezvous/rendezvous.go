@@ -60,7 +60,7 @@ func New(address string, options *Options) (*Server, error) {
 	}
 	s := &Server{
 		origins: origins, isProxy: isProxy, relay: r, rooms: newDirectory(o.Limits), refusals: newRefusals(o.logger()), aliases: newAliases(),
-		connections: quota.NewPlaces(2*o.Limits.Rooms, o.Limits.perAddress()), requests: quota.NewRate(int64(o.Limits.perAddress()), 0, time.Minute),
+		connections: quota.NewPlaces(3*o.Limits.Rooms, o.Limits.perAddress()), requests: quota.NewRate(int64(o.Limits.perAddress()), 0, time.Minute),
 	}
 	s.open, s.stop = context.WithCancel(context.Background())
 	return s, nil

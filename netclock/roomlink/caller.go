@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/hedge"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
@@ -25,25 +26,40 @@ const (
 
 // A caller calls one room, as often as its connection is lost. Any goroutine may use it.
 type caller struct {
-	options    Options
-	url        string
-	invitation signal.Invitation
-	paths      *paths
-	// answered is done once the host has answered any call.
-	answered   context.Context
-	noteAnswer context.CancelFunc
+	place
+	guest
+	// hear is told whom the rendezvous has as the host.
+	hear func(signal.Reign)
 
 	mu          sync.Mutex
 	join        signal.Message
 	hasBeenIn   bool
 	noRoomSince time.Time
+	lastErr     error
 }
 
-func newCaller(o Options, url, game string, i signal.Invitation, p *paths) *caller {
-	c := &caller{options: o, url: url, invitation: i, paths: p, join: o.first(signal.Join, game)}
-	c.join.Code, c.join.Pass = i.Code, i.Secret.Pass()
-	c.answered, c.noteAnswer = context.WithCancel(context.Background())
+// newCaller calls the host of the moment, unless it is given a name.
+func newCaller(p place, g guest, to signal.Name, hear func(signal.Reign)) *caller {
+	c := &caller{place: p, guest: g, hear: hear, join: p.options.first(signal.Join, p.game), hasBeenIn: g.id != netclock.NoPeer}
+	c.join.Code, c.join.Pass, c.join.To = g.invitation.Code, g.pass, to
 	return c
+}
+
+// knownPass returns what the rendezvous knows this caller by.
+func (c *caller) knownPass() []byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.join.Pass
+}
+
+// trouble returns the last attempt's error, if that was the rendezvous's fault.
+func (c *caller) trouble() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if errors.Is(c.lastErr, ErrRendezvous) {
+		return c.lastErr
+	}
+	return nil
 }
 
 // call makes a few attempts at a session.
@@ -67,7 +83,7 @@ func (c *caller) call(ctx context.Context) (peers.Watched, error) {
 func (c *caller) judge(err error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.hasBeenIn = c.hasBeenIn || err == nil
+	c.hasBeenIn, c.lastErr = c.hasBeenIn || err == nil, err
 	if !errors.Is(err, ErrNoRoom) {
 		c.noRoomSince = time.Time{}
 	} else if c.noRoomSince.IsZero() {
@@ -88,7 +104,7 @@ func (c *caller) attempt(ctx context.Context) (peers.Watched, error) {
 	}
 	c.mu.Unlock()
 	line, call, err := request(ctx, c.options.Network, c.url, join, signal.Call)
-	if err != nil {
+	if c.hear(call.Reign); err != nil {
 		return nil, err
 	}
 	defer line.Close()

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
 // Join takes a room's code or its link, as people type or paste them. It returns when the host has answered, after a few
@@ -18,27 +18,19 @@ func Join(game, code string, options *Options) (*Conn, error) {
 	invitation, codeErr := signal.Parse(code)
 	o, optionsErr := settle(game, options)
 	url, urlErr := o.rendezvousURL(invitation)
-	joining := peers.ClientOptions{JoinData: o.JoinData, Reconnect: o.Reconnect}
-	if err := errors.Join(optionsErr, urlErr, joining.Validate()); err != nil {
+	if err := errors.Join(optionsErr, urlErr, peers.ClientOptions{JoinData: o.JoinData, Reconnect: o.Reconnect}.Validate()); err != nil {
 		return nil, fmt.Errorf("roomlink: %w", err)
 	} else if codeErr != nil {
 		return nil, codeErr
 	}
 	invitation.Page = cmp.Or(invitation.Page, o.Page)
-	c := &Conn{paths: newPaths(), invitation: invitation, counters: func() netclock.Counters { return netclock.Counters{} }}
-	caller := newCaller(o, url, game, invitation, c.paths)
-	roamer := newRoamer(caller.call, o.Reconnect > 0)
-	client := peers.Connect(roamer.dial, joining)
-	c.conn, c.sessionOf = client, client.SessionOf
-	letSleep := keepAwake()
-	c.close = func(string) error {
-		err := client.Close()
-		roamer.close()
-		c.paths.closing.Wait()
-		letSleep()
-		return err
-	}
-	if err := client.Wait(caller.answered); caller.answered.Err() == nil {
+	m := newMember(place{options: o, url: url, game: game, own: spareRendezvous(o, url)}, invitation)
+	m.locked(func() {
+		m.visit = m.visitTo("")
+		m.current.Store(&succession.Reign{Conn: m.visit})
+	})
+	c := &Conn{conn: conn{m}, letSleep: keepAwake()}
+	if err := m.awaitAnswer(); err != nil {
 		_ = c.Close()                                             // nothing was sent
 		if errors.Is(err, ErrNoRoom) && invitation.Secret != "" { // a rendezvous tells no guesser which
 			err = fmt.Errorf("%w, or the link is damaged", err)
@@ -46,6 +38,20 @@ func Join(game, code string, options *Options) (*Conn, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// awaitAnswer outlasts a change of host.
+func (m *member) awaitAnswer() error {
+	for {
+		v, _ := m.Reign().Conn.(*visit)
+		err := v.Wait(m.guest.answered)
+		if m.guest.answered.Err() != nil {
+			return nil
+		} else if !v.isPast.Load() {
+			return err
+		}
+		m.locked(func() {}) // the next visit is being made
+	}
 }
 
 // Invited returns the page's own URL if it is a room's link, for Join. Otherwise, and natively, it is "".

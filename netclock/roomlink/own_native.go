@@ -8,17 +8,22 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
+	"sync"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/traverse"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 )
 
 // An ownRendezvous is the one that a host runs when none is named. nil is none.
 type ownRendezvous struct {
 	address string // "" for loopback
-	stop    func() // nil unless it runs
+
+	mu   sync.Mutex
+	stop func() // nil unless it runs
 }
 
 func newOwnRendezvous(o Options) (*ownRendezvous, error) {
@@ -31,9 +36,22 @@ func newOwnRendezvous(o Options) (*ownRendezvous, error) {
 	return nil, nil //nolint:nilnil // its methods take nil
 }
 
+// spareRendezvous is for a player at the one on this machine, which ends with its host.
+func spareRendezvous(o Options, url string) *ownRendezvous {
+	if local, _ := (Options{}).rendezvousURL(signal.Invitation{}); o.Rendezvous == "" && url == local {
+		return &ownRendezvous{}
+	}
+	return nil
+}
+
 // ensure starts it. On loopback, another game's will do for as long as that runs.
 func (r *ownRendezvous) ensure() error {
-	if r == nil || r.stop != nil {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stop != nil {
 		return nil
 	}
 	local := ""
@@ -76,6 +94,16 @@ func (r *ownRendezvous) close() {
 	if r != nil && r.stop != nil {
 		r.stop()
 	}
+}
+
+func deviceOf(network *Network) device {
+	switch {
+	case runtime.GOOS == "android" || runtime.GOOS == "ios":
+		return phone
+	case traverse.IsBrowser(network):
+		return browser
+	}
+	return native
 }
 
 func pageURL() string { return "" }

@@ -1,9 +1,11 @@
 package roomlink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
@@ -23,12 +25,25 @@ const (
 	goodbyeWait = 100 * time.Millisecond
 )
 
-// A room is a host's hold on its code.
+// A room is a host's or an heir's hold on its code. Any goroutine may send, and use the atomic fields.
 type room struct {
 	network *Network
 	url     string
 	opening signal.Message
 	prepare func() error // before each dial
+	reign   func() signal.Reign
+	hear    func(signal.Message) // gets all that is no part of a call
+
+	line     atomic.Pointer[traverse.Line] // nil while it is broken
+	heardAt  atomic.Pointer[time.Time]
+	endsCode atomic.Bool // at the goodbye
+}
+
+// send drops a message while there is no line.
+func (r *room) send(m signal.Message) {
+	if line := r.line.Load(); line != nil {
+		line.Send(m)
+	}
 }
 
 // A switchboard takes the messages of a room's calls.
@@ -42,11 +57,16 @@ func (r *room) claim(ctx context.Context) (*traverse.Line, error) {
 	if err := r.prepare(); err != nil {
 		return nil, err
 	}
+	r.opening.Reign = r.reign()
 	line, opened, err := request(ctx, r.network, r.url, r.opening, signal.Opened)
-	if err == nil && r.opening.Token == "" {
-		r.opening.Token = opened.Token
+	if err != nil {
+		return nil, err
 	}
-	return line, err
+	r.opening.Token = cmp.Or(r.opening.Token, opened.Token)
+	r.line.Store(line)
+	r.heardAt.Store(new(time.Now()))
+	r.hear(opened)
+	return line, nil
 }
 
 // request opens a line, and returns the answer to its first message.
@@ -75,36 +95,41 @@ func receiveWithin(ctx context.Context, line *traverse.Line, wait time.Duration)
 	return line.Receive(ctx)
 }
 
-// keep serves a line, and a new one whenever it breaks, until ctx ends.
+// keep serves a line, which may be nil, and a new one whenever it breaks, until ctx ends.
 func (r *room) keep(ctx context.Context, line *traverse.Line, calls switchboard) {
+	if line == nil {
+		line, _ = r.claim(ctx) // whatever has failed may mend
+	}
 	for {
-		serve(ctx, line, calls)
-		if ctx.Err() != nil {
-			sayGoodbye(line)
-		}
-		line.Close()
-		line = nil
 		for gap := firstClaimGap; line == nil; gap = min(2*gap, lastClaimGap) {
 			if !pause(ctx, gap/2+rand.N(gap/2)) { // so that hosts do not all come back at once
 				return
 			}
-			line, _ = r.claim(ctx) // whatever has failed may mend
+			line, _ = r.claim(ctx)
 		}
+		r.serve(ctx, line, calls)
+		if r.line.Store(nil); ctx.Err() != nil {
+			r.sayGoodbye(line)
+		}
+		line.Close()
+		line = nil
 	}
 }
 
-// sayGoodbye waits for the rendezvous to hang up.
-func sayGoodbye(line *traverse.Line) {
+// sayGoodbye waits for the rendezvous to hang up, so that what was sent before has left too.
+func (r *room) sayGoodbye(line *traverse.Line) {
 	ctx, cancel := context.WithTimeout(context.Background(), goodbyeWait)
 	defer cancel()
-	line.Send(signal.Message{Kind: signal.Close})
+	if r.endsCode.Load() {
+		line.Send(signal.Message{Kind: signal.Close})
+	}
 	for err := error(nil); err == nil; {
 		_, err = line.Receive(ctx)
 	}
 }
 
 // serve returns when the line is broken or silent.
-func serve(ctx context.Context, line *traverse.Line, calls switchboard) {
+func (r *room) serve(ctx context.Context, line *traverse.Line, calls switchboard) {
 	pingedAt, isAnswered := time.Now(), true
 	for {
 		m, err := receiveWithin(ctx, line, worriedGap)
@@ -113,7 +138,11 @@ func serve(ctx context.Context, line *traverse.Line, calls switchboard) {
 			return
 		case err == nil:
 			isAnswered = true
-			calls.take(ctx, line, m)
+			if r.heardAt.Store(new(time.Now())); m.Call != 0 {
+				calls.take(ctx, line, m)
+			} else {
+				r.hear(m)
+			}
 		}
 		gap, wait := quietGap, answerWait
 		if calls.isWorried() {

@@ -9,50 +9,51 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 )
 
 // A Conn is the host's or a player's end of a room, with the methods of a [netclock.Conn], a [netclock.FlowReporter]
 // and a [netclock.Transferrer]. Any goroutine may use it.
 type Conn struct {
 	conn
-	sessionOf  func(netclock.PeerID) peers.Session
-	paths      *paths
-	invitation signal.Invitation
-	counters   func() netclock.Counters
-
-	closing sync.Once
-	close   func(reason string) error
+	closing  sync.Once
+	letSleep func()
 }
 
-// conn has a name of its own so that embedding it exports no field.
-type conn = peers.Conn
-
 // Code returns the room's, as in KD4M-7TWP.
-func (c *Conn) Code() string { return string(c.invitation.Code) }
+func (c *Conn) Code() string { return string(c.member.invitation().Code) }
 
 // Link returns a URL that Join also takes. Beside the code it has a secret, by which both ends know each other without
-// trusting the rendezvous. It is "" for a player who has typed the code.
+// trusting the rendezvous. It is "" for a player who has typed the code, until they host.
 func (c *Conn) Link() string {
-	if c.invitation.Secret == "" {
-		return ""
+	if i := c.member.invitation(); i.Secret != "" {
+		return i.Link()
 	}
-	return c.invitation.Link()
+	return ""
 }
 
 // Destination is for netplay, which keeps a seat for each room.
 func (c *Conn) Destination() string { return c.Code() }
 
 // Counters returns a snapshot of a host's. A player's are empty.
-func (c *Conn) Counters() netclock.Counters { return c.counters() }
+func (c *Conn) Counters() netclock.Counters {
+	if host, ok := c.link().(*peers.Host); ok {
+		return host.Counters()
+	}
+	return netclock.Counters{}
+}
 
-// CloseWithReason is Close, with a text that a host's players get.
+// CloseWithReason on a host ends the room for everyone, with a text that they get. Call it before the game stops, which hands over.
+// With no text, and on a player, it is Close.
 func (c *Conn) CloseWithReason(reason string) (err error) {
-	c.closing.Do(func() { err = c.close(reason) })
+	c.closing.Do(func() {
+		err = c.member.close(reason)
+		c.letSleep()
+	})
 	return err
 }
 
-// Close implements netclock.Conn. A host's code ends with it.
+// Close implements netclock.Conn. The host of a netplay game first hands it to another player, which takes a round trip to the
+// rendezvous, and for a large world its transfer. Any other host's code ends.
 func (c *Conn) Close() error { return c.CloseWithReason("") }
 
 // A Route is the way to a peer.
@@ -79,8 +80,5 @@ func (r Route) String() string {
 
 // Route is false unless the peer is connected. A player asks for netclock.HostID.
 func (c *Conn) Route(to netclock.PeerID) (Route, bool) {
-	if s, ok := c.sessionOf(to).(peers.Watched); ok {
-		return c.paths.routeOf(s)
-	}
-	return Route{}, false
+	return c.member.paths.routeOf(c.sessionOf(to))
 }

@@ -3,8 +3,11 @@
 package netplaytest
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -28,10 +31,31 @@ type Setup[I any] struct {
 	// Seed decides Turn.Rand and NewID in each tick, and the links' delays and losses.
 	// QUIC draws numbers of its own, so a player may join a tick sooner in one run than in another.
 	Seed uint64
+	// Network makes the links. Default: plain QUIC. With a *roomsim.Room they are joined by a code, and another player takes over from a host that goes.
+	Network Network
 }
+
+// A Network's first link is the host's.
+type Network interface {
+	Connect(path *netsim.Path) (netclock.Conn, error)
+	Close() error
+}
+
+type quicNetwork struct{ host *quicsim.Host }
+
+func (n *quicNetwork) Connect(path *netsim.Path) (_ netclock.Conn, err error) {
+	if n.host != nil {
+		return n.host.Connect(path, &quiclink.Options{Reconnect: 5 * time.Minute})
+	}
+	n.host, err = quicsim.NewHost(nil)
+	return n.host, err
+}
+
+func (n *quicNetwork) Close() error { return n.host.Close() }
 
 // A Match is a host and those who have joined it. All of it belongs to the test's goroutine.
 type Match[W, I any] struct {
+	// Host is whoever hosts now. One that has been replaced is among the Clients.
 	Host    *Peer[W, I]
 	Clients []*Peer[W, I]
 	// BeforeStart, if set, is given each later client's game, to make a command or add a player.
@@ -40,7 +64,7 @@ type Match[W, I any] struct {
 	t       *testing.T
 	rules   netplay.Rules[W, I]
 	setup   Setup[I]
-	network *quicsim.Host
+	network Network
 	plan    plan.Plan[W]
 	killed  []*Peer[W, I]
 }
@@ -49,12 +73,12 @@ type Match[W, I any] struct {
 func Run[W, I any](t *testing.T, rules netplay.Rules[W, I], setup Setup[I], test func(t *testing.T, m *Match[W, I])) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		network, err := quicsim.NewHost(nil)
-		must(t, err)
-		m := &Match[W, I]{t: t, rules: rules, setup: setup, network: network}
+		m := &Match[W, I]{t: t, rules: rules, setup: setup, network: cmp.Or[Network](setup.Network, &quicNetwork{})}
 		defer m.close()
-		m.Host = m.newPeer(rules, setup.HostInput, &setup.Options, network)
-		m.Host.isServer = setup.HostInput == nil
+		m.Host = m.connect(netsim.Profile{}, setup.HostInput, rules, withSecret(setup.Options))
+		if m.Host.isServer = setup.HostInput == nil; setup.Network == nil {
+			m.Host.Path = nil
+		}
 		catalog, _ := plan.NewCatalog(rules.Types, rules.Shared) // the host has done the same
 		m.plan, _ = plan.For[W](catalog)
 		test(t, m)
@@ -76,17 +100,22 @@ func (m *Match[W, I]) peers() []*Peer[W, I] {
 }
 
 func (m *Match[W, I]) close() {
-	for _, p := range m.peers() {
+	all := append(m.peers(), m.killed...)
+	for _, p := range slices.Backward(all) {
+		p.leaving.Wait() // A second Close would wait on a lock, and virtual time would stand still.
 		p.Game.Clock().Stop()
 	}
-	for _, p := range append(m.peers(), m.killed...) {
-		p.leaving.Wait() // A second Close would wait on a lock, and virtual time would stand still.
+	if m.setup.Network != nil {
+		for _, p := range all {
+			_ = p.Conn.Close()
+		}
+		defer time.Sleep(time.Hour) // lets the last packets land
 	}
 	_ = m.network.Close() // what a cut link has not delivered is of no interest
 }
 
 // Join adds a client on one of netsim's named links, such as "wifi". With a nil input it is a spectator.
-// It reconnects by itself for five minutes.
+// It reconnects by itself for five minutes, or as its Network has it.
 func (m *Match[W, I]) Join(link string, input func() I) *Peer[W, I] {
 	m.t.Helper()
 	profile, err := netsim.Named(link)
@@ -97,21 +126,34 @@ func (m *Match[W, I]) Join(link string, input func() I) *Peer[W, I] {
 // JoinWith is Join for any link, and for a client that differs from the host.
 func (m *Match[W, I]) JoinWith(link netsim.Profile, input func() I, rules netplay.Rules[W, I], options netplay.Options) *Peer[W, I] {
 	m.t.Helper()
-	if options.SeatSecret == "" && !options.RememberSeat {
-		options.SeatSecret = rand.Text()
-	}
-	p := m.connect(link, input, rules, options)
+	p := m.connect(link, input, rules, withSecret(options))
 	m.Clients = append(m.Clients, p)
 	return p
 }
 
-// Restart kills a client with no goodbye, and starts it again at once with its seat's secret and no more. The result takes its place in Clients.
+func withSecret(options netplay.Options) netplay.Options {
+	if options.SeatSecret == "" && !options.RememberSeat {
+		options.SeatSecret = rand.Text()
+	}
+	return options
+}
+
+// Kill ends a peer with no goodbye, as a crash does. The host can be killed only with a Network.
+func (m *Match[W, I]) Kill(p *Peer[W, I]) {
+	p.Path.Cut(24 * time.Hour)
+	p.Leave()
+}
+
+// Restart kills a peer, and starts it again with its seat's secret and no more: at once, or as soon as its room has a host. The result takes a client's place in Clients.
 func (m *Match[W, I]) Restart(client *Peer[W, I]) *Peer[W, I] {
 	m.t.Helper()
-	client.Path.Cut(24 * time.Hour)
-	client.Leave()
+	m.Kill(client)
 	p := client.startAgain()
-	m.Clients[slices.Index(m.Clients, client)], m.killed = p, append(m.killed, client)
+	if i := slices.Index(m.Clients, client); i >= 0 {
+		m.Clients[i], m.killed = p, append(m.killed, client)
+	} else {
+		m.Clients = append(m.Clients, p)
+	}
 	return p
 }
 
@@ -119,10 +161,11 @@ func (m *Match[W, I]) Restart(client *Peer[W, I]) *Peer[W, I] {
 func (m *Match[W, I]) Sleep(p *Peer[W, I], d time.Duration) {
 	m.t.Helper()
 	p.due = time.Now().Add(d)
-	for _, client := range m.Clients {
-		if p == client || p == m.Host {
-			client.Path.Cut(d)
-		}
+	if p.Path != nil {
+		p.Path.Cut(d)
+	}
+	for i := 0; i < len(m.Clients) && p.Path == nil; i++ {
+		m.Clients[i].Path.Cut(d)
 	}
 	if p == m.Host && !p.isServer { // its match has a goroutine of its own
 		must(m.t, p.Game.Control(func(netclock.HostControls) { time.Sleep(d) }))
@@ -132,11 +175,43 @@ func (m *Match[W, I]) Sleep(p *Peer[W, I], d time.Duration) {
 func (m *Match[W, I]) connect(link netsim.Profile, input func() I, rules netplay.Rules[W, I], options netplay.Options) *Peer[W, I] {
 	m.t.Helper()
 	path := netsim.NewPath(link, m.setup.Seed<<16+uint64(len(m.Clients)+len(m.killed)))
-	conn, err := m.network.Connect(path, &quiclink.Options{Reconnect: 5 * time.Minute})
-	must(m.t, err)
-	p := m.newPeer(rules, input, &options, conn)
+	p := m.newPeer(rules, input, &options, m.dial(path))
 	p.Path, p.startAgain = path, func() *Peer[W, I] { return m.connect(link, input, rules, options) }
 	return p
+}
+
+// dial plays on while a room is being joined, and waits up to a minute for one that is between two hosts.
+func (m *Match[W, I]) dial(path *netsim.Path) (conn netclock.Conn) {
+	m.t.Helper()
+	var err error
+	if m.setup.Network == nil || m.Host == nil {
+		conn, err = m.network.Connect(path)
+		must(m.t, err)
+		return conn
+	}
+	var isDone atomic.Bool
+	go func() {
+		defer isDone.Store(true)
+		for end := time.Now().Add(time.Minute); ; time.Sleep(time.Second) {
+			if conn, err = m.network.Connect(path); err == nil || time.Now().After(end) || errors.Is(err, netclock.ErrRefused) {
+				return
+			}
+		}
+	}()
+	for !isDone.Load() {
+		m.Play(10 * time.Millisecond)
+	}
+	must(m.t, err)
+	return conn
+}
+
+// followHost goes by the newest claim, since a host that is cut off learns late that it is none.
+func (m *Match[W, I]) followHost(p *Peer[W, I]) {
+	hosted := p.hosts
+	p.hosts = p.View.Lost == nil && slices.ContainsFunc(p.View.Here, func(here netplay.Presence) bool { return here.Hosts && here.ID == p.View.Me })
+	if i := slices.Index(m.Clients, p); i >= 0 && p.hosts && (!hosted || !m.Host.hosts) {
+		m.Host, m.Clients[i] = p, m.Host
+	}
 }
 
 // Play runs every peer's frames for a time.
@@ -155,6 +230,7 @@ func (m *Match[W, I]) Play(d time.Duration) {
 		}
 		time.Sleep(time.Until(next.due))
 		next.frame()
+		m.followHost(next)
 		if err := next.Game.Err(); err != nil && !next.MayFail {
 			m.t.Fatal(err)
 		}
@@ -168,7 +244,7 @@ func (m *Match[W, I]) Settle() W {
 	const quietTime, patience = 2 * time.Second, 60
 	var difference string
 	for range patience {
-		must(m.t, m.Host.Game.Control(func(h netclock.HostControls) { _, _ = h.Pause() })) // with no match on, there is nothing to stop
+		_ = m.Host.Game.Control(func(h netclock.HostControls) { _, _ = h.Pause() }) // there may be no match on, or a new host on its way
 		m.Play(quietTime)
 		if difference = m.difference(); difference == "" && m.Host.Game.Clock().Scale() == 0 {
 			m.Play(quietTime)

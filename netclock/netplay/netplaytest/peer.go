@@ -3,6 +3,7 @@ package netplaytest
 import (
 	"cmp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -14,7 +15,7 @@ import (
 type Peer[W, I any] struct {
 	Game *netplay.Game[W, I]
 	Conn netclock.Conn
-	// Path is a client's way to the host: cut it, or change it.
+	// Path is a client's way to the host: cut it, or change it. With a Network, the host has one too.
 	Path *netsim.Path
 	// View is what its last frame drew.
 	View netplay.View[W]
@@ -28,6 +29,9 @@ type Peer[W, I any] struct {
 	MayFail bool
 
 	isServer   bool
+	hosts      bool
+	isLeaving  bool
+	hasClosed  atomic.Bool
 	due        time.Time
 	leaving    sync.WaitGroup
 	startAgain func() *Peer[W, I]
@@ -56,10 +60,19 @@ func (m *Match[W, I]) newPeer(rules netplay.Rules[W, I], input func() I, options
 	return &Peer[W, I]{Game: game, Conn: conn, FrameTime: frameTime, due: time.Now().Add(phase)}
 }
 
-// Leave stops a client and closes its link, as a player who quits does.
+// Leave stops a peer and closes its link, as a player who quits does.
 func (p *Peer[W, I]) Leave() {
-	p.Game.Clock().Stop()
-	p.leaving.Go(func() { _ = p.Conn.Close() }) // it waits for the host, and the others must play on
+	if p.MayFail = true; p.Conn.ID() != netclock.HostID || p.Path == nil { // a room's host hands over first
+		p.Game.Clock().Stop()
+	}
+	if p.isLeaving {
+		return
+	}
+	p.isLeaving = true
+	p.leaving.Go(func() { // it waits for the other end, and the others must play on
+		_ = p.Conn.Close()
+		p.hasClosed.Store(true)
+	})
 }
 
 // drawnTimes follows ebitenhook.
@@ -80,6 +93,9 @@ func (p *Peer[W, I]) frame() {
 		p.OnUpdate()
 	}
 	clock := p.Game.Clock()
+	if p.hasClosed.Load() {
+		clock.Stop()
+	}
 	clock.Advance()
 	rate := clock.Rate()
 	predicted, interpolated := p.drawnTimes()

@@ -139,8 +139,8 @@ func (h *Home) Options(options *roomlink.Options) *roomlink.Options {
 // Address returns the home's public one.
 func (h *Home) Address() netip.Addr { return h.machine.address() }
 
-// Cut drops all that the home sends or is sent, for d from now. Cut(0) mends it.
-func (h *Home) Cut(d time.Duration) { h.machine.cut(d) }
+// Cut drops all that the home sends or is sent, for d from now. Cut(0) mends it. Its path's Cut does the same.
+func (h *Home) Cut(d time.Duration) { h.machine.path.Cut(d) }
 
 // Move takes the machine to another network. Its old sockets and connections fall silent.
 func (h *Home) Move(router Router) { h.machine.move(router) }

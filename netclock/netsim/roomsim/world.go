@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/quic-go/quic-go/testutils/simnet"
 
@@ -119,7 +118,6 @@ type machine struct {
 	mu              sync.Mutex
 	router          Router
 	outside, inside netip.Addr
-	cutUntil        time.Time
 	lastPort        uint16
 	sockets         map[uint16]*socket
 	listeners       map[uint16]*listener
@@ -130,13 +128,6 @@ func (m *machine) address() netip.Addr {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.outside
-}
-
-func (m *machine) cut(d time.Duration) {
-	m.path.Cut(d)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.cutUntil = time.Now().Add(d)
 }
 
 func (m *machine) move(router Router) {
@@ -178,7 +169,7 @@ func (m *machine) translate(from, to netip.AddrPort) (netip.AddrPort, *socket) {
 		return netip.AddrPort{}, nil
 	case to.Addr() == m.inside:
 		return netip.AddrPort{}, m.sockets[to.Port()]
-	case m.router == NoUDP || time.Now().Before(m.cutUntil):
+	case m.router == NoUDP || m.path.IsCut():
 		return netip.AddrPort{}, nil
 	}
 	key := mapping{from.Port(), to}
@@ -198,7 +189,7 @@ func (m *machine) receive(f flow, data []byte) {
 		port = f.to.Port()
 	}
 	s := m.sockets[port]
-	isLost := s == nil || f.to.Addr() != m.outside || time.Now().Before(m.cutUntil)
+	isLost := s == nil || f.to.Addr() != m.outside || m.path.IsCut()
 	m.mu.Unlock()
 	if !isLost {
 		s.take(f.from, data)

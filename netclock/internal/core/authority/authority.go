@@ -42,7 +42,7 @@ type Authority struct {
 
 // New returns a host on a timeline: a fresh one, or its predecessor's.
 func New(config Config, first timeline.Timeline) *Authority {
-	first.Version = 1
+	first.Version = max(first.Version, 1)
 	return &Authority{config: config, timeline: &first, clients: map[Peer]*client{}}
 }
 

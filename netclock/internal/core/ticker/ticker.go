@@ -42,6 +42,7 @@ type Ticker struct {
 	changes  changes
 
 	inMatch   bool
+	lateMatch uint64
 	tick      int64 // the last that ran
 	next      int64 // the next to run
 	localTick int64
@@ -115,6 +116,9 @@ func (t *Ticker) BecomeHost(now time.Duration, line timeline.Timeline) (time.Dur
 	return hostTime, line
 }
 
+// JoinLate has a host enter a match at its present, since another has run it so far.
+func (t *Ticker) JoinLate(match uint64) { t.lateMatch = match }
+
 // EndMatch leaves the match if the host has, and reports that.
 func (t *Ticker) EndMatch() bool {
 	t.changes.ended = t.inMatch && (t.changes.newMatch || !t.view.Timeline.Running)
@@ -133,7 +137,7 @@ func (t *Ticker) StartMatch() (first int64, started bool) {
 	// Whoever was there when the match began runs it from its first tick.
 	t.next = rate.Ticks(line.Origin) + 1
 	missed := t.time-line.Origin > t.config.StallThreshold && !t.config.NeverSkip
-	if !t.view.IsHost && (t.changes.newHost || missed) {
+	if (!t.view.IsHost && (t.changes.newHost || missed)) || (t.lateMatch != 0 && line.Match == t.lateMatch) {
 		t.next = max(t.next, t.due)
 	}
 	t.inMatch, t.changes.started = true, true

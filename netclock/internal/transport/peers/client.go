@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -24,10 +25,16 @@ const (
 // A Dialer opens a session to the host. ctx bounds the dial, not the session.
 type Dialer func(ctx context.Context) (Session, error)
 
-// ClientOptions holds the fields of the same names in quiclink.Options.
+// ClientOptions begins with the fields of the same names in quiclink.Options. The rest may be zero.
 type ClientOptions struct {
 	JoinData  []byte
 	Reconnect time.Duration
+	// ID is one to keep, by a Ticket of this host's.
+	ID     netclock.PeerID
+	Ticket []byte
+	OnNote NoteHandler
+	// Outlasts reports whether a host that has gone with no goodbye may be replaced, so that the loss is not yet final.
+	Outlasts func() bool
 }
 
 // Validate returns a netclock.ErrConfig for a field out of range.
@@ -47,6 +54,7 @@ type Client struct {
 
 	settled chan struct{} // closed when the first attempt has ended, with its outcome in err
 	err     error
+	isOver  atomic.Bool
 }
 
 // Connect returns a client at once, and joins in the background. The options must be valid.
@@ -54,6 +62,7 @@ func Connect(dial Dialer, options ClientOptions) *Client {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Client{dial: dial, cancel: cancel, settled: make(chan struct{})}
 	c.reconnect, c.hello.data = options.Reconnect, slices.Clone(options.JoinData)
+	c.hello.id, c.hello.token, c.onNote, c.outlasts = options.ID, options.Ticket, options.OnNote, options.Outlasts
 	c.init()
 	c.maxTransfer, c.hello.maxTransfer = netclock.MaxTransferSize, netclock.MaxTransferSize
 	c.running.Go(func() { c.run(ctx) })
@@ -70,7 +79,11 @@ func (c *Client) Wait(ctx context.Context) error {
 	}
 }
 
+// IsOver reports whether the client has lost its host, and will try no more.
+func (c *Client) IsOver() bool { return c.isOver.Load() }
+
 func (c *Client) run(ctx context.Context) {
+	defer c.isOver.Store(true)
 	p, err := c.join(ctx)
 	for backoff := firstBackoff; errors.Is(err, ErrBusy) && backoff <= lastBusyBackoff && pause(ctx, backoff); backoff *= 2 {
 		p, err = c.join(ctx)
@@ -171,8 +184,11 @@ func (c *Client) introduce(p *peer) error {
 	})
 }
 
-// Close implements netclock.Conn.
-func (c *Client) Close() error {
+// ShutDown is Close for any reason.
+func (c *Client) ShutDown(reason Reason) error {
 	c.cancel()
-	return c.shutDown(Reason{Code: CodeClosed})
+	return c.node.ShutDown(reason)
 }
+
+// Close implements netclock.Conn.
+func (c *Client) Close() error { return c.ShutDown(Reason{Code: CodeClosed}) }

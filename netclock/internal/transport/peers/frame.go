@@ -20,6 +20,7 @@ const (
 	frameBye
 	frameChunk
 	frameReceipt
+	frameNote
 
 	frameHeader = 5
 	// maxGreeting bounds what a stranger can make us read.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
 const (
@@ -38,7 +39,7 @@ type Host struct {
 	gate      *gate
 	approve   func(netclock.JoinRequest) error
 	approving atomic.Int64 // calls of approve under way; counted apart from Joining, since a call outlasts a client that hangs up
-	tokenKey  [32]byte
+	tokenKey  TicketKey
 	lastID    netclock.PeerID // under the node's lock
 	// Joining and Retried are kept by the transport, which sees a join before it is a session.
 	Joining                    atomic.Int64
@@ -55,11 +56,10 @@ func NewHost(limits netclock.Limits, approve func(netclock.JoinRequest) error) (
 		setting.Fill("MaxPerAddress", &limits.MaxPerAddress, 256, 1, 1_000_000),
 	)
 	gate, gateErr := newGate(limits)
-	h := &Host{Limits: limits, gate: gate, approve: approve, lastID: netclock.HostID}
+	h := &Host{Limits: limits, gate: gate, approve: approve, tokenKey: NewTicketKey(), lastID: netclock.HostID}
 	h.init()
 	h.maxTransfer = limits.MaxTransferSize
 	h.id.Store(uint32(netclock.HostID))
-	_, _ = rand.Read(h.tokenKey[:]) // never fails
 	return h, errors.Join(err, gateErr)
 }
 
@@ -122,19 +122,34 @@ func (h *Host) BeginJoin(ctx context.Context) (admitted func(), ok bool) {
 }
 
 // IsFull reports whether a new client would be refused for Limits.MaxPeers.
-func (h *Host) IsFull() bool { return h.PeerCount() >= h.Limits.MaxPeers }
-
-// PeerCount returns how many clients are connected.
-func (h *Host) PeerCount() int {
+func (h *Host) IsFull() bool {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return len(h.peers)
+	return len(h.peers) >= h.Limits.MaxPeers
 }
 
-func (h *Host) token(id netclock.PeerID) []byte {
-	mac := hmac.New(sha256.New, h.tokenKey[:])
+// A TicketKey makes the proofs by which a host's clients keep their IDs.
+type TicketKey string
+
+// NewTicketKey returns a random one.
+func NewTicketKey() TicketKey { return TicketKey(rand.Text()) }
+
+// Ticket returns the proof of an ID.
+func (k TicketKey) Ticket(id netclock.PeerID) []byte {
+	mac := hmac.New(sha256.New, []byte(k))
 	mac.Write(binary.BigEndian.AppendUint32(nil, uint32(id)))
 	return mac.Sum(nil)[:tokenSize]
+}
+
+// Enrol is for a host that is one of a room's series, before its first Serve. It takes a key that the others can make tickets with.
+func (h *Host) Enrol(key TicketKey, onNote NoteHandler) { h.tokenKey, h.onNote = key, onNote }
+
+// SkipIDs makes new clients' IDs higher than one, and returns the highest that is in use.
+func (h *Host) SkipIDs(last netclock.PeerID) netclock.PeerID {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lastID = max(h.lastID, last)
+	return h.lastID
 }
 
 func (h *Host) askApproval(ctx context.Context, request netclock.JoinRequest) error {
@@ -173,7 +188,7 @@ func (h *Host) welcome(ctx context.Context, p *peer) error {
 	}
 	p.theirMaxTransfer = hello.maxTransfer
 	request := netclock.JoinRequest{Data: hello.data, Addr: p.addr}
-	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.token(hello.id)) {
+	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.tokenKey.Ticket(hello.id)) {
 		request.Resumes = hello.id
 	}
 	// A client that gave up while it waited must not displace its own next attempt.
@@ -202,14 +217,14 @@ func (h *Host) assignID(p *peer, id netclock.PeerID) error {
 		return NewReason(CodeRefused, "it is too busy")
 	case h.peers[id] != nil:
 		return NewReason(CodeRefused, "this player is connected already")
-	case id == netclock.NoPeer && h.lastID+1 == netclock.Everyone:
+	case id == netclock.NoPeer && h.lastID >= succession.Founder-1:
 		return NewReason(CodeRefused, "it is out of peer IDs")
 	case id == netclock.NoPeer:
 		h.lastID++
 		id = h.lastID
 	}
 	p.id = id
-	return p.out.frame(frameWelcome, greeting{id: id, token: h.token(id), maxTransfer: h.maxTransfer}.encode())
+	return p.out.frame(frameWelcome, greeting{id: id, token: h.tokenKey.Ticket(id), maxTransfer: h.maxTransfer}.encode())
 }
 
 // Counters returns a snapshot.
@@ -228,7 +243,7 @@ func (h *Host) Counters() netclock.Counters {
 
 // CloseWithReason is Close with a text for the clients.
 func (h *Host) CloseWithReason(reason string) error {
-	return h.shutDown(NewReason(CodeHostLeft, reason))
+	return h.ShutDown(NewReason(CodeHostLeft, reason))
 }
 
 // Close implements netclock.Conn.

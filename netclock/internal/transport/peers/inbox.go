@@ -98,6 +98,12 @@ func (in *inbox) reannounce() {
 	in.waiting.Store(int64(in.entries.Len() + len(in.replay)))
 }
 
+func (in *inbox) isNextNoMessage() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.entries.Len() > 0 && in.entries.At(0).box == nil
+}
+
 func (in *inbox) poll() (netclock.LinkEvent, bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()

@@ -12,6 +12,10 @@ import (
 
 type receiver = func(netclock.PeerID, netclock.Channel, []byte)
 
+// A NoteHandler gets what a transport has sent itself beside the game's messages. It runs on the session's reader, after
+// the reliable messages before the note have been queued.
+type NoteHandler func(from netclock.PeerID, note []byte)
+
 // A node is the part of a netclock.Conn that a host and a client have in common.
 type node struct {
 	id          atomic.Uint32
@@ -20,7 +24,9 @@ type node struct {
 	running     sync.WaitGroup
 	overLimit   atomic.Uint64
 	maxTransfer int           // that it takes
+	onNote      NoteHandler   // may be nil
 	reconnect   time.Duration // on a client
+	outlasts    func() bool   // the same
 
 	mu       sync.RWMutex
 	closed   bool
@@ -96,6 +102,18 @@ func (n *node) SendReliable(to netclock.PeerID, data []byte) error {
 		return tooLarge(len(data), netclock.MaxReliableSize)
 	}
 	return n.each(to, func(p *peer) error { return p.out.frame(frameMessage, data) })
+}
+
+// SendNote fails as SendReliable does.
+func (n *node) SendNote(to netclock.PeerID, note []byte) error {
+	return n.each(to, func(p *peer) error { return p.out.frame(frameNote, note) })
+}
+
+// Tidy forgets the comings and goings before the first message, for a link that waits for its game. Attach announces who is left.
+func (n *node) Tidy() {
+	for n.inbox.isNextNoMessage() {
+		n.inbox.poll()
+	}
 }
 
 func tooLarge(size, limit int) error {
@@ -198,8 +216,8 @@ func (n *node) release(p *peer) {
 	n.running.Done()
 }
 
-// shutDown ends every session and waits for all of the node's goroutines.
-func (n *node) shutDown(reason Reason) error {
+// ShutDown ends every session and waits for all of the node's goroutines.
+func (n *node) ShutDown(reason Reason) error {
 	n.mu.Lock()
 	var leaving, unadmitted []*peer
 	if !n.closed {

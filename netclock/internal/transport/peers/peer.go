@@ -118,8 +118,8 @@ func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.
 
 // unannounced returns the reason for a session that has ended with no bye. A page that is reloaded ends its own so, and its player has not left.
 func (p *peer) unannounced(err error) error {
-	switch {
-	case p.node.ID() == netclock.HostID && (isEnd(err) || errors.Is(err, netclock.ErrClosed)):
+	switch mayReturn := p.node.ID() == netclock.HostID || (p.node.outlasts != nil && p.node.outlasts()); {
+	case mayReturn && (isEnd(err) || errors.Is(err, netclock.ErrClosed)):
 		return NewReason(CodeTimeout, "it has gone without a goodbye")
 	case isEnd(err):
 		return errNoBye
@@ -164,6 +164,8 @@ func (p *peer) readStream() error {
 			return nil
 		case kind == frameMessage:
 			p.deliver(payload, false)
+		case kind == frameNote && p.node.onNote != nil && !p.isOver():
+			p.node.onNote(p.id, payload)
 		case kind == frameChunk && !p.isOver():
 			if err := p.receiveChunk(payload); err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
 // A Session is one connection of a transport: datagrams, and one reliable stream.
@@ -47,11 +48,7 @@ type Watched interface {
 }
 
 // A Conn has all that every link of this module offers.
-type Conn interface {
-	netclock.Conn
-	netclock.FlowReporter
-	netclock.Transferrer
-}
+type Conn = succession.Conn
 
 // A Code is the kind of a Reason, on the wire.
 type Code uint8

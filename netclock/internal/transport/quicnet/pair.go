@@ -13,8 +13,13 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 )
 
-// pairKeepAlive is how soon a quiet connection is asked for a sign of life.
-const pairKeepAlive = 500 * time.Millisecond
+const (
+	// pairKeepAlive is how soon a quiet connection is asked for a sign of life.
+	pairKeepAlive = 500 * time.Millisecond
+	// QUIC backs off in an outage, and may stay silent for as long again. So after knockAfter the path itself is asked, with a byte that is no QUIC.
+	knockAfter, knockGap = 700 * time.Millisecond, 80 * time.Millisecond
+	knock, answer        = 1, 2
+)
 
 // A Pair is one end of a connection on a path that leads nowhere else. Each end checks the other's fingerprint.
 type Pair struct {
@@ -73,16 +78,35 @@ var pathEnd = &net.UDPAddr{IP: net.IP{127, 0, 0, 1}, Port: 1}
 // onlyPath is a net.PacketConn with one peer.
 type onlyPath struct {
 	net.Conn
-	start   time.Time
-	heardAt atomic.Int64 // since start
+	start time.Time
+	// These count from start.
+	heardAt, knockedAt atomic.Int64
+	isWriting          atomic.Bool
 }
 
 func (p *onlyPath) ReadFrom(buffer []byte) (int, net.Addr, error) {
-	n, err := p.Read(buffer)
-	if err == nil {
-		p.heardAt.Store(int64(time.Since(p.start)))
+	for {
+		n, err := p.Read(buffer)
+		if err == nil {
+			p.heardAt.Store(int64(time.Since(p.start)))
+		}
+		if n != 1 {
+			return n, pathEnd, err
+		}
+		if buffer[0] == knock {
+			p.writeByte(answer)
+		}
 	}
-	return n, pathEnd, err
+}
+
+// writeByte never waits, as a write to a relay may.
+func (p *onlyPath) writeByte(b byte) {
+	if !p.isWriting.Swap(true) {
+		go func() {
+			defer p.isWriting.Store(false)
+			_, _ = p.Write([]byte{b}) // one more loss
+		}()
+	}
 }
 
 func (p *onlyPath) WriteTo(data []byte, _ net.Addr) (int, error) {
@@ -100,5 +124,11 @@ type pairSession struct {
 func (s pairSession) Gone() <-chan struct{} { return s.conn.Context().Done() }
 
 func (s pairSession) Silence() time.Duration {
-	return time.Since(s.path.start) - time.Duration(s.path.heardAt.Load())
+	now := time.Since(s.path.start)
+	silence := now - time.Duration(s.path.heardAt.Load())
+	if silence > knockAfter && now-time.Duration(s.path.knockedAt.Load()) > knockGap {
+		s.path.knockedAt.Store(int64(now))
+		s.path.writeByte(knock)
+	}
+	return silence
 }

@@ -17,6 +17,7 @@ const (
 
 	// MaxSize is the most bytes in a message.
 	MaxSize = 8 << 10
+	maxWord = 64
 	// MaxGameName is the most bytes in a game's name.
 	MaxGameName = 128
 	// MaxPerCall is the most messages that a caller may send.
@@ -42,6 +43,14 @@ const (
 	Call    Kind = "call"   // to both
 	Refusal Kind = "refusal"
 
+	// These change a room's host. An heir opens a line as the host does, with the room's Token and a Key of its own.
+	Heirs   Kind = "heirs"   // from the host: its Council. It also answers a Probe
+	Miss    Kind = "miss"    // from an heir, ten times a second while it hears nothing of the host
+	Probe   Kind = "probe"   // to the host, which is missed
+	Resign  Kind = "resign"  // from the host, in favour of To, or of whoever is elected
+	Contest Kind = "contest" // from a host that has been replaced and still has players, to the one that has replaced it
+	Crowned Kind = "crowned" // to the host and every heir: the new Reign
+
 	// The rendezvous passes these between a caller and the host, as it does a host's Refusal.
 	Offer     Kind = "offer"
 	Answer    Kind = "answer"
@@ -64,6 +73,14 @@ type Message struct {
 	Call   uint64 `json:"call,omitzero"` // between the rendezvous and the host
 	From   string `json:"from,omitzero"` // the caller's IP address, or a stand-in for it
 	Ticket Ticket `json:"ticket,omitzero"`
+
+	Key     Key     `json:"key,omitzero"`
+	Reign   Reign   `json:"reign,omitzero"` // as the sender knows it
+	To      Name    `json:"to,omitzero"`    // in a Join, whom to call in place of the host
+	Council Council `json:"council,omitzero"`
+	IsSure  bool    `json:"sure,omitzero"`  // the host has been silent for longer than any outage that a match sits out
+	IsAble  bool    `json:"able,omitzero"`  // the sender could take over
+	Heard   int     `json:"heard,omitzero"` // how many players the sender hears
 
 	Text  string `json:"text,omitzero"`
 	Seal  []byte `json:"seal,omitzero"`
@@ -116,7 +133,10 @@ func Decode(data []byte) (m Message, err error) {
 	if len(data) > MaxSize {
 		return m, fmt.Errorf("%w: %d bytes, limit %d", ErrMalformed, len(data), MaxSize)
 	}
-	if json.Unmarshal(data, &m) != nil || len(m.Game) > MaxGameName || max(len(m.Token), len(m.Code), len(m.Pass), len(m.Seal)) > 64 {
+	if json.Unmarshal(data, &m) != nil || len(m.Game) > MaxGameName || !m.Council.IsValid() || m.Reign.Term > maxTerm {
+		return m, ErrMalformed
+	}
+	if max(len(m.Token), len(m.Code), len(m.Pass), len(m.Seal), len(m.Key), len(m.To), len(m.Reign.Host)) > maxWord {
 		return m, ErrMalformed
 	}
 	return m, nil

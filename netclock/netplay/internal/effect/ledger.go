@@ -24,6 +24,7 @@ type Effect struct {
 	Likeness uint64
 	// Predictable says that this end may have predicted it.
 	Predictable bool
+	IsPrivate   bool
 	// Since is when this end last was up to date, before it heard of the effect.
 	Since time.Time
 }
@@ -33,6 +34,7 @@ type Ledger struct {
 	claims    []claim  // given as predictions, in the order of their first ticks
 	unmatched []Effect // confirmed, and perhaps among the claims
 	waiting   []Effect // for their ticks to be drawn
+	debts     debts
 
 	// The rest is kept only so that a frame allocates nothing.
 	truths []truth
@@ -180,12 +182,12 @@ func (l *Ledger) giveUnpaired(slack netclock.Tick) {
 
 // Release returns the effects that are due: those up to the moment that is being drawn, and those
 // of its match that this end predicts, since it draws them ahead. The result is valid until the next call.
-func (l *Ledger) Release(drawn wire.Moment) []Effect {
+func (l *Ledger) Release(drawn wire.Moment, now time.Time) []Effect {
 	l.due = l.due[:0]
 	excess := len(l.waiting) - MaxWaiting
 	l.waiting = slices.DeleteFunc(l.waiting, func(e Effect) bool {
 		isDue := len(l.due) < excess || !e.After(drawn) || (e.Match == drawn.Match && e.Predictable)
-		if isDue {
+		if isDue && !l.debts.settle(&e, now) {
 			l.due = append(l.due, e)
 		}
 		return isDue

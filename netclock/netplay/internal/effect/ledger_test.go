@@ -45,7 +45,7 @@ func TestEachTrueEffectIsGivenOnce(t *testing.T) {
 				l.Confirm(e)
 			}
 			l.Reconcile(Prediction{From: wire.Moment{Tick: f.state}, Heard: wire.Moment{Tick: f.heard}, Effects: f.predicted, Slack: 10})
-			for _, e := range l.Release(wire.Moment{}) {
+			for _, e := range l.Release(wire.Moment{}, time.Time{}) {
 				got += string(e.Data)
 			}
 		}
@@ -73,7 +73,7 @@ func BenchmarkTenTimesTheEffects(b *testing.B) {
 				for i := range ledgers {
 					start := time.Now()
 					ledgers[i].Reconcile(predictions[i])
-					ledgers[i].Release(wire.Moment{})
+					ledgers[i].Release(wire.Moment{}, time.Time{})
 					took[i] += time.Since(start)
 				}
 			}

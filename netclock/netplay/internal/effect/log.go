@@ -19,7 +19,7 @@ const (
 	window = 1 << 20
 )
 
-// A Log is a host's effects that some client may yet need.
+// A Log is a host's effects that some client may yet need, or those that a client keeps for a new host.
 type Log struct {
 	ticks []loggedTick
 	bytes int
@@ -33,10 +33,12 @@ type loggedTick struct {
 
 func (t *loggedTick) size() (bytes int) {
 	for i := range t.effects {
-		bytes += memoryOverhead + len(t.effects[i].Data) + 4*len(t.effects[i].To)
+		bytes += t.effects[i].size()
 	}
 	return bytes
 }
+
+func (e *Emitted) size() int { return memoryOverhead + len(e.Data) + 4*len(e.To) }
 
 // Add keeps the effects of the newest tick.
 func (l *Log) Add(moment wire.Moment, effects []Emitted, now time.Time) {
@@ -158,7 +160,7 @@ func (t *loggedTick) append(b []byte, seat wire.Seat) []byte {
 		if !e.IsFor(seat) {
 			continue
 		}
-		b = wire.AppendFlags(e.Append(b), e.Predictable)
+		b = wire.AppendFlags(e.Append(b), e.Predictable, e.IsPrivate)
 		if e.Predictable {
 			b = binary.BigEndian.AppendUint64(b, e.Likeness)
 		}
@@ -179,7 +181,7 @@ func ReadFew(r *wire.Reader, through wire.Moment) (effects []Effect) {
 		r.Require(!moment.After(through))
 		for range r.Count(min(MaxPerTick, len(r.Rest))) {
 			e := Effect{Record: r.Record(wire.MaxEffectSize), Moment: moment}
-			if r.Flags(&e.Predictable); e.Predictable {
+			if r.Flags(&e.Predictable, &e.IsPrivate); e.Predictable {
 				e.Likeness = r.Fixed(8)
 			}
 			effects = append(effects, e)

@@ -48,12 +48,15 @@ func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], predicts boo
 	return c
 }
 
-// Welcome follows each of the host's.
-func (c *Client[W, I]) Welcome(isNewHost bool) {
+// Welcome follows each of the host's, with the last moment that still holds.
+func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	c.offered, c.lastOffer, c.isLoading, c.early, c.exchange.news.lastInput = nil, 0, false, earlyTurns{}, 0
 	c.course.runner.Audience = []wire.Seat{c.match.Me}
-	if isNewHost {
+	if c.exchange.lastTurn().After(holds) || holds == (wire.Moment{}) {
 		c.LeaveMatch()
+	} else if holds != wire.Forever { // the new host has yet to get what the last had passed on
+		c.exchange.news.known = 0
+		clear(c.exchange.others)
 	}
 }
 
@@ -127,7 +130,7 @@ func (c *Client[W, I]) TakeOffer(now match.Now) error {
 
 func (c *Client[W, I]) decode(o *offer) (s match.State[W, I], err error) {
 	rules, data := c.course.runner.Rules, o.State
-	if s.Tick = o.Tick; o.isCompressed {
+	if s.Tick, s.Ran = o.Tick, o.Ran; o.isCompressed {
 		if data, err = wire.Decompress(data, match.MaxEncodedSize(rules.MaxStateSize)); err != nil {
 			return s, err
 		}

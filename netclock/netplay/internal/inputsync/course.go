@@ -64,7 +64,7 @@ func (c *course[W, I]) run(t *turn.Turn[I]) (err error) {
 		result, err = c.runner.RunFrom(before.World, f.World, t)
 		c.frames = append(slices.Delete(c.frames, int(t.Tick-c.frames[0].Tick), len(c.frames)), f)
 	}
-	f.Tick, f.Players, f.effects = t.Tick, slices.Clone(t.Players), result.Batch
+	f.Tick, f.Players, f.effects, f.Ran = t.Tick, slices.Clone(t.Players), result.Batch, before.Ran.After(t.Commands)
 	return err
 }
 

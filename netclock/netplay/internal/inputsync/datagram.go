@@ -131,13 +131,15 @@ type offer struct {
 }
 
 func (o *offer) head() []byte {
-	return o.AppendHead(wire.AppendFlags(binary.AppendUvarint(wire.Begin(wire.Checkpoint), o.number), o.heals, o.isLast, o.isCompressed))
+	b := wire.AppendFlags(binary.AppendUvarint(wire.Begin(wire.Checkpoint), o.number), o.heals, o.isLast, o.isCompressed)
+	return wire.AppendBytes(o.AppendHead(b), o.Ran)
 }
 
 func readOffer(r *wire.Reader) *offer {
 	o := &offer{number: r.Uvarint()}
 	r.Flags(&o.heals, &o.isLast, &o.isCompressed)
 	o.Checkpoint = match.ReadHead(r)
+	o.Ran = match.Tally(r.Bytes(len(r.Rest)))
 	o.State = r.Rest
 	return o
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
 )
 
@@ -25,11 +26,12 @@ func checkGap(stateSize int) time.Duration {
 type check struct {
 	checksum
 	data []byte // a host's state, or a client's world
+	ran  match.Tally
 }
 
 func newCheck[W any](p plan.Plan[W], tick netclock.Tick, world *W) (check, error) {
 	data, err := p.AppendComparable(nil, world)
-	return check{checksum{tick, crc32.ChecksumIEEE(data)}, data}, err
+	return check{checksum: checksum{tick, crc32.ChecksumIEEE(data)}, data: data}, err
 }
 
 type checks []check

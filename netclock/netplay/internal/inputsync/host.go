@@ -93,7 +93,7 @@ func (h *Host[W, I]) addCheck() error {
 		return err
 	}
 	c, err := newCheck(sim.Rules.Plan, sim.Tick, sim.World)
-	c.data = exact.State
+	c.data, c.ran = exact.State, exact.Ran
 	h.checks.add(c, sim.Rate)
 	return err
 }
@@ -103,7 +103,7 @@ func (h *Host[W, I]) Serve(needs []Need) error {
 	var plain, compressed []byte // the last state, since a new match sends one to all
 	for _, need := range needs {
 		o := offer{number: need.number, heals: need.healed.data != nil, isLast: h.match.HasEnded}
-		o.Checkpoint = match.Checkpoint{Constants: h.match.Sim.Constants, Tick: need.healed.tick, State: need.healed.data}
+		o.Checkpoint = match.Checkpoint{Constants: h.match.Sim.Constants, Tick: need.healed.tick, State: need.healed.data, Ran: need.healed.ran}
 		if !o.heals {
 			var err error
 			if o.Checkpoint, err = h.match.Sim.Checkpoint(); err != nil {

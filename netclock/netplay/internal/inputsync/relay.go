@@ -211,7 +211,7 @@ func (r *Relay[I]) Tick(tick netclock.Tick, now match.Now) (first, last netclock
 	r.deadlines = append(r.deadlines, tickDeadline{tick, now.Time.Add(deadline)})
 	var wanted netclock.Tick // by the slowest player who is still waited for
 	for _, from := range r.sources {
-		if from.isAwaited {
+		if from.isAwaited && from.listener != nil {
 			wanted = max(wanted, from.listener.report.wantedDelay)
 		}
 	}

@@ -1,31 +1,28 @@
 package link
 
 import (
-	"math"
-
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
-// OwnPeer is the ID of a host's own player, who is one more client, on a link with no delay.
-const OwnPeer netclock.PeerID = math.MaxUint32 - 1
+// OwnPeer is the ID of a first host's own player, who is one more client, on a link with no delay.
+const OwnPeer = succession.Founder
 
 // A HostConn is what netplay needs of a host's link.
-type HostConn interface {
-	netclock.Conn
-	netclock.FlowReporter
-	netclock.Transferrer
-}
+type HostConn = succession.Conn
 
 // A Hub is a host's link with that client added. Any goroutine may use it.
 type Hub struct {
 	HostConn
+	// Own is that client's ID.
+	Own              netclock.PeerID
 	toHost, toPlayer port
 }
 
 // NewHub returns a hub whose player has just connected.
-func NewHub(link HostConn) *Hub {
-	h := &Hub{HostConn: link, toHost: port{from: OwnPeer}, toPlayer: port{from: netclock.HostID}}
-	h.toHost.events = []netclock.LinkEvent{{Kind: netclock.PeerJoined, Peer: OwnPeer}}
+func NewHub(link HostConn, own netclock.PeerID) *Hub {
+	h := &Hub{HostConn: link, Own: own, toHost: port{from: own}, toPlayer: port{from: netclock.HostID}}
+	h.toHost.events = []netclock.LinkEvent{{Kind: netclock.PeerJoined, Peer: own}}
 	h.toPlayer.events = []netclock.LinkEvent{{Kind: netclock.PeerJoined, Peer: netclock.HostID}}
 	return h
 }
@@ -54,7 +51,7 @@ func (h *Hub) Poll() (netclock.LinkEvent, bool) {
 
 // SendDatagram implements netclock.Link.
 func (h *Hub) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
-	if to == OwnPeer {
+	if to == h.Own {
 		return h.toPlayer.datagram(channel, data)
 	}
 	return h.HostConn.SendDatagram(to, channel, data)
@@ -62,7 +59,7 @@ func (h *Hub) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []
 
 // Send implements netclock.Conn.
 func (h *Hub) Send(to netclock.PeerID, data []byte) error {
-	if to == OwnPeer {
+	if to == h.Own {
 		return h.toPlayer.message(data, false)
 	}
 	return h.HostConn.Send(to, data)
@@ -70,7 +67,7 @@ func (h *Hub) Send(to netclock.PeerID, data []byte) error {
 
 // SendReliable implements netclock.Conn.
 func (h *Hub) SendReliable(to netclock.PeerID, data []byte) error {
-	if to == OwnPeer {
+	if to == h.Own {
 		return h.toPlayer.message(data, true)
 	}
 	return h.HostConn.SendReliable(to, data)
@@ -78,7 +75,7 @@ func (h *Hub) SendReliable(to netclock.PeerID, data []byte) error {
 
 // Transfer implements netclock.Transferrer. One to the player has arrived at once, and is nil.
 func (h *Hub) Transfer(to netclock.PeerID, data []byte) (netclock.Transfer, error) {
-	if to == OwnPeer {
+	if to == h.Own {
 		return nil, h.toPlayer.message(data, true)
 	}
 	return h.HostConn.Transfer(to, data)
@@ -86,7 +83,7 @@ func (h *Hub) Transfer(to netclock.PeerID, data []byte) (netclock.Transfer, erro
 
 // Flow implements netclock.FlowReporter.
 func (h *Hub) Flow(to netclock.PeerID) (netclock.Flow, error) {
-	if to == OwnPeer {
+	if to == h.Own {
 		return h.toPlayer.flow(), nil
 	}
 	return h.HostConn.Flow(to)
@@ -94,18 +91,18 @@ func (h *Hub) Flow(to netclock.PeerID) (netclock.Flow, error) {
 
 // Disconnect implements netclock.Link.
 func (h *Hub) Disconnect(peer netclock.PeerID, reason error) {
-	if peer != OwnPeer {
+	if peer != h.Own {
 		h.HostConn.Disconnect(peer, reason)
 	}
-	if peer == OwnPeer || peer == netclock.Everyone { // only a message can fail to be pushed
+	if peer == h.Own || peer == netclock.Everyone { // only a message can fail to be pushed
 		_ = h.toPlayer.push(netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: netclock.HostID, Err: reason, Final: true})
-		_ = h.toHost.push(netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: OwnPeer, Err: reason})
+		_ = h.toHost.push(netclock.LinkEvent{Kind: netclock.PeerLeft, Peer: h.Own, Err: reason})
 	}
 }
 
 type playerEnd struct{ hub *Hub }
 
-func (playerEnd) ID() netclock.PeerID                { return OwnPeer }
+func (p playerEnd) ID() netclock.PeerID              { return p.hub.Own }
 func (playerEnd) Close() error                       { return nil }
 func (p playerEnd) Poll() (netclock.LinkEvent, bool) { return p.hub.toPlayer.poll() }
 

@@ -6,6 +6,7 @@ package link
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
@@ -16,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -71,6 +73,8 @@ type Lane struct {
 	bundler    bundler
 	unbundled  unbundled
 	loading    loading
+	lent       func() *timeline.Legacy
+	legacy     *timeline.Legacy
 
 	mu    sync.Mutex
 	peers map[netclock.PeerID]*peer
@@ -87,12 +91,12 @@ type peer struct {
 	transfer netclock.Transfer
 }
 
-// NewLane returns the lane of a game with that name. A host's conn must be a HostConn.
-func NewLane(conn netclock.Conn, game string, handlers Handlers) *Lane {
+// NewLane returns the lane of a game with that name. A host's conn must be a HostConn. run is the host's if that is known beforehand, or else 0.
+func NewLane(conn netclock.Conn, game string, run uint64, handlers Handlers) *Lane {
 	l := &Lane{Conn: conn, game: game, isHost: conn.ID() == netclock.HostID, own: markOf(conn), handlers: handlers, peers: map[netclock.PeerID]*peer{}}
 	l.bundler = bundler{link: conn, isHost: l.isHost, waiting: map[netclock.PeerID]*bundle{}}
-	if l.isHost {
-		l.hostRun.Store(rand.Uint64() | 1)
+	if l.hostRun.Store(run); l.isHost {
+		l.hostRun.Store(cmp.Or(run, rand.Uint64()|1))
 		binary.BigEndian.PutUint64(l.own[:], l.hostRun.Load())
 	}
 	return l
@@ -158,7 +162,9 @@ func (l *Lane) Attach(receive receiver) (detach func(), err error) {
 				return
 			}
 		}
-		receive(from, channel, data) // first, since the clock stamps it. It ignores the trailer.
+		if channel != netclock.ClockChannel || len(data) != len(l.own)+len(trailerEnd) {
+			receive(from, channel, data) // first, since the clock stamps it. It ignores the trailer.
+		}
 		if channel == netclock.ClockChannel {
 			l.readTrailer(from, data)
 		}

@@ -44,8 +44,8 @@ func (c *scriptedConn) SendReliable(_ netclock.PeerID, data []byte) error {
 func TestAMessageThatOvertakesItsSendersFirstPingWaitsAndKeepsItsPlace(t *testing.T) {
 	clientConn, hostConn := &scriptedConn{id: 2}, &scriptedConn{id: netclock.HostID}
 	var got []string
-	client := NewLane(clientConn, "game", Handlers{})
-	host := NewLane(hostConn, "game", Handlers{Message: func(_ netclock.PeerID, _ wire.Kind, r *wire.Reader) { got = append(got, "ours "+string(r.Rest)) }})
+	client := NewLane(clientConn, "game", 0, Handlers{})
+	host := NewLane(hostConn, "game", 0, Handlers{Message: func(_ netclock.PeerID, _ wire.Kind, r *wire.Reader) { got = append(got, "ours "+string(r.Rest)) }})
 	_, _ = host.Attach(func(netclock.PeerID, netclock.Channel, []byte) {})
 	copy(client.own[len(markStart):], "secret")
 

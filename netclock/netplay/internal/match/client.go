@@ -39,6 +39,9 @@ type Client struct {
 	Roster     seats.Roster
 	// PredictsAll says that this end predicts every player's effects, and not only its own.
 	PredictsAll bool
+	// Kept are the effects that it has heard, where the host can change: the recent ones, and all after Needless.
+	Kept     effect.Log
+	Needless wire.Moment
 
 	// The driver takes these.
 	Said       []wire.Record
@@ -47,6 +50,7 @@ type Client struct {
 	Due        []DueEffect
 
 	hasGreeted   bool // on this connection
+	isMoving     bool // to another host of the same match, whose welcome says which commands it lacks
 	commands     seats.Outgoing
 	ledger       effect.Ledger
 	roundTrip    seats.RoundTripTeller
@@ -67,19 +71,27 @@ type DueEffect struct {
 
 // NewClient returns one that has yet to connect. With predictsAll it predicts every player's effects, and not only its own.
 func NewClient(hello seats.Hello, commands seats.Outgoing, now time.Time) *Client {
-	return &Client{Hello: hello, UpToDateAt: now, commands: commands}
+	return &Client{Hello: hello, UpToDateAt: now, commands: commands, Needless: wire.Forever}
 }
 
 func (c *Client) predicts(e *effect.Effect) bool {
 	return !c.Hello.Watches && (c.PredictsAll || e.Owner.Machine() == c.Me)
 }
 
-// Greet opens a connection.
-func (c *Client) Greet(proof seats.Proof) {
+// MayMoveTo reports whether a host's run could be a successor's.
+func (c *Client) MayMoveTo(run uint64) bool {
+	return len(c.Hello.Lineage) > 0 && run != c.Hello.HostRun
+}
+
+// Greet opens a connection. The passage is zero unless MayMoveTo holds.
+func (c *Client) Greet(proof seats.Proof, passage seats.Passage) {
 	c.hasGreeted, c.IsWelcomed, c.partyRequest, c.roundTrip = true, false, 0, seats.RoundTripTeller{}
-	c.Hello.Proof, c.Hello.LastCommand = proof, c.commands.Awaited()
+	passage.Shift, passage.HasShift = c.Hello.Shift, c.Hello.HasShift
+	c.Hello.Proof, c.Hello.LastCommand, c.Hello.Passage = proof, c.commands.Awaited(), passage
 	c.Out.Add(netclock.HostID, wire.Reliable, c.Hello.Encode())
-	c.commands.Resend(&c.Out)
+	if c.isMoving = c.MayMoveTo(proof.HostRun); !c.isMoving {
+		c.commands.Resend(&c.Out)
+	}
 }
 
 // HasGreeted reports whether it has, on this connection.
@@ -124,20 +136,36 @@ func (c *Client) Say(record wire.Record, now time.Time) error {
 // Lose ends a connection.
 func (c *Client) Lose() { c.hasGreeted, c.IsWelcomed = false, false }
 
-// Welcome takes the host's answer, and reports whether that host is a new one.
-func (c *Client) Welcome(w seats.Welcome) (isNewHost bool) {
-	isNewHost = w.HostRun != c.Hello.HostRun
-	if isNewHost {
-		c.ledger, c.Hello.Heard, c.Hello.LastTurn, c.acked = effect.Ledger{}, wire.Moment{}, wire.Moment{}, wire.Moment{}
+// Welcome takes the host's answer. It returns the last moment that still holds of what this end knew:
+// wire.Forever from the same host, and zero from one that has nothing to do with the last.
+func (c *Client) Welcome(w seats.Welcome, now time.Time) (holds wire.Moment) {
+	holds, isRelated := c.Hello.Lineage.Common(w.Lineage)
+	switch {
+	case w.HostRun == c.Hello.HostRun:
+		holds = wire.Forever
+	case isRelated:
+		c.ledger.Undo(c.Kept.Cut(holds), now)
+		c.Hello.Heard, c.acked = wire.Earliest(c.Hello.Heard, holds), wire.Moment{}
+		c.commands.Rewind(w.HasCommands)
+	default:
+		c.ledger, c.Kept, c.Hello.Heard, c.acked, c.Hello.HasShift = effect.Ledger{}, effect.Log{}, wire.Moment{}, wire.Moment{}, false
+		c.commands.ForgetDone()
+	}
+	if c.Hello.LastTurn.After(holds) {
+		c.Hello.LastTurn = wire.Moment{}
+	}
+	if c.isMoving {
+		c.commands.Resend(&c.Out)
 	}
 	c.Me, c.IsWelcomed, c.Hello.HostRun, c.EffectMessages, c.Glossary = w.Seat, true, w.HostRun, 0, Glossary{}
-	return isNewHost
+	c.Hello.Lineage, c.commands.KeepsDone, c.isMoving = w.Lineage, len(w.Lineage) > 0, false
+	return holds
 }
 
 // Command sends one, now or once there is a connection.
 func (c *Client) Command(record wire.Record, now time.Time) error {
 	message, err := c.commands.Add(record, c.Inputs, now)
-	if err == nil && c.hasGreeted {
+	if err == nil && c.hasGreeted && !c.isMoving {
 		c.Out.Add(netclock.HostID, wire.Reliable, message)
 	}
 	return err
@@ -158,7 +186,8 @@ func (c *Client) NoteInput(at wire.Moment, hasTap bool) {
 func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
 	switch kind {
 	case wire.CommandsRan:
-		c.commands.Acknowledge(r)
+		c.commands.Acknowledge(r.Uvarint())
+		c.Hello.Shift, c.Hello.HasShift = r.Varint(), true
 	case wire.Roster:
 		c.Roster = c.Roster.Changed(r)
 	case wire.Say:
@@ -185,6 +214,9 @@ func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
 func (c *Client) Hear(effects []effect.Effect, through wire.Moment) {
 	for _, e := range effects {
 		if e.After(c.Hello.Heard) {
+			if len(c.Hello.Lineage) > 0 {
+				c.Kept.Keep(&e, c.Me, c.UpToDateAt)
+			}
 			e.Predictable, e.Since = e.Predictable && c.predicts(&e), c.UpToDateAt
 			c.ledger.Confirm(e)
 		}
@@ -196,7 +228,7 @@ func (c *Client) Hear(effects []effect.Effect, through wire.Moment) {
 func (c *Client) AppendMine(mine []effect.Effect, emitted []effect.Emitted, at wire.Moment, isConfirmed bool) []effect.Effect {
 	for i := range emitted {
 		if e := &emitted[i]; e.IsFor(c.Me) && (isConfirmed || e.Predictable) {
-			mine = append(mine, effect.Effect{Record: e.Record, Moment: at, Likeness: e.Likeness, Predictable: e.Predictable, Since: c.UpToDateAt})
+			mine = append(mine, effect.Effect{Record: e.Record, Moment: at, Likeness: e.Likeness, Predictable: e.Predictable, IsPrivate: e.IsPrivate, Since: c.UpToDateAt})
 		}
 	}
 	return mine
@@ -211,7 +243,7 @@ func (c *Client) Reconcile(from wire.Moment, predicted []effect.Effect, limits t
 // Release adds the effects up to a moment to those that are due. Their lateness counts up to the tick that is being drawn.
 // One of an earlier match is taken to be as old as the outage that has held it up.
 func (c *Client) Release(through wire.Moment, drawn netclock.Tick, rate netclock.Rate, now time.Time) {
-	for _, e := range c.ledger.Release(through) {
+	for _, e := range c.ledger.Release(through, now) {
 		late := now.Sub(e.Since)
 		if e.Match == through.Match {
 			late = rate.Duration(max(drawn-e.Tick, 0))
@@ -222,6 +254,7 @@ func (c *Client) Release(through wire.Moment, drawn netclock.Tick, rate netclock
 
 // Acknowledge lets the host forget the effects that this end has.
 func (c *Client) Acknowledge(now time.Time) {
+	c.Kept.TrimKept(c.Needless, c.UpToDateAt)
 	if c.IsWelcomed && (c.acked != c.Hello.Heard || c.unackedBytes > 0) && (now.Sub(c.ackedAt) >= ackGap || c.unackedBytes >= ackBytes) {
 		c.acked, c.ackedAt, c.unackedBytes = c.Hello.Heard, now, 0
 		c.Out.Add(netclock.HostID, wire.Reliable, c.acked.Append(wire.Begin(wire.Heard)))

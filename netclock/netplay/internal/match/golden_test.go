@@ -26,9 +26,9 @@ func TestGoldenBytes(t *testing.T) {
 	if err := client.Command(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time); err != nil {
 		t.Fatal(err)
 	}
-	client.Greet(seats.Proof{Key: seats.Key{0xee}, HostRun: 9, Signature: [64]byte{0xff}})
+	client.Greet(seats.Proof{Key: seats.Key{0xee}, HostRun: 9, Signature: [64]byte{0xff}}, seats.Passage{})
 	up := wiretest.WantLetters(t, &client.Out,
-		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01 02 07 00 0162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63),
+		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01 02 07 00 0162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63)+" 00",
 		"03 01"+match7+"64 64 000000c0 00 01ab",
 	)
 
@@ -46,15 +46,15 @@ func TestGoldenBytes(t *testing.T) {
 	host.SendEffects(seat, host.Sim.Moment())
 	host.Tidy(now)
 	down := wiretest.WantLetters(t, &host.Out,
-		"02 02 0000000000000005 0000000000000009",
+		"02 02 0000000000000005 0000000000000009 00 00",
 		"05"+match7+"65"+match7+"65 02  000000c0 02 01ab 00  000000e0 02 00 01 0000000000000011",
-		"04 01",
+		"04 01 01",
 		"0e 00 000100",
 		"0f 01 02 00 02c3a9 00 00 01",
 		"0b 01 0163 00000000000000f1",
 	)
 
-	client.Welcome(seats.ReadWelcome(body(down[0])))
+	client.Welcome(seats.ReadWelcome(body(down[0])), now.Time)
 	client.Receive(wire.Effects, body(down[1]))
 	client.Acknowledge(now.Time)
 	client.Tell("", 30*time.Millisecond, now.Time)

@@ -29,8 +29,9 @@ type Host[W, I any] struct {
 	HasEnded bool
 	// Dropped counts the effects past a limit.
 	Dropped int64
-
-	effects effect.Log
+	Effects effect.Log
+	// Lineage is empty where the host cannot change.
+	Lineage seats.Lineage
 }
 
 // NewHost returns one with no match.
@@ -48,17 +49,88 @@ func (h *Host[W, I]) Start(c Constants, from State[W, I], now Now) error {
 	for _, p := range from.Players {
 		h.Seats.Reserve(p.Person, now.Time)
 	}
-	h.Sim.Restart(c, State[W, I]{from.Tick, from.Players, world})
+	h.Sim.Restart(c, State[W, I]{from.Tick, from.Players, world, h.Sim.Ran})
 	h.HasEnded = false
 	return nil
+}
+
+// Found makes this the first host of a match that may have others.
+func (h *Host[W, I]) Found(run uint64) {
+	h.Seats.CountCommands()
+	h.Lineage, h.Sim.Ran = seats.Lineage{{Run: run}}, NewTally
+}
+
+// Unfold returns an account's state, and its turns after that.
+func Unfold[W, I any](rules *Rules[W, I], a *Account) (s State[W, I], turns []turn.Turn[I], err error) {
+	s.Tick, s.Ran = a.Tick, a.Ran
+	if err := s.Decode(rules, a.State); err != nil {
+		return s, nil, err
+	}
+	before := s.Players
+	for i, encoded := range a.Turns[min(int(a.Tick-a.TurnsAfter), len(a.Turns)):] {
+		t, err := turn.Read(encoded, a.Tick+netclock.Tick(i), before)
+		if err != nil || t.Tick != a.Tick+netclock.Tick(i)+1 {
+			return s, nil, wire.ErrMalformed
+		}
+		turns, before = append(turns, t), t.Players
+	}
+	return s, turns, nil
+}
+
+// Inherit is Found for a later host. It goes on from an account and a will.
+func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing seats.Handing, run uint64, now Now) error {
+	h.Found(run)
+	h.Lineage, h.Sim.Ran = a.Lineage.With(seats.Era{Run: run, From: a.Last()}), a.Ran
+	var turns []turn.Turn[I]
+	if a.State != nil {
+		from, later, err := Unfold(h.Sim.Rules, a)
+		if err != nil {
+			return err
+		}
+		c.Match, c.Secret, turns = a.Match, a.Secret, later
+		h.Sim.Restart(c, from)
+		h.Effects.Restore(a.Effects, h.Sim.Moment(), now.Time)
+	}
+	ran := h.Sim.Ran
+	for i := range turns {
+		ran = ran.After(turns[i].Commands)
+	}
+	handing.Ran = ran.Of
+	h.Seats.Inherit(will, handing, now.Time)
+	for i := range turns {
+		if _, err := h.Run(&turns[i], now); err != nil {
+			return err
+		}
+	}
+	for _, p := range h.Sim.Players {
+		if !h.Seats.Knows(p.ID) { // they came after the will was made
+			h.Seats.Reserve(p.Person, now.Time)
+		}
+	}
+	return nil
+}
+
+// InputsOf returns those that a client has brought from the last host. A run that is malformed ends there.
+func (h *Host[W, I]) InputsOf(hello *seats.Hello, now Now) *turn.Queue[I] {
+	var q turn.Queue[I]
+	if hello.InputsMatch == h.Sim.Match && len(hello.Inputs) > 0 {
+		for tick, a := range turn.ReadRun[I](&wire.Reader{Rest: hello.Inputs}, 0, 0, h.horizon(now)) {
+			q.Add(tick, h.Sim.Rules.Legal.Allow(a))
+		}
+	}
+	return &q
+}
+
+// horizon returns a tick past any that an input has been read for.
+func (h *Host[W, I]) horizon(now Now) netclock.Tick {
+	return now.Tick + h.Sim.Rate.Ticks(time.Duration(float64(longestLead)*max(now.Scale, 1))) + longestInputDelay
 }
 
 // Receive takes a message that means the same in every mode, and reports whether it was one.
 func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now Now) (isTaken bool, err error) {
 	switch kind {
 	case wire.Command:
-		horizon := now.Tick + h.Sim.Rate.Ticks(time.Duration(float64(longestLead)*max(now.Scale, 1))) + longestInputDelay
-		return true, s.TakeCommand(r, horizon, now.Time)
+		return true, s.TakeCommand(r, h.horizon(now), now.Time)
 	case wire.Party:
 		return true, h.Seats.TakeParty(s, r, now.Time)
 	case wire.Say:
@@ -92,7 +164,7 @@ func (h *Host[W, I]) PlayBot(bot wire.Seat) (turn.Action[I], error) {
 func (h *Host[W, I]) Run(t *turn.Turn[I], now Now) (Result, error) {
 	h.Sim.Audience = h.Seats.Audience()
 	result, err := h.Sim.Advance(t)
-	h.effects.Add(h.Sim.Moment(), result.Effects, now.Time)
+	h.Effects.Add(h.Sim.Moment(), result.Effects, now.Time)
 	h.Dropped += int64(result.Dropped)
 	return result, err
 }
@@ -100,7 +172,7 @@ func (h *Host[W, I]) Run(t *turn.Turn[I], now Now) (Result, error) {
 // SendEffects sends a connected seat the effects up to a moment, as far as it has room. It reports whether that was all.
 func (h *Host[W, I]) SendEffects(s *seats.Seat, through wire.Moment) (isAll bool) {
 	for {
-		message, isAll := h.effects.Next(&s.Effects, s.ID, through)
+		message, isAll := h.Effects.Next(&s.Effects, s.ID, through)
 		if message == nil {
 			return isAll
 		}
@@ -110,7 +182,7 @@ func (h *Host[W, I]) SendEffects(s *seats.Seat, through wire.Moment) (isAll bool
 
 // FewEffects returns the effects that a connected seat may lack, if they fit in room bytes. Otherwise it is SendEffects.
 func (h *Host[W, I]) FewEffects(s *seats.Seat, room int) (few []byte, isAll bool) {
-	if few, fits := h.effects.Few(&s.Effects, s.ID, h.Sim.Moment(), room); fits {
+	if few, fits := h.Effects.Few(&s.Effects, s.ID, h.Sim.Moment(), room); fits {
 		return few, true
 	}
 	return nil, h.SendEffects(s, h.Sim.Moment())
@@ -127,5 +199,5 @@ func (h *Host[W, I]) Tidy(now Now) {
 			s.ToldTerms = len(terms)
 		}
 	}
-	h.Dropped += int64(h.effects.Trim(h.Seats.HeardByAll(h.Sim.Moment()), now.Time))
+	h.Dropped += int64(h.Effects.Trim(h.Seats.HeardByAll(h.Sim.Moment()), now.Time))
 }

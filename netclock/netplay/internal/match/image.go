@@ -13,7 +13,7 @@ import (
 // An Image is a state as it is kept and compared. It is never changed, so any goroutine may read it.
 type Image struct {
 	Tick    netclock.Tick
-	Players []byte
+	Players []byte // and then the tally
 	World   *table.Image
 }
 
@@ -32,13 +32,16 @@ func (s *State[W, I]) Capture(rules *Rules[W, I], like *Image) (*Image, error) {
 	if world.Size > rules.MaxStateSize {
 		return nil, wire.TooLarge(uint64(world.Size), rules.MaxStateSize)
 	}
-	return &Image{s.Tick, turn.AppendPlayers(make([]byte, 0, len(like.Players)+8), s.Players), world}, nil
+	return &Image{s.Tick, append(turn.AppendPlayers(make([]byte, 0, len(like.Players)+8), s.Players), s.Ran...), world}, nil
 }
 
 // Restore replaces the state. The shelf may be nil.
 func (s *State[W, I]) Restore(rules *Rules[W, I], im *Image, shelf *plan.Shelf) error {
 	format := rules.Format()
-	format.World = func(_ []byte, w *W, limit int) error { return rules.Plan.Restore(im.World, w, limit, shelf) }
+	format.World = func(tally []byte, w *W, _ int) error {
+		s.Ran = Tally(tally)
+		return rules.Plan.Restore(im.World, w, rules.MaxStateSize, shelf)
+	}
 	s.Tick = im.Tick
-	return s.DecodeAs(format, im.Players, rules.MaxStateSize)
+	return s.DecodeAs(format, im.Players, len(im.Players))
 }

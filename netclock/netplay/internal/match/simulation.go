@@ -92,7 +92,7 @@ func (s *Simulation[W, I]) Advance(t *turn.Turn[I]) (Result, error) {
 		return Result{}, err
 	}
 	s.Tick, s.encoded, s.image = t.Tick, nil, nil
-	s.Players = append(s.Players[:0], t.Players...)
+	s.Players, s.Ran = append(s.Players[:0], t.Players...), s.Ran.After(t.Commands)
 	if recorded != nil { // also a turn that panics, since that is the one to look at
 		defer func() { s.Recorder.Add(recorded, s.History) }()
 	}
@@ -132,7 +132,7 @@ func (s *Simulation[W, I]) Checkpoint() (_ Checkpoint, err error) {
 		s.encoded, err = s.Encode(s.Rules, s.size)
 		s.size = len(s.encoded)
 	}
-	return Checkpoint{s.Constants, s.Tick, s.encoded}, err
+	return Checkpoint{s.Constants, s.Tick, s.encoded, s.Ran}, err
 }
 
 // worldAt returns what a client drew at a position, or the nearest to it that is kept, or nil.

@@ -33,6 +33,7 @@ type State[W, I any] struct {
 	Tick    netclock.Tick
 	Players []turn.Player[I] // as in that tick
 	World   *W               // It may point into itself, so it is never moved.
+	Ran     Tally            // It is no part of Encode, so no file has it.
 }
 
 // MaxEncodedSize allows for the players beside a world of up to limit bytes.
@@ -91,6 +92,7 @@ type Checkpoint struct {
 	Constants
 	Tick  netclock.Tick
 	State []byte // encoded
+	Ran   Tally  // which AppendHead leaves out
 }
 
 // Moment returns that of its tick.

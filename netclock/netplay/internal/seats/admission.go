@@ -30,6 +30,8 @@ type Claim struct {
 	// ID is that of a new seat, and JoinsAt the moment after which a new session gets the effects.
 	ID      wire.Seat
 	JoinsAt wire.Moment
+	// IsOwn says that it is the host's own player, and IsRelated that it comes from an earlier host of this match.
+	IsOwn, IsRelated bool
 }
 
 // Greet gives a connection a seat, or returns why it is refused. If another connection holds that, evict must have it Leave.
@@ -48,7 +50,12 @@ func (t *Table) Greet(c Claim, now time.Time, evict func(*Seat)) (*Seat, error) 
 	if isNewSession {
 		s.replaced = append(s.replaced[max(len(s.replaced)+1-maxReplaced, 0):], s.session)
 		s.session, s.joinedAt, s.removedGuests = c.Session, c.JoinsAt, nil
-		s.commands.renumber()
+		if s.commands.renumber(); c.IsRelated && c.HasShift && len(s.commands.waiting) == 0 { // the will is older than this session
+			s.commands.resume(int64(t.takenOf(s.ID)) - c.Shift)
+		}
+	}
+	if s.mayHost, s.expectedUntil = c.MayHost, (time.Time{}); c.IsOwn {
+		t.Host = s.ID
 	}
 	if !s.hasPlace {
 		s.party, s.joinsWith = "", c.LastCommand
@@ -84,7 +91,7 @@ func (t *Table) seatFor(c Claim) (*Seat, error) {
 }
 
 func (t *Table) check(s *Seat, c Claim, now time.Time) error {
-	isBack := s.hasPlace || s.IsConnected() || (c.Watches && s.Watches && !s.hasQuit) || c.ID == hostSeat
+	isBack := s.hasPlace || s.IsConnected() || (c.Watches && s.Watches && !s.hasQuit) || c.IsOwn
 	switch {
 	case !s.hellos.AllowN(now, 1):
 		return fmt.Errorf("%w: it keeps starting again", netclock.ErrLimit)
@@ -127,7 +134,7 @@ func (t *Table) Leave(s *Seat, reason error, now time.Time) {
 func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
 	known := slices.Concat(t.seats, t.former.recent, t.former.old)
 	i := slices.IndexFunc(known, func(s *Seat) bool { return s.ID == id.Machine() })
-	if i < 0 || id == hostSeat {
+	if i < 0 || id == t.Host {
 		return
 	}
 	s := t.findOrAdd(known[i].ID)
@@ -141,6 +148,6 @@ func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
 	if s.IsConnected() {
 		evict(s)
 	}
-	s.hasPlace, s.hasQuit, s.commands.queue = false, true, queue{}
+	s.hasPlace, s.hasQuit, s.commands.queue, s.expectedUntil = false, true, queue{}, time.Time{}
 	t.removed = append(t.removed[max(len(t.removed)+1-maxRemoved, 0):], removal{s.key, s.lastPeer})
 }

@@ -21,6 +21,8 @@ const (
 	maxPerTick, maxTickBytes, commandOverhead = 1024, 64 << 10, 16
 	// Where commands go on to every peer, one client's run at relayedRate bytes a second, so that it cannot fill another's link.
 	relayedRate = 16 << 10
+	// Where the host can change, a client keeps its last maxDone that have run, up to maxDoneBytes, since their ticks may be lost with the host.
+	maxDone, maxDoneBytes = 1024, 256 << 10
 )
 
 // Inputs says how far a player's inputs have been read.
@@ -66,6 +68,9 @@ func (q *queue) dropThrough(ran uint64) {
 type Outgoing struct {
 	queue
 	limit, said *rate.Limiter
+	// KeepsDone is for where the host can change.
+	KeepsDone bool
+	done      queue
 }
 
 // NewOutgoing returns an empty one.
@@ -97,8 +102,29 @@ func (o *Outgoing) Resend(out *wire.Outbox) {
 	}
 }
 
-// Acknowledge takes the host's message of which have run.
-func (o *Outgoing) Acknowledge(r *wire.Reader) { o.dropThrough(r.Uvarint()) }
+// Acknowledge takes the host's word of which have run.
+func (o *Outgoing) Acknowledge(ran uint64) {
+	for i := uint64(0); o.KeepsDone && o.ran+i < min(ran, o.last()); i++ {
+		o.done.add(o.waiting[i])
+	}
+	for len(o.done.waiting) > maxDone || o.done.bytes > maxDoneBytes {
+		o.done.dropThrough(o.done.ran + 1)
+	}
+	o.dropThrough(ran)
+}
+
+// Rewind has the commands after a number wait again, as far as it has kept them.
+func (o *Outgoing) Rewind(ran uint64) {
+	for ; o.ran > ran && len(o.done.waiting) > 0; o.ran-- {
+		last := len(o.done.waiting) - 1
+		c := o.done.waiting[last]
+		o.done.waiting, o.done.bytes = o.done.waiting[:last], o.done.bytes-len(c.Data)
+		o.waiting, o.bytes = slices.Insert(o.waiting, 0, c), o.bytes+len(c.Data)
+	}
+}
+
+// ForgetDone is for a host that has nothing to do with the last.
+func (o *Outgoing) ForgetDone() { o.done = queue{} }
 
 func (o *Outgoing) encode(index int) []byte {
 	c := &o.waiting[index]
@@ -125,6 +151,9 @@ func newIncoming(areRelayed bool) incoming {
 
 // renumber is for a new session. What has come from the last still runs.
 func (in *incoming) renumber() { in.base = in.last() }
+
+// resume is for a new host, with the number in its session of the last command that has run. Below 0, an earlier session's were still to run.
+func (in *incoming) resume(ran int64) { in.ran, in.base = uint64(max(ran, 0)), uint64(max(-ran, 0)) }
 
 // take queues a command, unless it is a repeat after a reconnection. No input has been read for a tick past horizon.
 func (in *incoming) take(r *wire.Reader, from wire.Seat, horizon netclock.Tick, now time.Time) error {

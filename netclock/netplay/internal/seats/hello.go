@@ -60,28 +60,54 @@ type Hello struct {
 	// LastCommand is the number of the last that follows the hello, or 0.
 	LastCommand uint64
 	Proof       Proof
+	MayHost     bool
+	Lineage     Lineage // of its last welcome
+	Passage
 }
+
+// A Passage is what a client brings from one host to the next. It is zero in any other hello.
+type Passage struct {
+	// Known is the newest moment of which it could give an account.
+	Known wire.Moment
+	// Shift is as the last host has told it.
+	Shift    int64
+	HasShift bool
+	// Timeline is the clock's, and Inputs are its own newest, in InputsMatch. Both are encoded.
+	Timeline, Inputs []byte
+	InputsMatch      netclock.MatchID
+}
+
+// MaxInputsSize is the most bytes in a Passage's Inputs.
+const MaxInputsSize = 16 << 10
 
 // Encode returns the message.
 func (h *Hello) Encode() []byte {
 	b := append(h.Append(wire.Begin(wire.Hello)), h.Mode)
 	b = binary.BigEndian.AppendUint64(b, h.Session)
-	b = wire.AppendBytes(wire.AppendFlags(b, h.Watches), h.PlayerName)
+	b = wire.AppendBytes(wire.AppendFlags(b, h.Watches, h.MayHost, h.HasShift), h.PlayerName)
 	b = binary.BigEndian.AppendUint64(b, h.HostRun)
 	b = binary.AppendUvarint(h.Party.Append(h.LastTurn.Append(h.Heard.Append(b))), h.LastCommand)
 	b = binary.BigEndian.AppendUint64(append(b, h.Proof.Key[:]...), h.Proof.HostRun)
-	return append(b, h.Proof.Signature[:]...)
+	if b = h.Lineage.append(append(b, h.Proof.Signature[:]...)); len(h.Lineage) == 0 {
+		return b
+	}
+	b = wire.AppendBytes(binary.AppendVarint(h.Known.Append(b), h.Shift), h.Timeline)
+	return wire.AppendBytes(binary.BigEndian.AppendUint64(b, uint64(h.InputsMatch)), h.Inputs)
 }
 
 // ReadHello reads one.
 func ReadHello(r *wire.Reader) (h Hello) {
 	h.Identity, h.Mode, h.Session = ReadIdentity(r), r.Byte(), r.Fixed(8)
-	r.Flags(&h.Watches)
+	r.Flags(&h.Watches, &h.MayHost, &h.HasShift)
 	h.PlayerName, h.HostRun, h.Heard, h.LastTurn = r.Name(), r.Fixed(8), r.Moment(), r.Moment()
 	h.Party, h.LastCommand = turn.ReadParty(r), uint64(r.Tick())
 	copy(h.Proof.Key[:], r.Take(uint64(len(h.Proof.Key))))
 	h.Proof.HostRun = r.Fixed(8)
 	copy(h.Proof.Signature[:], r.Take(uint64(len(h.Proof.Signature))))
+	if h.Lineage = readLineage(r); len(h.Lineage) > 0 {
+		h.Known, h.Shift, h.Timeline = r.Moment(), r.Varint(), r.Bytes(netclock.MaxDatagramSize)
+		h.InputsMatch, h.Inputs = netclock.MatchID(r.Fixed(8)), r.Bytes(MaxInputsSize)
+	}
 	return h
 }
 
@@ -90,17 +116,21 @@ type Welcome struct {
 	Seat    wire.Seat
 	Session uint64 // of that hello
 	HostRun uint64 // random for each Start of the host
+	// HasCommands is the number of the last that the host has of this session.
+	HasCommands uint64
+	Lineage     Lineage
 }
 
 // Encode returns the message.
 func (w Welcome) Encode() []byte {
 	b := binary.AppendUvarint(wire.Begin(wire.Welcome), uint64(w.Seat))
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, w.Session), w.HostRun)
+	b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, w.Session), w.HostRun)
+	return w.Lineage.append(binary.AppendUvarint(b, w.HasCommands))
 }
 
 // ReadWelcome reads one.
 func ReadWelcome(r *wire.Reader) Welcome {
-	w := Welcome{r.Seat(), r.Fixed(8), r.Fixed(8)}
+	w := Welcome{r.Seat(), r.Fixed(8), r.Fixed(8), r.Uvarint(), readLineage(r)}
 	r.Require(w.Seat != wire.Nobody)
 	return w
 }

@@ -23,6 +23,7 @@ const (
 type Entry struct {
 	turn.Person
 	Watches     bool
+	Hosts       bool
 	RoundTrip   time.Duration
 	Connections int
 }
@@ -41,7 +42,7 @@ func (r Roster) changesSince(before Roster, isFirst bool) (messages [][]byte) {
 		if len(b) > maxRosterMessage {
 			messages, b = append(messages, b), wire.AppendFlags(wire.Begin(wire.Roster), false)
 		}
-		if b = wire.AppendFlags(binary.AppendUvarint(b, uint64(e.ID)), isGone, e.Away, e.Bot, e.Watches); !isGone {
+		if b = wire.AppendFlags(binary.AppendUvarint(b, uint64(e.ID)), isGone, e.Away, e.Bot, e.Watches, e.Hosts); !isGone {
 			b = binary.AppendUvarint(e.Party.Append(wire.AppendBytes(b, e.Name)), uint64(e.RoundTrip.Milliseconds()))
 			b = binary.AppendUvarint(b, uint64(e.Connections))
 		}
@@ -69,7 +70,7 @@ func (r Roster) Changed(message *wire.Reader) Roster {
 		var e Entry
 		var isGone bool
 		e.ID = message.Seat()
-		message.Flags(&isGone, &e.Away, &e.Bot, &e.Watches)
+		message.Flags(&isGone, &e.Away, &e.Bot, &e.Watches, &e.Hosts)
 		at, isKnown := r.find(e.ID)
 		if isKnown {
 			r = slices.Delete(r, at, at+1)
@@ -90,7 +91,7 @@ func readRoundTrip(r *wire.Reader) time.Duration {
 // TakeRoundTrip takes a client's own word of it.
 func (s *Seat) TakeRoundTrip(r *wire.Reader) error {
 	if s.newRoundTrip = readRoundTrip(r); s.roundTrip == 0 {
-		s.roundTrip = s.newRoundTrip
+		s.roundTrip, s.hasRoundTrip = s.newRoundTrip, true
 	}
 	return r.Err()
 }
@@ -155,8 +156,8 @@ func (t *Table) appendEntries(entries Roster, takesRoundTrips bool) Roster {
 		if takesRoundTrips {
 			s.roundTrip = s.newRoundTrip
 		}
-		if s.hasPlace || s.IsConnected() {
-			entries = append(entries, Entry{turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: !s.IsConnected()}, s.Watches, s.roundTrip, s.connections})
+		if s.hasPlace || !s.IsAway() {
+			entries = append(entries, Entry{turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: s.IsAway()}, s.Watches, s.ID == t.Host, s.roundTrip, s.connections})
 		}
 	}
 	for _, bot := range t.playingBots() {

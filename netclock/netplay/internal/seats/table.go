@@ -16,45 +16,61 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-const (
-	// A client may say hello helloBurst times in a row, and then once a second. Each costs a whole state.
-	helloBurst = 10
-	// hostSeat is that of a host that plays.
-	hostSeat = wire.Seat(netclock.HostID)
-)
+// A client may say hello helloBurst times in a row, and then once a second. Each costs a whole state.
+const helloBurst = 10
+
+// A profile is the part of a seat that outlives its host.
+type profile struct {
+	ID      wire.Seat
+	Watches bool
+
+	name     string
+	key      Key
+	lastPeer netclock.PeerID // that has held it
+	session  uint64
+	replaced []uint64 // the sessions before that, which may not return
+	hasPlace bool     // among the players
+	hasQuit  bool     // and so will not return
+	mayHost  bool
+	joinedAt wire.Moment // its effects begin after this
+
+	party         turn.Party
+	lastGuest     uint8        // of their numbers
+	connections   int          // that have held it
+	removedGuests []turn.Guest // until its client no longer asks for them
+}
 
 // A Seat is a player or a spectator, as the host knows them.
 type Seat struct {
-	ID      wire.Seat
+	profile
 	Peer    netclock.PeerID // of the connection that holds it, or NoPeer
-	Watches bool
 	Effects effect.Feed
 	// ToldTerms is how many of the host's types of commands and effects its connection has been told.
 	ToldTerms int
 
-	name      string
-	key       Key
-	lastPeer  netclock.PeerID // that has held it
-	session   uint64
-	replaced  []uint64    // the sessions before that, which may not return
-	joinsWith uint64      // the number of the last command that it had made before it came
-	hasPlace  bool        // among the players
-	wasAway   bool        // at some time since the last tick
-	leftAt    time.Time   // when its connection ended
-	hasQuit   bool        // and so will not return
-	joinedAt  wire.Moment // its effects begin after this
-	hellos    *rate.Limiter
-	commands  incoming
-	toldRan   uint64        // the last command that it knows to have run
-	said      *rate.Limiter // of its bytes, once it has said anything
+	joinsWith     uint64    // the number of the last command that it had made before it came
+	wasAway       bool      // at some time since the last tick
+	leftAt        time.Time // when its connection ended
+	expectedUntil time.Time // zero unless it is on its way from the last host
+	hellos        *rate.Limiter
+	commands      incoming
+	toldRan       uint64        // the last command that it knows to have run
+	said          *rate.Limiter // of its bytes, once it has said anything
 
-	party                   turn.Party
-	lastGuest               uint8        // of their numbers
-	connections             int          // that have held it
-	removedGuests           []turn.Guest // until its client no longer asks for them
 	answer                  Answer
 	owesAnswer, knowsRoster bool
+	hasRoundTrip            bool
 	roundTrip, newRoundTrip time.Duration
+}
+
+func (s *Seat) isExpected() bool { return !s.expectedUntil.IsZero() }
+
+// IsAway reports whether no connection holds the seat, and none is on its way from the last host.
+func (s *Seat) IsAway() bool { return !s.IsConnected() && !s.isExpected() }
+
+// HasCommands returns the number of the last command of its session that has come.
+func (s *Seat) HasCommands() uint64 {
+	return s.commands.last() - min(s.commands.base, s.commands.last())
 }
 
 // isJoining holds until the commands have come that are to run in the seat's first tick.
@@ -75,6 +91,8 @@ type Settings struct {
 // A Table is a host's seats.
 type Table struct {
 	IsLocked bool
+	// Host is the seat of the player at whose machine the match runs, or Nobody.
+	Host wire.Seat
 	// Said is for the driver to take.
 	Said []wire.Record
 
@@ -87,6 +105,9 @@ type Table struct {
 	audience []wire.Seat // nil if it must be listed again
 	bots     []turn.Person
 	own      queue // a dedicated server's commands
+	// taken counts each seat's commands that turns have had. It is nil where the host cannot change. ranAtFirst has the last host's counts.
+	taken      map[wire.Seat]uint64
+	ranAtFirst func(wire.Seat) uint64
 }
 
 // NewTable returns one with no seats.
@@ -108,10 +129,10 @@ func (t *Table) search(id wire.Seat) (int, bool) {
 	return slices.BinarySearchFunc(t.seats, id, func(s *Seat, id wire.Seat) int { return cmp.Compare(s.ID, id) })
 }
 
-// Expect keeps every effect for a seat that has yet to say hello, such as that of a host whose window is still opening.
-func (t *Table) Expect(id wire.Seat, now time.Time) {
+// ExpectHost keeps every effect for the host's own seat, whose window may still be opening.
+func (t *Table) ExpectHost(id wire.Seat, now time.Time) {
 	s := t.findOrAdd(id)
-	s.hasQuit, s.leftAt = false, now
+	s.hasQuit, s.leftAt, t.Host = false, now, id
 }
 
 // StartMatch forgets who has been away, since everyone joins anew.
@@ -144,10 +165,14 @@ func (t *Table) findOrAdd(id wire.Seat) *Seat {
 	}
 	s := t.former.take(id)
 	if s == nil {
-		s = &Seat{ID: id, hasQuit: true, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming(t.settings.RelaysCommands)}
+		s = t.newSeat(id)
 	}
 	t.seats, t.audience = slices.Insert(t.seats, i, s), nil
 	return s
+}
+
+func (t *Table) newSeat(id wire.Seat) *Seat {
+	return &Seat{profile: profile{ID: id, hasQuit: true}, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming(t.settings.RelaysCommands)}
 }
 
 func (t *Table) places() (count int) {
@@ -162,7 +187,10 @@ func (t *Table) places() (count int) {
 // Expire gives up the places that have been kept for long enough. While ticks run, a seat stays until its last commands have.
 func (t *Table) Expire(isTicking bool, now time.Time) {
 	t.seats = slices.DeleteFunc(t.seats, func(s *Seat) bool {
-		if s.IsConnected() || (s.hasPlace && now.Sub(s.leftAt) <= t.settings.KeepPlace) {
+		if now.After(s.expectedUntil) {
+			s.expectedUntil = time.Time{}
+		}
+		if !s.IsAway() || (s.hasPlace && now.Sub(s.leftAt) <= t.settings.KeepPlace) {
 			return false
 		}
 		s.hasPlace = false
@@ -208,7 +236,7 @@ func (t *Table) HeardByAll(newest wire.Moment) wire.Moment {
 func Players[I any](t *Table, players []turn.Player[I]) []turn.Player[I] {
 	for _, s := range t.seats {
 		if s.hasPlace && !s.isJoining() {
-			players = append(players, turn.Player[I]{Person: turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: !s.IsConnected() || s.wasAway}})
+			players = append(players, turn.Player[I]{Person: turn.Person{ID: s.ID, Name: s.name, Party: s.party, Away: s.IsAway() || s.wasAway}})
 		}
 		s.wasAway = false
 	}
@@ -251,14 +279,18 @@ func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.
 	}
 	for _, s := range t.seats {
 		switch {
-		case len(s.commands.waiting) == 0 || (s.IsConnected() && s.wasAway) || s.isJoining():
+		case len(s.commands.waiting) == 0 || (s.IsConnected() && s.wasAway) || s.isJoining() || s.isExpected():
 		case s.IsConnected():
 			queues = append(queues, turnTaker{&s.commands.queue, s.commands.readyAt(tick, settled(s.ID)), s.commands.pace})
 		default: // its inputs have ended
 			queues = append(queues, turnTaker{&s.commands.queue, min(len(s.commands.waiting), commandBurst), s.commands.pace})
 		}
 	}
-	return takeInTurns(queues, now)
+	commands := takeInTurns(queues, now)
+	for i := 0; i < len(commands) && t.taken != nil; i++ {
+		t.taken[commands[i].Owner] = t.takenOf(commands[i].Owner) + 1
+	}
+	return commands
 }
 
 // Tell sends each client which of its commands have run, which of its guests have places, and who is here.
@@ -269,7 +301,7 @@ func (t *Table) Tell(now time.Time, out *wire.Outbox) {
 		}
 		if ran := s.commands.ran - min(s.commands.base, s.commands.ran); s.toldRan != ran {
 			s.toldRan = ran
-			out.Add(s.Peer, wire.Reliable, binary.AppendUvarint(wire.Begin(wire.CommandsRan), ran))
+			out.Add(s.Peer, wire.Reliable, binary.AppendVarint(binary.AppendUvarint(wire.Begin(wire.CommandsRan), ran), t.shift(s)))
 		}
 		if s.owesAnswer && s.answer.Refusals != (Answer{}).Refusals {
 			out.Add(s.Peer, wire.Reliable, s.answer.encode())

@@ -1,6 +1,7 @@
 package statesync
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -44,6 +45,11 @@ type Client[W, I any] struct {
 	early      *arrival     // the newest of a match that the clock has yet to enter
 	owesReplay bool         // by what has come in this frame
 	ending     *ending[W, I]
+	// Where the host can change, a state counts as exact only once its effects have come, so that a new host can be given both.
+	// unheard are the oldest and the newest that wait. known is the last that has counted, in any match.
+	unheard    [2]*Frame[W, I]
+	known      *Frame[W, I]
+	knownMatch netclock.MatchID
 
 	// In one world under Hide, the painter learns how the others move from the snapshots alone.
 	drifter  *picture.Painter[W]
@@ -77,16 +83,20 @@ func (c *Client[W, I]) emptyTimelines() {
 	}
 }
 
-// Welcome follows each of the host's.
-func (c *Client[W, I]) Welcome(isNewHost bool) {
+// Welcome follows each of the host's, with the last moment that still holds.
+func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	c.early = nil
 	c.follower.reconnect()
 	c.predictor.runner.Audience, c.predictor.me, c.predictor.hints = []wire.Seat{c.match.Me}, c.match.Me, nil
 	if !c.rules.SharesInputs() {
 		c.predictor.runner.OnlyOf = c.match.Me
 	}
-	if isNewHost {
+	c.unheard = [2]*Frame[W, I]{}
+	if (c.newest != nil && c.predictor.runner.At(c.newest.Tick).After(holds)) || (c.ending != nil && c.ending.moment.After(holds)) || holds == (wire.Moment{}) {
 		c.ending, c.newest, c.exact = nil, nil, nil // or else its prediction would give its effects again
+		if c.known != nil && (wire.Moment{Match: c.knownMatch, Tick: c.known.Tick}).After(holds) {
+			c.known = nil
+		}
 	} else if c.ending != nil {
 		c.ending.number = 0 // they count afresh on each connection
 	}
@@ -116,7 +126,7 @@ func (c *Client[W, I]) Receive(kind wire.Kind, r *wire.Reader, now match.Now) er
 
 // StartMatch follows the clock into one.
 func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) error {
-	c.newest, c.exact = nil, nil
+	c.newest, c.exact, c.unheard = nil, nil, [2]*Frame[W, I]{}
 	c.follower.mirror.restart(constants)
 	c.emptyTimelines()
 	c.predictor.restart(constants)
@@ -152,10 +162,23 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 		c.newest = f
 		c.predictor.hints.forget(f.Tick)
 	}
-	if a.isExact && (c.exact == nil || f.Tick >= c.exact.Tick) {
-		c.exact = f
+	if a.isExact && (c.unheard[1] == nil || f.Tick >= c.unheard[1].Tick) {
+		c.unheard = [2]*Frame[W, I]{cmp.Or(c.unheard[0], f), f}
+		c.confirm()
 	}
 	return nil
+}
+
+func (c *Client[W, I]) confirm() {
+	runner := &c.predictor.runner
+	for i, f := range c.unheard {
+		if f == nil || (c.exact != nil && len(c.match.Hello.Lineage) > 0 && runner.At(f.Tick).After(c.match.Hello.Heard)) {
+			continue
+		}
+		if c.unheard[i] = nil; c.exact == nil || f.Tick >= c.exact.Tick {
+			c.exact, c.known, c.knownMatch = f, f, runner.Match
+		}
+	}
 }
 
 // noteEnding is given a snapshot that is newer than the ending, if there is one.
@@ -163,7 +186,9 @@ func (c *Client[W, I]) noteEnding(a *arrival, f *Frame[W, I], now time.Time) {
 	switch {
 	case a.isLast && c.ending != nil && c.ending.moment == a.Moment:
 	case a.isLast:
-		c.ending = &ending[W, I]{f, a.Moment, a.number, now}
+		if c.ending = (&ending[W, I]{f, a.Moment, a.number, now}); a.Match >= c.knownMatch || c.known == nil {
+			c.known, c.knownMatch = f, a.Match
+		}
 	case c.ending != nil && c.ending.moment.Match != a.Match:
 		c.ending = nil
 	}
@@ -198,6 +223,7 @@ func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.
 // Frame releases the effects that are due at the positions that are drawn.
 func (c *Client[W, I]) Frame(predicted, interpolated netclock.Position, now match.Now) {
 	runner := &c.predictor.runner
+	c.confirm()
 	due, drawn, limits := runner.At(interpolated.Tick), interpolated.Tick, turn.LimitsAt(max(runner.Rate, 1), now.Scale)
 	if c.owesReplay = false; c.newest != nil {
 		if c.learn(); c.past == nil {

@@ -83,7 +83,7 @@ func (f *follower[W, I]) restore(a *arrival, s *match.State[W, I], shelf *plan.S
 	if !a.isMirrored || sim.Moment() != a.Moment {
 		return s.Restore(f.rules, a.state, shelf)
 	}
-	s.Tick, s.Players, s.World = sim.Tick, slices.Clone(sim.Players), new(W)
+	s.Tick, s.Players, s.World, s.Ran = sim.Tick, slices.Clone(sim.Players), new(W), sim.Ran
 	return f.rules.Plan.CopyAll(shelf, s.World, sim.World)
 }
 

@@ -32,6 +32,8 @@ type Host[W, I any] struct {
 	before, seated []turn.Player[I]
 	firstTick      netclock.Tick
 	sent           netclock.Tick // the last that was due to be sent
+	bridges        map[wire.Seat]*bridge[I]
+	bridgesEnd     netclock.Tick
 }
 
 // A viewer is a client that gets snapshots.
@@ -70,7 +72,11 @@ func NewHost[W, I any](m *match.Host[W, I], sources HostSources[I], perSecond in
 }
 
 // Welcome follows each hello.
-func (h *Host[W, I]) Welcome(s *seats.Seat, _ *seats.Hello, _ match.Now) {
+func (h *Host[W, I]) Welcome(s *seats.Seat, hello *seats.Hello, now match.Now) {
+	if b := h.bridges[s.ID]; b != nil && !b.hasHello {
+		b.hasHello = true
+		b.TakeAll(h.match.InputsOf(hello, now), h.match.Sim.Tick, turn.LimitsAt(h.match.Sim.Rate, now.Scale))
+	}
 	if h.viewers[s.ID] == nil {
 		h.viewers[s.ID] = &viewer{sender: sender{peer: s.Peer, empty: h.empty}}
 	}
@@ -99,7 +105,7 @@ func (h *Host[W, I]) Receive(s *seats.Seat, kind wire.Kind, r *wire.Reader, now 
 
 // StartMatch follows the match's Start.
 func (h *Host[W, I]) StartMatch(match.Now) error {
-	h.firstTick, h.sent = h.match.Sim.Tick+1, 0
+	h.firstTick, h.sent, h.bridges = h.match.Sim.Tick+1, 0, nil
 	for _, v := range h.viewers {
 		v.lastGuess, v.guesses, v.lastTap = 0, nil, h.match.Sim.Tick
 	}
@@ -115,6 +121,12 @@ func (h *Host[W, I]) EndMatch(now match.Now) error {
 // Tick runs one.
 func (h *Host[W, I]) Tick(tick netclock.Tick, now match.Now) error {
 	sim := h.match.Sim
+	if tick <= sim.Tick { // the last host's clock was ahead of this one's
+		return nil
+	}
+	if tick > h.bridgesEnd {
+		h.bridges = nil
+	}
 	limits := turn.LimitsAt(sim.Rate, now.Scale)
 	plan := h.match.Plan(tick, h.seated[:0], now, func(id wire.Seat) netclock.Tick { return h.viewers[id].surelySettled(tick - 1) })
 	h.seated = plan.Players
@@ -148,9 +160,16 @@ func (h *Host[W, I]) readAction(p *turn.Player[I], tick netclock.Tick, limits tu
 	case p.Away:
 		p.Action = turn.Action[I]{Missing: true}
 	default:
-		v := h.viewers[p.ID]
-		sent := h.sources.Action(v.peer, tick)
-		p.Action = h.match.Sim.Rules.Legal.Allow(sent)
+		v, sent := h.viewers[p.ID], turn.Action[I]{Missing: true}
+		if v != nil { // or else they are on their way from the last host
+			sent = h.sources.Action(v.peer, tick)
+		}
+		if b := h.bridges[p.ID]; b != nil {
+			sent = b.action(tick, sent, limits)
+		}
+		if p.Action = h.match.Sim.Rules.Legal.Allow(sent); v == nil {
+			break
+		}
 		if p.Missing || p.LateBy > 0 {
 			v.lastGuess, v.guesses = tick, append(v.guesses, tick)
 		}

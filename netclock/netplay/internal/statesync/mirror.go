@@ -58,7 +58,7 @@ func readTurns[I any](s *snapshot) (turns []turn.Turn[I], players []byte, err er
 		r.Require(t.Tick == last+1)
 		turns, before = append(turns, t), t.Players
 	}
-	return turns, turn.AppendPlayers(nil, before), r.Err()
+	return turns, append(turn.AppendPlayers(nil, before), r.Rest...), r.Err()
 }
 
 // follow takes a snapshot with its turns, and its state if the host has sent that. It returns its own result, or nil if it has none.

@@ -39,6 +39,18 @@ type Source[I any] struct {
 	lateTaps   LateTaps[I]
 }
 
+// SourceAfter returns one that goes on from the input that a tick has run.
+func SourceAfter[I any](tick netclock.Tick, last Input[I]) Source[I] {
+	return Source[I]{Queue: Queue[I]{Last: tick}, newest: last, newestTick: tick}
+}
+
+// TakeAll takes those of a queue that are new.
+func (s *Source[I]) TakeAll(q *Queue[I], confirmed netclock.Tick, limits Limits) {
+	for tick := max(q.first(), s.Last+1); tick <= q.Last; tick++ {
+		s.Take(tick, q.actions[tick-q.first()], confirmed, limits)
+	}
+}
+
 // Take queues the next action that has come. Earlier missing ones are lost, so it fills them with guesses.
 // It reports whether the action is not what the last one led to expect.
 func (s *Source[I]) Take(tick netclock.Tick, a Action[I], confirmed netclock.Tick, limits Limits) (isNews bool) {

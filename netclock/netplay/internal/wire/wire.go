@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 
 	"github.com/ebitempo/ebitempo/netclock"
 )
@@ -32,6 +33,11 @@ const (
 	RoundTrip
 	Say
 	OtherMode
+	Will
+	Backup
+	Testament
+	Summons
+	Testimony
 )
 
 // ErrMalformed is any message that does not parse.
@@ -93,6 +99,17 @@ func Latest(a, b Moment) Moment {
 	}
 	return a
 }
+
+// Earliest returns the earlier of two moments.
+func Earliest(a, b Moment) Moment {
+	if a.After(b) {
+		return b
+	}
+	return a
+}
+
+// Forever is after every moment.
+var Forever = Moment{Match: math.MaxUint64}
 
 // Append adds the moment's encoding.
 func (m Moment) Append(b []byte) []byte {

@@ -1,0 +1,76 @@
+package netplay
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+)
+
+// announceGap keeps a client within what a host takes of the clock's datagrams.
+const announceGap = 25 * time.Millisecond
+
+func (c *client[W, I]) fitness() succession.Fitness {
+	switch hasWorld := c.follower.Confirmed() != nil || c.hasHadWorld; {
+	case c.isOver || c.finalLoss != nil || !c.match.Hello.MayHost || len(c.match.Hello.Lineage) == 0 || (c.clock.InMatch() && !hasWorld):
+		return succession.Unfit
+	case !c.heir.CanInherit(c.needsBackup()):
+		c.hasHadWorld = hasWorld
+		return succession.Willing
+	default:
+		c.hasHadWorld = hasWorld
+		return succession.Able
+	}
+}
+
+func (c *client[W, I]) needsBackup() bool {
+	return (c.rules.Hide != nil || c.rules.Cull != nil) && c.clock.InMatch()
+}
+
+func (c *client[W, I]) cannotInherit() error {
+	switch {
+	case c.lane.Known() == nil || !c.heir.CanInherit(false):
+		return errNoHeir
+	case c.heir.CanInherit(c.needsBackup()):
+		return nil
+	case c.rules.Hide != nil:
+		return errSecretsGone
+	}
+	return errNoHeir
+}
+
+// moveTo follows a new host, and greets it at once.
+func (c *client[W, I]) moveTo(conn netclock.Conn, run uint64, carried []netclock.LinkEvent) {
+	c.match.Lose()
+	c.lane = link.NewLane(conn, c.rules.Name, run, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+	c.lane.Carry(carried)
+	c.listen()
+	if err := c.clock.Handover(c.lane); err != nil {
+		c.loseForGood(err)
+		return
+	}
+	c.checkpoint, c.finalLoss, c.lost, c.isConnected = nil, nil, nil, c.lane.IsConnected()
+	c.greet(nowOf(c.clock, c.readTime))
+}
+
+// passageTo returns what a hello brings to a host that may have taken over from the last.
+func (c *client[W, I]) passageTo(run uint64) seats.Passage {
+	if !c.match.MayMoveTo(run) {
+		return seats.Passage{}
+	}
+	inputs := c.follower.OwnInputs()
+	return seats.Passage{
+		Known: c.follower.Known(), Timeline: c.lane.Timeline(),
+		Inputs: inputs.AppendRun(nil, 0, 0, seats.MaxInputsSize), InputsMatch: c.match.Inputs.Last.Match,
+	}
+}
+
+// announce spares a new host the wait for a ping.
+func (c *client[W, I]) announce(now time.Time) {
+	if c.match.HasGreeted() && c.match.MayMoveTo(c.lane.HostRun()) && now.Sub(c.announcedAt) >= announceGap {
+		c.announcedAt = now
+		c.lane.Announce()
+	}
+}

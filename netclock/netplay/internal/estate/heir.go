@@ -1,0 +1,129 @@
+package estate
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// A Witness is the part of a client that has the ticks.
+type Witness interface {
+	// Known returns the newest moment that it knows to be true.
+	Known() wire.Moment
+	// Account returns what it takes to get there from another. From the zero moment that is all.
+	Account(after wire.Moment) (match.Account, error)
+}
+
+// An Heir is a client's side.
+type Heir struct {
+	match *match.Client
+	limit int
+
+	will           *Will
+	madeAt, cameAt time.Time
+	last           *testament
+	// backup is the newest, encoded. base is the same, if it has come on this connection.
+	backup, base, pieces []byte
+}
+
+// NewHeir returns one for worlds up to a size.
+func NewHeir(m *match.Client, stateSize int) *Heir {
+	return &Heir{match: m, limit: limitFor(stateSize)}
+}
+
+// Welcome follows each of the host's, with the last moment that still holds.
+func (h *Heir) Welcome(holds wire.Moment) {
+	if h.base, h.pieces = nil, nil; holds != wire.Forever {
+		h.last = nil
+	}
+	if len(h.match.Hello.Lineage) < 2 && holds != wire.Forever { // this host has taken over from nobody
+		h.will, h.backup = nil, nil
+	}
+}
+
+// Receive takes a message of the host's, and reports whether it was one for an heir.
+func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time) (isTaken bool, err error) {
+	switch kind {
+	case wire.Will:
+		h.madeAt, h.cameAt = time.Unix(0, r.Varint()), now
+		if h.will, err = decode[Will](r.Rest, h.limit); err == nil {
+			h.match.Needless = h.will.Needless
+		}
+	case wire.Testament:
+		h.madeAt, h.cameAt = time.Unix(0, r.Varint()), now
+		if h.last, err = unpack[testament](r.Rest, h.limit); err == nil {
+			h.will = &h.last.will
+		}
+	case wire.Backup:
+		err = h.takePiece(r)
+	case wire.Summons:
+		err = h.testify(w, r.Moment(), r.Moment())
+	default:
+		return false, nil
+	}
+	return true, cmp.Or(r.Err(), err)
+}
+
+func (h *Heir) takePiece(r *wire.Reader) error {
+	if len(r.Rest) == 0 {
+		h.backup, h.base, h.pieces = nil, nil, nil
+		return nil
+	}
+	var isLast bool
+	r.Flags(&isLast)
+	h.pieces = append(h.pieces, r.Rest...)
+	r.Require(len(h.pieces) <= h.limit)
+	if h.match.Out.Add(netclock.HostID, wire.Reliable, wire.Begin(wire.Backup)); !isLast {
+		return nil
+	}
+	difference, err := wire.Decompress(h.pieces, h.limit)
+	if h.pieces = nil; err == nil {
+		h.base, err = delta.Apply(h.base, difference, h.limit)
+	}
+	h.backup = h.base
+	return err
+}
+
+func (h *Heir) testify(w Witness, after, heard wire.Moment) error {
+	a, err := w.Account(after)
+	if a.Lineage = h.match.Hello.Lineage; a.State != nil {
+		a.Effects = h.match.Kept.Save(heard, false, effectsRoom)
+	}
+	sendLarge(&h.match.Out, netclock.HostID, wire.Begin(wire.Testimony), wire.Compress(encode(nil, &a)))
+	return err
+}
+
+// CanInherit reports whether it has all that it takes. needsBackup is for a game whose players see only parts, once a match has begun.
+func (h *Heir) CanInherit(needsBackup bool) bool {
+	return h.will != nil && (!needsBackup || h.backup != nil || h.last != nil)
+}
+
+// Inherit returns what a new host begins with. CanInherit must hold. isBequeathed says that no other host has come between.
+func (h *Heir) Inherit(w Witness, isBequeathed bool, now time.Time) (*Inquest, error) {
+	own, err := w.Account(wire.Moment{})
+	if err != nil {
+		return nil, err
+	}
+	own.Lineage, own.Effects = h.match.Hello.Lineage, h.match.Kept.Save(wire.Moment{}, true, 16*effectsRoom)
+	own.Ran = cmp.Or(own.Ran, h.will.Ran, match.NewTally)
+	q := newInquest(h.will, own, h.limit, now)
+	q.Handing = seats.Handing{MadeAt: h.madeAt, CameAt: h.cameAt}
+	if h.backup != nil {
+		backup, err := decode[match.Account](h.backup, h.limit)
+		if err != nil {
+			return nil, err
+		}
+		merge(&q.Account, backup)
+		q.Account.Lineage = own.Lineage
+	}
+	if h.last != nil && (h.last.account.Match == 0 || merge(&q.Account, &h.last.account)) {
+		q.Account.Effects, q.Timelines, q.Handing.HostStays = h.last.account.Effects, [][]byte{h.last.timeline}, h.last.hostStays
+		q.isSettled = isBequeathed
+	}
+	return q, nil
+}

@@ -1,0 +1,73 @@
+package statesync
+
+import (
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
+)
+
+// bridgeLife is longer than any player of the last host's is waited for.
+const bridgeLife = 10 * time.Second
+
+// A bridge has a player's inputs across a change of host: the last that ran, and then those of their hello.
+type bridge[I any] struct {
+	turn.Source[I]
+	hasHello  bool
+	isCrossed bool // an input has come in the usual way
+}
+
+// action is given what has come in the usual way. An input that has come both ways runs once.
+func (b *bridge[I]) action(tick netclock.Tick, sent turn.Action[I], limits turn.Limits) turn.Action[I] {
+	own, isNew := b.Confirm(tick, limits), !sent.Missing && tick-sent.LateBy > b.Last
+	switch b.isCrossed = b.isCrossed || isNew; {
+	case own.LateBy > 0 || tick <= b.Last || !b.isCrossed:
+		return own
+	case !isNew && !sent.Missing:
+		return turn.Action[I]{Input: sent.Repeat(), Missing: true}
+	}
+	return sent
+}
+
+// Resume follows the match's Inherit.
+func (h *Host[W, I]) Resume(*match.Account, match.Now) {
+	sim := h.match.Sim
+	h.firstTick, h.bridges, h.bridgesEnd = max(sim.Tick, 1), map[wire.Seat]*bridge[I]{}, sim.Tick+sim.Rate.Ticks(bridgeLife)
+	for _, p := range sim.Players {
+		h.bridges[p.ID] = &bridge[I]{Source: turn.SourceAfter(sim.Tick, p.Input)}
+	}
+}
+
+// Account returns the whole state.
+func (h *Host[W, I]) Account(netclock.PeerID, match.Now) (match.Account, error) {
+	return h.match.Sim.Account(h.match.Sim.Rules, h.match.Sim.Match)
+}
+
+// Account returns the newest true state, if that is whole and after a moment.
+func (c *Client[W, I]) Account(after wire.Moment) (match.Account, error) {
+	if !c.Known().After(after) {
+		return match.Account{}, nil
+	}
+	return c.known.Account(c.rules, c.knownMatch)
+}
+
+// Known returns the moment that Account reaches.
+func (c *Client[W, I]) Known() wire.Moment {
+	if c.known == nil || c.rules.Trim != nil {
+		return wire.Moment{}
+	}
+	return wire.Moment{Match: c.knownMatch, Tick: c.known.Tick}
+}
+
+// OwnInputs returns this player's newest.
+func (c *Client[W, I]) OwnInputs() (q turn.Queue[I]) {
+	last := c.match.Inputs.Last.Tick
+	for tick := max(last-c.predictor.runner.Rate.Ticks(bridgeLife/2), 0) + 1; tick <= last; tick++ {
+		if a := c.timelines.Own(tick); !a.Missing || !q.IsEmpty() {
+			q.Add(tick, turn.Action[I]{Input: a.Input, Missing: a.Missing})
+		}
+	}
+	return q
+}

@@ -1,0 +1,602 @@
+//go:build !js
+
+package netplay_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
+	"github.com/ebitempo/ebitempo/netclock/roomlink"
+)
+
+// An evening is a match in a room, in which everyone walks, presses and gives orders all the time.
+type evening struct {
+	*testing.T
+	*tallyMatch
+	room    *roomsim.Room
+	rules   tallyRules
+	options netplay.Options
+	players []*friend
+	last    int // of the numbers
+	// confirmed has each tick's world, as the first to confirm it had it.
+	confirmed map[netclock.Tick]string
+	everAway  map[netplay.PlayerID]bool
+}
+
+type friend struct {
+	*tallyPeer
+	keys             clicker
+	ordered, pressed []int
+	heard            *[]int
+	hearsAfter       int
+	// isDoubtful is for one who may see ticks that are then undone.
+	isDoubtful bool
+}
+
+type eveningSetup struct {
+	rules   tallyRules
+	options netplay.Options
+	config  netclock.Config
+	room    roomsim.Room
+	links   []string // of the players who join
+}
+
+func playEvening(t *testing.T, s eveningSetup, test func(*evening)) {
+	t.Helper()
+	first := &friend{keys: clicker{Move: 1}}
+	if s.links == nil {
+		s.links = []string{"broadband", "wifi", "wifi"}
+	}
+	s.config.TickRate = 30
+	playTally(t, s.rules, tallySetup{HostInput: first.keys.read, Options: s.options, Config: s.config, Network: &s.room}, func(t *testing.T, m *tallyMatch) {
+		e := &evening{T: t, tallyMatch: m, room: &s.room, rules: s.rules, confirmed: map[netclock.Tick]string{}, everAway: map[netplay.PlayerID]bool{}}
+		first.tallyPeer = m.Host
+		e.add(first)
+		for _, link := range s.links {
+			e.join(link)
+		}
+		e.Play(5 * time.Second)
+		test(e)
+	})
+}
+
+func inEachEvening(t *testing.T, s eveningSetup, test func(*evening)) {
+	t.Helper()
+	for _, mode := range modes {
+		s.rules = tallying(mode, nil)
+		t.Run(mode.String(), func(t *testing.T) { playEvening(t, s, test) })
+	}
+}
+
+func (e *evening) join(link string) *friend {
+	f := &friend{keys: clicker{Move: 1}}
+	f.tallyPeer = e.JoinWith(named(e.T, link), f.keys.read, e.rules, e.options)
+	return e.add(f)
+}
+
+func (e *evening) add(f *friend) *friend {
+	f.heard, f.hearsAfter = numbers(f.Game), -1
+	f.OnUpdate = func() {
+		w, tick := f.Game.Confirmed()
+		if tick == 0 || f.isDoubtful {
+			return
+		}
+		if f.hearsAfter < 0 {
+			f.hearsAfter = len(w.Ran)
+		}
+		ours := fmt.Sprint(w.Ticks, w.Places, len(w.Ran))
+		if theirs, found := e.confirmed[tick]; found && theirs != ours {
+			e.Fatalf("tick %d was confirmed as %s, and is %s for player %d", tick, theirs, ours, f.View.Me)
+		}
+		e.confirmed[tick] = ours
+		for _, p := range f.View.Here {
+			e.everAway[p.ID] = e.everAway[p.ID] || p.Away
+		}
+	}
+	e.players = append(e.players, f)
+	return f
+}
+
+// busy plays with an order or a press from each player in every 100 ms.
+func (e *evening) busy(d time.Duration) {
+	for i := range int(d / (100 * ms)) {
+		for _, f := range e.players {
+			if e.last++; f.MayFail {
+				continue
+			} else if i%3 == 0 {
+				f.keys.Press, f.pressed = e.last, append(f.pressed, e.last)
+			} else {
+				f.ordered = append(f.ordered, e.last)
+				must(e.T, netplay.Command(f.Game, order{e.last}))
+			}
+		}
+		e.Play(100 * ms)
+	}
+}
+
+func (e *evening) kill(f *friend) {
+	f.isDoubtful = true
+	e.Kill(f.tallyPeer)
+}
+
+func (e *evening) cut(f *friend, d time.Duration) {
+	f.isDoubtful = true
+	f.Path.Cut(d)
+}
+
+func (e *evening) hostID() netplay.PlayerID { return e.Host.View.Me }
+
+func presenceOf(v netplay.View[tally], id netplay.PlayerID) (netplay.Presence, bool) {
+	i := slices.IndexFunc(v.Here, func(p netplay.Presence) bool { return p.ID == id })
+	if i < 0 {
+		return netplay.Presence{}, false
+	}
+	return v.Here[i], true
+}
+
+// settle checks that all who are left have one host and one world, and that everything has happened once.
+func (e *evening) settle(host netplay.PlayerID) tally {
+	e.Helper()
+	e.Play(2 * time.Second)
+	w := e.Settle()
+	if distinct := slices.Compact(slices.Sorted(slices.Values(w.Ran))); len(distinct) != len(w.Ran) {
+		e.Errorf("something has run twice: %v", w.Ran)
+	}
+	for i, f := range e.players {
+		if f.MayFail {
+			continue
+		}
+		who := fmt.Sprint("player ", f.View.Me)
+		if p, _ := presenceOf(f.View, host); !p.Hosts || f.View.Lost != nil || (f.Game.Control(func(netclock.HostControls) {}) == nil) != (f.View.Me == host) {
+			e.Errorf("%s, number %d, should have %d as the host: %+v, %v", who, i, host, f.View.Here, f.View.Lost)
+		}
+		wantNumbers(e.T, who+", its commands", only(w.Ran, f.ordered), f.ordered)
+		if distinct := slices.Compact(slices.Sorted(slices.Values(*f.heard))); len(distinct) != len(*f.heard) {
+			e.Errorf("%s has heard something twice: %v", who, *f.heard)
+		}
+		owed := w.Ran[max(f.hearsAfter, 0):]
+		wantNumbers(e.T, who+", what it heard", only(owed, *f.heard), owed)
+	}
+	return w
+}
+
+func TestAMatchOutlivesItsHost(t *testing.T) {
+	for _, quits := range []bool{true, false} {
+		t.Run(fmt.Sprint("quits=", quits), func(t *testing.T) {
+			inEachEvening(t, eveningSetup{options: netplay.Options{Bots: 1}}, func(e *evening) {
+				host := e.players[0]
+				if e.busy(2 * time.Second); quits {
+					must(e.T, netplay.Command(host.Game, order{-1}))
+					host.Leave()
+				} else {
+					e.kill(host)
+				}
+				e.busy(4 * time.Second)
+				newcomer := e.join("wifi")
+				e.busy(3 * time.Second)
+				w := e.settle(2)
+				if p, isListed := presenceOf(e.Host.View, 1); isListed == quits || (isListed && !p.Away) || slices.Contains(w.Ran, -1) != quits {
+					e.Errorf("the first host is %+v, and its last command is in %v", p, w.Ran)
+				}
+				for i, f := range e.players[1:4] {
+					// Each has held a key since it came, and nobody's game has let go of it.
+					if id := netplay.PlayerID(i + 2); f.View.Me != id || e.everAway[id] || w.Places[id] < w.Ticks-100 {
+						e.Errorf("player %d is %d, at %d after %d ticks; away: %v", id, f.View.Me, w.Places[id], w.Ticks, e.everAway[id])
+					}
+					if lost := len(f.pressed) - len(only(w.Ran, f.pressed)); lost > 0 {
+						e.Errorf("player %d has lost %d presses", f.View.Me, lost)
+					}
+				}
+				if _, hasBot := presenceOf(e.Host.View, 1<<31); newcomer.View.Me <= 4 || !hasBot || netclock.Tick(w.Ticks) != e.Host.Game.Clock().Tick() {
+					e.Errorf("after %d of %d ticks, these are here: %+v", w.Ticks, e.Host.Game.Clock().Tick(), e.Host.View.Here)
+				}
+			})
+		})
+	}
+}
+
+func TestNoTickIsUndoneThatOnlyAnotherPlayerHasHad(t *testing.T) {
+	inEachEvening(t, eveningSetup{}, func(e *evening) {
+		e.busy(time.Second)
+		e.players[1].Path.Set(netsim.Profile{Down: netsim.Direction{Loss: 1}}) // the heir falls behind
+		e.busy(400 * ms)
+		e.kill(e.players[0])
+		e.Play(100 * ms)
+		e.players[1].Path.Set(named(e.T, "broadband"))
+		_, heirs := e.players[1].Game.Confirmed()
+		if _, others := e.players[2].Game.Confirmed(); others <= heirs {
+			e.Fatalf("the heir has tick %d, and another %d", heirs, others)
+		}
+		e.busy(4 * time.Second)
+		e.settle(2)
+	})
+}
+
+func TestAHostHandsOverOnPurposeAndTakesItBack(t *testing.T) {
+	inEachEvening(t, eveningSetup{}, func(e *evening) {
+		var file bytes.Buffer
+		first := e.players[0]
+		recording, err := first.Game.Record(&file)
+		must(e.T, err)
+		if !errors.Is(first.Game.HandOver(9), netclock.ErrNoPeer) || !errors.Is(e.players[1].Game.HandOver(1), netclock.ErrNotHost) {
+			e.Error("a handover that cannot be is not refused")
+		}
+		must(e.T, first.Game.HandOver(4))
+		if e.busy(5 * time.Second); e.hostID() != 4 {
+			e.Fatalf("player %d hosts", e.hostID())
+		}
+		if err := recording.Close(); !errors.Is(err, netclock.ErrNotHost) {
+			e.Errorf("the recording has ended with %v", err)
+		}
+		if replay, err := netplay.OpenReplay(e.rules, bytes.NewReader(file.Bytes()), nil); err != nil || replay.Length() == 0 {
+			e.Errorf("its file: %v", err)
+		}
+		must(e.T, e.Host.Game.HandOver(1))
+		e.busy(5 * time.Second)
+		if e.settle(1); slices.Contains(slices.Collect(maps.Values(e.everAway)), true) {
+			e.Errorf("away: %v", e.everAway)
+		}
+	})
+}
+
+func TestAPlayersRecordingGoesOnThroughItsOwnTakeover(t *testing.T) {
+	playEvening(t, eveningSetup{rules: tallying(netplay.Rollback, nil)}, func(e *evening) {
+		var file bytes.Buffer
+		recording, err := e.players[1].Game.Record(&file)
+		must(e.T, err)
+		e.busy(time.Second)
+		e.kill(e.players[0])
+		e.busy(4 * time.Second)
+		w := e.settle(2)
+		must(e.T, recording.Close())
+		wantReplay(e.T, e.rules, file.Bytes(), w)
+	})
+}
+
+func TestAHostThatWasCutOffOrAsleepComesBackAsAPlayer(t *testing.T) {
+	for _, outage := range []time.Duration{2 * time.Second, 20 * time.Second} {
+		t.Run(outage.String(), func(t *testing.T) {
+			inEachEvening(t, eveningSetup{}, func(e *evening) {
+				first := e.players[0]
+				e.busy(time.Second)
+				e.cut(first, outage)
+				for range outage / (100 * ms) {
+					if e.busy(100 * ms); e.Host != first.tallyPeer && first.View.Lost == nil {
+						e.Fatal("there are two hosts")
+					}
+				}
+				e.busy(10 * time.Second)
+				e.settle(2)
+				e.players[1].isDoubtful = true
+				e.Sleep(e.Host, outage)
+				e.Play(outage + 10*time.Second)
+				if e.settle(e.hostID()); first.View.Me != 1 || e.hostID() == 2 {
+					e.Errorf("the first host is player %d, and %d hosts", first.View.Me, e.hostID())
+				}
+			})
+		})
+	}
+}
+
+func TestAHostThatCrashedGetsItsSeatBack(t *testing.T) {
+	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil)}, func(e *evening) {
+		must(e.T, e.Host.Game.Lock(true))
+		e.Play(time.Second)
+		e.players[0].isDoubtful = true
+		again := e.add(&friend{tallyPeer: e.Restart(e.Host)})
+		e.Play(3 * time.Second)
+		if e.settle(2); again.View.Me != 1 {
+			e.Errorf("it is back as player %d", again.View.Me)
+		}
+	})
+}
+
+func TestAPlayerWhoIsCutOffTakesNothingOver(t *testing.T) {
+	for _, links := range [][]string{{"broadband"}, {"broadband", "wifi"}} {
+		playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: links}, func(e *evening) {
+			e.players[1].Path.Cut(20 * time.Second)
+			if e.busy(19 * time.Second); e.players[1].View.Lost == nil || e.players[0].View.Lost != nil {
+				e.Errorf("the player has %v, and the host %v", e.players[1].View.Lost, e.players[0].View.Lost)
+			}
+			e.busy(10 * time.Second)
+			e.settle(1)
+		})
+	}
+}
+
+// sharedHome puts the first so many on one machine.
+type sharedHome struct {
+	*roomsim.Room
+	first *netsim.Path
+	left  int
+}
+
+func (h *sharedHome) Connect(path *netsim.Path) (netclock.Conn, error) {
+	if h.left--; h.first == nil {
+		h.first = path
+	} else if h.left >= 0 {
+		path = h.first
+	}
+	return h.Room.Connect(path)
+}
+
+func TestOnePlayerCannotDeposeAHostThatTheOthersHear(t *testing.T) {
+	for _, outage := range []time.Duration{3 * time.Second, 20 * time.Second} {
+		s := tallySetup{HostInput: resting, Network: &sharedHome{Room: &roomsim.Room{}, left: 3}}
+		playTally(t, tallying(netplay.Snapshots, nil), s, func(t *testing.T, m *tallyMatch) {
+			host, near := m.Host, m.Join("lan", resting)
+			m.Join("lan", resting)
+			m.Join("broadband", resting)
+			m.Play(5 * time.Second)
+			host.Path.Cut(outage)
+			m.Play(outage - time.Second)
+			must(t, netplay.Command(near.Game, order{7}))
+			m.Play(20 * time.Second)
+			if w := m.Settle(); m.Host != host || !slices.Equal(w.Ran, []int{7}) || netclock.Tick(w.Ticks) != host.Game.Clock().Tick() {
+				t.Errorf("after %v, player %d hosts %+v", outage, m.Host.View.Me, w)
+			}
+		})
+	}
+}
+
+func TestWithNoRendezvousNobodyTakesOver(t *testing.T) {
+	for _, quits := range []bool{true, false} {
+		playEvening(t, eveningSetup{rules: tallying(netplay.Lockstep, nil)}, func(e *evening) {
+			e.room.Internet.Stop()
+			if e.busy(3 * time.Second); quits {
+				e.players[0].Leave()
+			} else {
+				e.kill(e.players[0])
+			}
+			e.busy(20 * time.Second)
+			for _, f := range e.players[1:] {
+				if !errors.Is(f.View.Lost, roomlink.ErrRendezvous) || f.Game.Control(nil) == nil {
+					e.Errorf("player %d has %v", f.View.Me, f.View.Lost)
+				}
+			}
+			_, err := e.room.Internet.Start(nil, nil)
+			must(e.T, err)
+			e.busy(15 * time.Second)
+			e.settle(2)
+		})
+	}
+}
+
+func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
+	for i, gap := range []time.Duration{0, 1000 * ms, 1450 * ms, 1520 * ms, 1600 * ms, 1800 * ms} {
+		t.Run(gap.String(), func(t *testing.T) {
+			playEvening(t, eveningSetup{rules: tallying(modes[i%3], nil), links: []string{"lan", "broadband", "wifi"}}, func(e *evening) {
+				e.busy(time.Second)
+				e.players[1].isDoubtful = true
+				e.kill(e.players[0])
+				e.Play(gap)
+				e.kill(e.players[1])
+				e.busy(12 * time.Second)
+				e.settle(e.hostID())
+			})
+		})
+	}
+}
+
+func TestTheHeirIsWhoServesBest(t *testing.T) {
+	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{"far"}}, func(e *evening) {
+		e.room.IsBrowser = true
+		e.join("lan")
+		e.room.IsBrowser, e.room.Router = false, roomsim.NoUDP
+		e.join("lan")
+		e.room.Router, e.options.NoMigration = roomsim.Easy, true
+		e.join("lan")
+		e.options.NoMigration = false
+		hidden := e.join("lan")
+		e.join("broadband")
+		e.Play(3 * time.Second)
+		hidden.FrameTime = time.Hour
+		var hosts []netplay.PlayerID
+		for range 4 {
+			e.Play(12 * time.Second)
+			e.Host.Leave()
+			e.Play(2 * time.Second)
+			hosts = append(hosts, e.hostID())
+		}
+		if want := []netplay.PlayerID{7, 4, 2, 3}; !slices.Equal(hosts, want) {
+			e.Errorf("the hosts are %v, want %v", hosts, want)
+		}
+	})
+}
+
+func TestAllThatAHostHasSetCarriesOver(t *testing.T) {
+	s := eveningSetup{options: netplay.Options{MaxPlayers: 5, Bots: 2, KeepPlace: 40 * time.Second}}
+	inEachEvening(t, s, func(e *evening) {
+		removed, away := e.players[2], e.players[3]
+		guest, err := e.players[1].Game.AddPlayer("guest", resting)
+		must(e.T, err)
+		watcher := e.add(&friend{tallyPeer: e.Join("wifi", nil)})
+		e.Play(2 * time.Second)
+		removed.MayFail = true
+		must(e.T, errors.Join(e.Host.Game.Remove(3), e.Host.Game.Lock(true)))
+		e.kill(away)
+		control(e.T, e.tallyMatch, func(h netclock.HostControls) error { return h.SetScale(0.5) })
+		e.Play(12 * time.Second)
+		control(e.T, e.tallyMatch, pause)
+		e.Play(2 * time.Second)
+		guestID, paused := guest.ID(), watcher.Game.Clock().Tick()
+		e.kill(e.players[0])
+		e.Play(4 * time.Second)
+
+		var here []string
+		for _, p := range watcher.View.Here {
+			here = append(here, fmt.Sprint(p.ID, p.Away, p.Watches, p.Hosts))
+		}
+		want := fmt.Sprint("1 true false false, 2 false false true, 4 true false false, 5 false true false, ", guestID, " false false true, 2147483648 false false false")
+		if got := strings.Join(here, ", "); got != want || !watcher.Game.Clock().Paused() || watcher.Game.Clock().Tick() != paused {
+			e.Errorf("at tick %d of %d: %s, want %s", watcher.Game.Clock().Tick(), paused, got, want)
+		}
+		stranger, back := e.Join("lan", resting), e.Restart(removed.tallyPeer)
+		stranger.MayFail, back.MayFail = true, true
+		control(e.T, e.tallyMatch, netclock.HostControls.Resume)
+		e.Play(3 * time.Second)
+		if !errors.Is(stranger.Game.Err(), netclock.ErrLocked) || !errors.Is(back.Game.Err(), netclock.ErrRemoved) || watcher.Game.Clock().Scale() != 0.5 {
+			e.Errorf("a stranger has %v, and one who was removed %v; the scale is %v", stranger.Game.Err(), back.Game.Err(), watcher.Game.Clock().Scale())
+		}
+		e.Play(22 * time.Second)
+		_, keepsFirst := presenceOf(watcher.View, 1)
+		if _, keepsAway := presenceOf(watcher.View, 4); keepsAway || !keepsFirst {
+			e.Errorf("40 s after player 4 has dropped: %+v", watcher.View.Here)
+		}
+		e.settle(2)
+	})
+}
+
+func TestALobbyOutlivesItsHost(t *testing.T) {
+	inEachEvening(t, eveningSetup{config: netclock.Config{StartInLobby: true}}, func(e *evening) {
+		for _, host := range []netplay.PlayerID{2, 3} { // before any match, and after one
+			e.players[3].ordered = []int{int(host)}
+			must(e.T, netplay.Command(e.players[3].Game, order{int(host)}))
+			e.kill(e.players[host-2])
+			if e.Play(5 * time.Second); e.hostID() != host && host == 2 || e.Host.Game.Clock().InMatch() {
+				e.Fatalf("player %d hosts", e.hostID())
+			}
+			clear(e.confirmed)
+			for _, f := range e.players {
+				f.isDoubtful = true
+			}
+			control(e.T, e.tallyMatch, startMatch)
+			e.Play(time.Second)
+			control(e.T, e.tallyMatch, netclock.HostControls.EndMatch)
+			if w := e.settle(e.hostID()); !slices.Equal(w.Ran, []int{int(host)}) {
+				e.Errorf("these ran: %v", w.Ran)
+			}
+		}
+	})
+}
+
+func TestAGameEndsTheMatchForAllOrTurnsMigrationOff(t *testing.T) {
+	for reason, options := range map[string]netplay.Options{"good night": {}, "": {NoMigration: true}} {
+		playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), options: options}, func(e *evening) {
+			for _, f := range e.players {
+				f.MayFail = true
+			}
+			host, _ := e.Host.Conn.(*roomlink.Conn)
+			must(e.T, host.CloseWithReason(reason))
+			e.Play(time.Second)
+			for _, f := range e.players[1:] {
+				if err := f.Game.Err(); !errors.Is(err, netclock.ErrHostLeft) || !strings.HasSuffix(err.Error(), reason) {
+					e.Errorf("got %v", err)
+				}
+			}
+			if _, err := e.room.Connect(nil); !errors.Is(err, roomlink.ErrNoRoom) {
+				e.Errorf("its code: %v", err)
+			}
+		})
+	}
+}
+
+func TestAHostThatStopsHandsOverAndCanStartAgainAsAPlayer(t *testing.T) {
+	inEachEvening(t, eveningSetup{}, func(e *evening) {
+		first := e.players[0]
+		first.Game.Clock().Stop()
+		if e.Play(2 * time.Second); e.hostID() != 2 || len(e.Host.View.Here) != 3 {
+			e.Fatalf("%+v", e.Host.View.Here)
+		}
+		must(e.T, first.Game.Start(first.Conn))
+		e.Play(2 * time.Second)
+		e.busy(time.Second)
+		if e.settle(2); first.View.Me != 1 {
+			e.Errorf("it is player %d", first.View.Me)
+		}
+	})
+}
+
+func TestTheFirstHostsAdmitStillHolds(t *testing.T) {
+	admit := func(r netclock.JoinRequest) error {
+		if !strings.HasPrefix(string(r.Data), "sesame") {
+			return netclock.ErrPassword
+		}
+		return nil
+	}
+	for _, heirHasIt := range []bool{true, false} {
+		s := eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{}, room: roomsim.Room{Options: roomlink.Options{Admit: admit}}}
+		playEvening(t, s, func(e *evening) {
+			if e.room.Options.JoinData = []byte("sesame"); !heirHasIt {
+				e.room.Options.Admit = nil
+			}
+			e.join("lan")
+			e.room.Options.JoinData = []byte("sesame 2")
+			e.join("wifi")
+			e.Play(4 * time.Second)
+			e.cut(e.players[0], 3*time.Second)
+			e.Play(10 * time.Second)
+			for password, want := range map[string]bool{"sesame": true, "sesame 3": heirHasIt, "barley": false, "": false} {
+				e.room.Options.JoinData = []byte(password)
+				p := e.Join("lan", resting)
+				p.MayFail = true
+				if e.Play(3 * time.Second); p.View.Ready != want || errors.Is(p.Game.Err(), netclock.ErrPassword) == want {
+					e.Errorf("with %q: %v", password, p.Game.Err())
+				}
+			}
+			e.settle(2)
+		})
+	}
+}
+
+func TestSecretsGoToASuccessorOnlyAsTheGameAllows(t *testing.T) {
+	hiding, culling := tallying(netplay.Snapshots, nil), tallying(netplay.Snapshots, nil)
+	hiding.Hide = func(w *tally, _ netplay.PlayerID) { w.Wind = 0 }
+	culling.Cull = hiding.Hide
+	for name, c := range map[string]struct {
+		rules         tallyRules
+		quits, shares bool
+	}{"quit": {hiding, true, false}, "shared": {hiding, false, true}, "culled": {culling, false, false}} {
+		t.Run(name, func(t *testing.T) {
+			playEvening(t, eveningSetup{rules: c.rules, options: netplay.Options{HeirsHoldSecrets: c.shares}}, func(e *evening) {
+				e.players[1].OnDraw = func(v netplay.View[tally]) {
+					if w, _ := e.players[1].Game.Confirmed(); w.Wind != 0 && e.players[1].Game.Control(func(netclock.HostControls) {}) != nil {
+						e.Fatal("the heir's game shows a secret")
+					}
+				}
+				if e.busy(2 * time.Second); c.quits {
+					e.players[0].Leave()
+				} else {
+					for _, f := range e.players {
+						f.isDoubtful = true // it goes on from the heir's newest tick
+					}
+					e.kill(e.players[0])
+				}
+				e.busy(4 * time.Second)
+				w, truth := e.settle(2), tally{}
+				for range w.Ticks {
+					truth.Ticks++
+					truth.Wind = truth.Wind*0.9 + float64(truth.Ticks%7)
+				}
+				if w.Wind != truth.Wind {
+					e.Errorf("the secret is %v, want %v", w.Wind, truth.Wind)
+				}
+			})
+		})
+	}
+	playEvening(t, eveningSetup{rules: hiding}, func(e *evening) {
+		e.cut(e.players[0], 5*time.Second)
+		e.busy(15 * time.Second)
+		e.settle(1)
+		for _, f := range e.players {
+			f.MayFail = true
+		}
+		e.kill(e.players[0])
+		e.Play(18 * time.Second)
+		for _, f := range e.players[1:] {
+			if err := f.Game.Err(); !errors.Is(err, netclock.ErrHostLeft) || !strings.Contains(err.Error(), "hidden") {
+				e.Errorf("player %d has %v", f.View.Me, err)
+			}
+		}
+	})
+}

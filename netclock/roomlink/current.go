@@ -1,0 +1,124 @@
+package roomlink
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
+)
+
+// A conn is a member as the game and netplay use it. Its link is that of the current reign.
+type conn struct{ member *member }
+
+func (c conn) link() succession.Conn { return c.member.current.Load().Conn }
+
+func (c conn) ID() netclock.PeerID              { return c.link().ID() }
+func (c conn) Poll() (netclock.LinkEvent, bool) { return c.link().Poll() }
+
+func (c conn) Attach(receive func(netclock.PeerID, netclock.Channel, []byte)) (func(), error) {
+	return c.link().Attach(receive)
+}
+
+func (c conn) Disconnect(peer netclock.PeerID, reason error) { c.link().Disconnect(peer, reason) }
+func (c conn) Send(to netclock.PeerID, data []byte) error    { return c.link().Send(to, data) }
+
+func (c conn) SendDatagram(to netclock.PeerID, channel netclock.Channel, data []byte) error {
+	return c.link().SendDatagram(to, channel, data)
+}
+
+func (c conn) SendReliable(to netclock.PeerID, data []byte) error {
+	return c.link().SendReliable(to, data)
+}
+
+func (c conn) Flow(to netclock.PeerID) (netclock.Flow, error) { return c.link().Flow(to) }
+
+func (c conn) Transfer(to netclock.PeerID, data []byte) (netclock.Transfer, error) {
+	return c.link().Transfer(to, data)
+}
+
+func (c conn) Incoming(from netclock.PeerID) (netclock.Transfer, bool) {
+	return c.link().Incoming(from)
+}
+
+// Succession implements succession.Holder.
+func (c conn) Succession() succession.Room { return c.member }
+
+func (c conn) sessionOf(peer netclock.PeerID) (session peers.Watched) {
+	if link, ok := c.link().(interface {
+		SessionOf(netclock.PeerID) peers.Session
+	}); ok {
+		session, _ = link.SessionOf(peer).(peers.Watched)
+	}
+	return session
+}
+
+// Reign implements succession.Room, as do the methods below.
+func (m *member) Reign() *succession.Reign { return m.current.Load() }
+
+func (m *member) Lost() error {
+	if lost := m.lost.Load(); lost != nil {
+		return *lost
+	}
+	return nil
+}
+
+func (m *member) Vouch(f succession.Fitness, roundTrip time.Duration) {
+	m.roundTrip.Store(int64(roundTrip))
+	m.fitness.Store(uint32(f))
+	if isFirst := m.vouchedAt.Swap(int64(time.Since(m.madeAt))+1) == 0; isFirst {
+		m.locked(m.watch)
+	}
+}
+
+func (m *member) Preside(r *succession.Reign, abdicate func(succession.Parting)) {
+	m.locked(func() {
+		if m.watch(); m.tenure != nil && r == m.current.Load() {
+			m.abdicate, m.isSuccessor = abdicate, false
+		}
+	})
+}
+
+func (m *member) Nominate(nominees []succession.Nominee) (s succession.Standing) {
+	m.locked(func() {
+		if m.tenure != nil {
+			m.council.nominees, s = nominees, m.council.standing
+		}
+	})
+	return s
+}
+
+func (m *member) HandOver(to netclock.PeerID) error {
+	err := netclock.ErrNotHost
+	m.locked(func() {
+		if m.tenure == nil || m.isEnding {
+			return
+		}
+		last := m.council.favourite
+		m.council.favourite = to
+		m.council.review()
+		if heir := m.council.heir(to); heir == nil || !heir.isFit() {
+			m.council.favourite, err = last, fmt.Errorf("%w: a player can take over only while their game is connected and running", netclock.ErrNoPeer)
+		} else {
+			m.council.favourite, m.handOverAt, err = heir.peer, time.Now(), nil
+		}
+	})
+	return err
+}
+
+func (m *member) Withdraw() {
+	m.fitness.Store(uint32(succession.Unfit))
+	m.resignNow(false)
+	m.locked(func() {
+		if m.tenure != nil {
+			m.abdicate = nil
+		}
+	})
+}
+
+func (m *member) End(reason string) {
+	m.locked(func() {
+		m.running.Go(func() { _ = m.shutDown(reason) }) // the game has ended in any case
+	})
+}
