@@ -42,17 +42,19 @@ func (c *client[W, I]) cannotInherit() error {
 }
 
 // moveTo follows a new host, and greets it at once.
-func (c *client[W, I]) moveTo(conn netclock.Conn, run uint64, carried []netclock.LinkEvent) {
-	c.match.Lose()
-	c.lane = link.NewLane(conn, c.rules.Name, run, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+func (c *client[W, I]) moveTo(conn netclock.Conn, run uint64, carried []netclock.LinkEvent) error {
+	lane := link.NewLane(conn, c.rules.Name, run, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+	if err := c.clock.Handover(lane); err != nil {
+		return err
+	}
+	c.lane = lane
 	c.lane.Carry(carried)
 	c.listen()
-	if err := c.clock.Handover(c.lane); err != nil {
-		c.loseForGood(err)
-		return
-	}
+	c.match.Lose()
+	c.match.Roster = c.match.Roster.WithNoHost()
 	c.checkpoint, c.finalLoss, c.lost, c.isConnected = nil, nil, nil, c.lane.IsConnected()
 	c.greet(nowOf(c.clock, c.readTime))
+	return nil
 }
 
 // passageTo returns what a hello brings to a host that may have taken over from the last.

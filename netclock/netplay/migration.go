@@ -54,11 +54,20 @@ func (g *Game[W, I]) frameInRoom() {
 	}
 	if c.frame(); g.client == c && next != g.reign && !c.isOver {
 		g.reign = next
-		c.do(func(match.Now) error { return g.follow(carried) })
+		c.do(func(match.Now) error {
+			if err := g.follow(carried); !errors.Is(err, netclock.ErrClosed) { // or else there is yet another host, or this end has closed
+				return err
+			}
+			return nil
+		})
 	}
-	if g.client == c {
-		g.room.Vouch(c.fitness(), g.clock.Stats().RTT)
+	if g.client != c {
+		return
 	}
+	if lost := g.room.Lost(); c.finalLoss == nil && errors.Is(lost, netclock.ErrClosed) {
+		c.loseForGood(lost)
+	}
+	g.room.Vouch(c.fitness(), g.clock.Stats().RTT)
 }
 
 func (g *Game[W, I]) follow(carried []netclock.LinkEvent) error {
@@ -76,8 +85,9 @@ func (g *Game[W, I]) follow(carried []netclock.LinkEvent) error {
 	var conn netclock.Conn = g.reign.Conn
 	if conn.ID() == netclock.HostID {
 		if reason := c.cannotInherit(); reason != nil {
-			g.room.End(reason.Error())
-			c.loseForGood(fmt.Errorf("%w: %w", netclock.ErrHostLeft, reason))
+			if g.room.Decline(reason.Error()) {
+				c.loseForGood(fmt.Errorf("%w: %w", netclock.ErrHostLeft, reason))
+			}
 			return nil
 		}
 		hub := link.NewHub(g.reign.Conn, g.reign.Own)
@@ -86,8 +96,7 @@ func (g *Game[W, I]) follow(carried []netclock.LinkEvent) error {
 		}
 		conn = hub.Player()
 	}
-	c.moveTo(conn, g.reign.Run, carried)
-	return nil
+	return c.moveTo(conn, g.reign.Run, carried)
 }
 
 func (g *Game[W, I]) takeOver(hub *link.Hub) error {

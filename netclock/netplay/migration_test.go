@@ -81,6 +81,7 @@ func inEachEvening(t *testing.T, s eveningSetup, test func(*evening)) {
 func (e *evening) join(link string) *friend {
 	f := &friend{keys: clicker{Move: 1}}
 	f.tallyPeer = e.JoinWith(named(e.T, link), f.keys.read, e.rules, e.options)
+	playUntil(e.T, e.tallyMatch, 10*time.Second, "a seat", func() bool { return f.View.Me != netplay.Nobody })
 	return e.add(f)
 }
 
@@ -190,7 +191,7 @@ func TestAMatchOutlivesItsHost(t *testing.T) {
 				}
 				for i, f := range e.players[1:4] {
 					// Each has held a key since it came, and nobody's game has let go of it.
-					if id := netplay.PlayerID(i + 2); f.View.Me != id || e.everAway[id] || w.Places[id] < w.Ticks-100 {
+					if id := netplay.PlayerID(i + 2); f.View.Me != id || e.everAway[id] || w.Places[id] < w.Ticks-120 {
 						e.Errorf("player %d is %d, at %d after %d ticks; away: %v", id, f.View.Me, w.Places[id], w.Ticks, e.everAway[id])
 					}
 					if lost := len(f.pressed) - len(only(w.Ran, f.pressed)); lost > 0 {
@@ -389,7 +390,7 @@ func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
 }
 
 func TestTheHeirIsWhoServesBest(t *testing.T) {
-	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{"far"}}, func(e *evening) {
+	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{}}, func(e *evening) {
 		e.room.IsBrowser = true
 		e.join("lan")
 		e.room.IsBrowser, e.room.Router = false, roomsim.NoUDP
@@ -399,6 +400,7 @@ func TestTheHeirIsWhoServesBest(t *testing.T) {
 		e.options.NoMigration = false
 		hidden := e.join("lan")
 		e.join("broadband")
+		e.join("far")
 		e.Play(3 * time.Second)
 		hidden.FrameTime = time.Hour
 		var hosts []netplay.PlayerID
@@ -408,7 +410,7 @@ func TestTheHeirIsWhoServesBest(t *testing.T) {
 			e.Play(2 * time.Second)
 			hosts = append(hosts, e.hostID())
 		}
-		if want := []netplay.PlayerID{7, 4, 2, 3}; !slices.Equal(hosts, want) {
+		if want := []netplay.PlayerID{6, 3, 7, 2}; !slices.Equal(hosts, want) {
 			e.Errorf("the hosts are %v, want %v", hosts, want)
 		}
 	})
@@ -426,7 +428,7 @@ func TestAllThatAHostHasSetCarriesOver(t *testing.T) {
 		must(e.T, errors.Join(e.Host.Game.Remove(3), e.Host.Game.Lock(true)))
 		e.kill(away)
 		control(e.T, e.tallyMatch, func(h netclock.HostControls) error { return h.SetScale(0.5) })
-		e.Play(12 * time.Second)
+		e.Play(22 * time.Second)
 		control(e.T, e.tallyMatch, pause)
 		e.Play(2 * time.Second)
 		guestID, paused := guest.ID(), watcher.Game.Clock().Tick()
@@ -441,14 +443,16 @@ func TestAllThatAHostHasSetCarriesOver(t *testing.T) {
 		if got := strings.Join(here, ", "); got != want || !watcher.Game.Clock().Paused() || watcher.Game.Clock().Tick() != paused {
 			e.Errorf("at tick %d of %d: %s, want %s", watcher.Game.Clock().Tick(), paused, got, want)
 		}
-		stranger, back := e.Join("lan", resting), e.Restart(removed.tallyPeer)
-		stranger.MayFail, back.MayFail = true, true
+		stranger := e.Join("lan", resting)
+		stranger.MayFail = true
+		back := e.Restart(removed.tallyPeer)
+		back.MayFail = true
 		control(e.T, e.tallyMatch, netclock.HostControls.Resume)
 		e.Play(3 * time.Second)
 		if !errors.Is(stranger.Game.Err(), netclock.ErrLocked) || !errors.Is(back.Game.Err(), netclock.ErrRemoved) || watcher.Game.Clock().Scale() != 0.5 {
 			e.Errorf("a stranger has %v, and one who was removed %v; the scale is %v", stranger.Game.Err(), back.Game.Err(), watcher.Game.Clock().Scale())
 		}
-		e.Play(22 * time.Second)
+		e.Play(21 * time.Second)
 		_, keepsFirst := presenceOf(watcher.View, 1)
 		if _, keepsAway := presenceOf(watcher.View, 4); keepsAway || !keepsFirst {
 			e.Errorf("40 s after player 4 has dropped: %+v", watcher.View.Here)

@@ -45,13 +45,12 @@ type council struct {
 	routeOf  func(peers.Watched) (Route, bool)
 	subjects map[netclock.PeerID]*subject
 
-	nominees  []succession.Nominee
-	order     []*subject // the best first
-	favourite netclock.PeerID
-	firstAt   time.Time // when the first heir became that
-	// inherited stands in until the players have reported, or it is clear that they will not.
-	inherited signal.Council
-	beganAt   time.Time
+	nominees    []succession.Nominee
+	hasNominees bool       // or else a successor's game has yet to take over
+	order       []*subject // the best first
+	favourite   netclock.PeerID
+	firstAt     time.Time // when the first heir became that
+	beganAt     time.Time
 
 	told     deed // with no tickets
 	version  int
@@ -72,14 +71,18 @@ func (c *council) take(from netclock.PeerID, r report) {
 	c.subjects[from].report = r
 }
 
-// silence returns for how long no player has been heard, or false if none is connected.
-func (c *council) silence() (least time.Duration, isAny bool) {
-	for _, s := range c.subjects {
-		if s.session != nil && (!isAny || s.silence < least) {
-			least, isAny = s.silence, true
+// silence returns the time within which so many of the players have all been heard, or false if fewer are connected.
+func (c *council) silence(count int) (_ time.Duration, areThere bool) {
+	var silences []time.Duration
+	for _, s := range c.order {
+		if s.session != nil {
+			silences = append(silences, s.silence)
 		}
 	}
-	return least, isAny
+	if slices.Sort(silences); len(silences) < count {
+		return 0, false
+	}
+	return silences[count-1], true
 }
 
 // heard counts the players who surely still follow this host.
@@ -104,10 +107,16 @@ func (c *council) heir(peer netclock.PeerID) *subject {
 
 func (c *council) heirs() []*subject { return c.order[:min(len(c.order), signal.MaxHeirs)] }
 
-// isNew holds while the players of the last host may be on their way.
-func (c *council) isNew() bool {
-	return len(c.inherited.Heirs) > 0 && len(c.order) == 0 && time.Since(c.beganAt) < 2*goneAfter
+// inherit keeps the last host's heirs in line, though they have yet to connect.
+func (c *council) inherit(last deed) {
+	for _, name := range last.Council.Heirs {
+		s := &subject{report: report{Name: name}, peer: last.Peers[name]}
+		c.subjects[s.peer], c.order = s, append(c.order, s)
+	}
 }
+
+// isNew holds while the players of the last host may be on their way.
+func (c *council) isNew() bool { return len(c.order) > 0 && time.Since(c.beganAt) < goneAfter }
 
 // allStandBy reports whether every player who is here has connected to an heir.
 func (c *council) allStandBy(heir *subject) bool {
@@ -123,14 +132,13 @@ func (c *council) allStandBy(heir *subject) bool {
 func (c *council) review() (hasChanged bool) {
 	c.look()
 	c.rank()
-	next := deed{Council: c.inherited}
-	if !c.isNew() {
-		next.Council = signal.Council{}
-	}
+	next := deed{Peers: map[signal.Name]netclock.PeerID{}}
 	c.standing = succession.Standing{}
 	for i, s := range c.heirs() {
-		if next.Council.Heirs = append(next.Council.Heirs, s.Name); s.isHere() {
+		if next.Council.Heirs, next.Peers[s.Name] = append(next.Council.Heirs, s.Name), s.peer; s.isHere() || c.isNew() {
 			next.Council.Voters++
+		}
+		if s.isHere() {
 			c.standing.Heirs = append(c.standing.Heirs, s.peer)
 		}
 		if i == 0 && s.TakesCalls {
@@ -147,9 +155,7 @@ func (c *council) review() (hasChanged bool) {
 		if s.IsAttentive && s.isHere() {
 			c.standing.Attentive = append(c.standing.Attentive, s.peer)
 		}
-		if !c.isNew() {
-			c.tell(s)
-		}
+		c.tell(s)
 	}
 	slices.Sort(c.standing.Attentive)
 	return hasChanged
@@ -158,6 +164,9 @@ func (c *council) review() (hasChanged bool) {
 // look follows the connections, and makes the order that of the nominees who have reported.
 func (c *council) look() {
 	isNominee := map[*subject]bool{}
+	for _, s := range c.order {
+		isNominee[s] = !c.hasNominees
+	}
 	for _, n := range c.nominees {
 		if s := c.subjects[n.Peer]; s != nil {
 			if s.roundTrip, isNominee[s] = n.RoundTrip, true; !slices.Contains(c.order, s) {
@@ -225,7 +234,9 @@ func (c *council) deedFor(peer netclock.PeerID) deed {
 	d := c.told
 	d.Tickets = map[signal.Name][]byte{c.own.Name: c.own.TicketKey.Ticket(peer)}
 	for _, heir := range c.heirs() {
-		d.Tickets[heir.Name] = heir.TicketKey.Ticket(peer)
+		if heir.TicketKey != "" {
+			d.Tickets[heir.Name] = heir.TicketKey.Ticket(peer)
+		}
 	}
 	return d
 }

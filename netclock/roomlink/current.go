@@ -83,7 +83,7 @@ func (m *member) Preside(r *succession.Reign, abdicate func(succession.Parting))
 func (m *member) Nominate(nominees []succession.Nominee) (s succession.Standing) {
 	m.locked(func() {
 		if m.tenure != nil {
-			m.council.nominees, s = nominees, m.council.standing
+			m.council.nominees, m.council.hasNominees, s = nominees, true, m.council.standing
 		}
 	})
 	return s
@@ -117,8 +117,16 @@ func (m *member) Withdraw() {
 	})
 }
 
-func (m *member) End(reason string) {
+func (m *member) Decline(reason string) (hasEnded bool) {
 	m.locked(func() {
-		m.running.Go(func() { _ = m.shutDown(reason) }) // the game has ended in any case
+		switch {
+		case m.tenure == nil:
+		case m.Reign().IsBequeathed && len(m.council.order) > 0: // or else an election has found nobody better
+			m.makeWay()
+		default:
+			hasEnded = true
+			m.running.Go(func() { _ = m.shutDown(reason) }) // the game has ended in any case
+		}
 	})
+	return hasEnded
 }

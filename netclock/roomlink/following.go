@@ -29,7 +29,7 @@ const (
 	// An heir who is not the first hangs up on the rendezvous after calmTime with nothing to say.
 	calmTime, missGap = 5 * time.Second, 100 * time.Millisecond
 	// skippedIDs allows for players whom a host has let in just before its end, and not told of.
-	skippedIDs = 8
+	skippedIDs = 2
 )
 
 var errHostSilent = peers.NewReason(peers.CodeTimeout, "the host is silent")
@@ -189,7 +189,7 @@ func (m *member) follow(next signal.Reign, isBequeathed bool) {
 	switch v := m.standby; {
 	case next.Host == m.name:
 		reign.Conn = m.succeed(isBequeathed, wonByMost)
-	case v != nil && v.host == next.Host && (v.session() != nil || time.Since(v.beganAt) < callGap):
+	case v != nil && v.host == next.Host && (v.session() != nil || (time.Since(v.beganAt) < callGap && !v.IsOver())):
 		m.visit, m.standby, reign.Conn = v, nil, v
 		v.Tidy()
 	default:

@@ -199,8 +199,8 @@ func (m *member) shutDown(reason string) error {
 	}
 	m.isOver, office, visits = true, m.office, [2]*visit{m.visit, m.standby}
 	m.office, m.visit, m.standby = nil, nil, nil
+	m.lost.Store(&netclock.ErrClosed)
 	m.mu.Unlock()
-	m.lost.Store(nil)
 
 	var closing sync.WaitGroup
 	var errs [3]error

@@ -45,6 +45,8 @@ const (
 // A deed is the host's word to one player.
 type deed struct {
 	Council signal.Council `json:"council"`
+	// Peers has the ID of each of its heirs.
+	Peers map[signal.Name]netclock.PeerID `json:"peers"`
 	// Standby is the heir to connect to now, so that a change of host needs no dial.
 	Standby signal.Name `json:"standby,omitzero"`
 	// Tickets keep the player's ID at each heir. None is of use at another.
@@ -75,7 +77,7 @@ func decodeNote(data []byte) (n note) {
 	if len(data) > maxNote || json.Unmarshal(data, &n) != nil || (n.Report != nil && (len(data) > maxReport || len(n.Report.Name) != signal.NameLength)) {
 		return note{}
 	}
-	if n.Deed != nil && (!n.Deed.Council.IsValid() || len(n.Deed.Tickets) > 1+signal.MaxHeirs) {
+	if n.Deed != nil && (!n.Deed.Council.IsValid() || max(len(n.Deed.Tickets), len(n.Deed.Peers)) > 1+signal.MaxHeirs) {
 		return note{}
 	}
 	return n

@@ -3,6 +3,7 @@ package roomlink
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -11,9 +12,6 @@ import (
 )
 
 const (
-	// A host that has heard neither a player nor the rendezvous for fenceAfter stands still, before anyone can have replaced it.
-	// With only heirs who are away, that takes longer. After longestFence they have given up, and it plays on.
-	fenceAfter, lonelyFenceAfter, longestFence = 1300 * time.Millisecond, 4 * time.Second, 2 * time.Minute
 	// A successor whose game has not taken over after presideWait makes way for the next.
 	presideWait = 3 * time.Second
 	// resignWait is for the rendezvous's answer, and standbyWait for the players to connect to a chosen heir.
@@ -22,7 +20,7 @@ const (
 	contestWait = 2 * time.Second
 )
 
-var errCutOff = fmt.Errorf("%w: this host hears no player, and %w", netclock.ErrTimeout, ErrRendezvous)
+var errCutOff = fmt.Errorf("%w: this host does not hear its players, and %w", netclock.ErrTimeout, ErrRendezvous)
 
 // A tenure is a host's side of the succession.
 type tenure struct {
@@ -31,8 +29,7 @@ type tenure struct {
 	// isSuccessor holds until a game has presided. isDoubtful is for one that has taken over by the votes of a few.
 	isSuccessor, isDoubtful bool
 
-	contactAt, pingedAt time.Time
-	fenceAfter          time.Duration // 0 with no heirs
+	fence fence
 
 	handOverAt time.Time // when it was asked for, if it has been
 	resigned   map[signal.Name]succession.Parting
@@ -46,8 +43,9 @@ func (m *member) beginTenure(c charter) {
 	c.IsGuarded = c.IsGuarded || m.options.Admit != nil
 	m.tenure = &tenure{ended: make(chan struct{}), resigned: map[signal.Name]succession.Parting{}, council: council{
 		charter: c, own: m.ownReport(), host: m.office.Host, routeOf: m.paths.routeOf,
-		subjects: map[netclock.PeerID]*subject{}, inherited: m.deed.Council, beganAt: time.Now(),
+		subjects: map[netclock.PeerID]*subject{}, beganAt: time.Now(),
 	}}
+	m.council.inherit(m.deed)
 	m.guest.invitation.Secret, m.guest.invitation.Page, m.guest.pass = c.Secret, cmp.Or(m.guest.invitation.Page, c.Page), c.Secret.Pass()
 	m.guest.noteAnswer()
 }
@@ -90,16 +88,19 @@ func (m *member) lookAtPlayers() {
 		m.tellCouncil()
 	}
 	m.takeDeed(c.deedFor(m.guest.id))
-	m.guardAgainstSplit()
+	if m.fence.look(c, *m.office.room.heardAt.Load()) {
+		m.office.room.send(signal.Message{Kind: signal.Ping})
+	}
+	if m.rival.Term != 0 || m.fence.isUp {
+		m.lost.Store(&errCutOff)
+	} else {
+		m.lost.Store(nil)
+	}
 	switch heir := c.heir(c.favourite); {
 	case m.rival.Term != 0 && time.Since(m.rivalAt) > contestWait:
 		m.stepDown(m.rival, succession.Parting{})
-	case m.isSuccessor && len(c.inherited.Heirs) > 0 && time.Since(c.beganAt) > presideWait:
-		c.told.Council = signal.Council{Heirs: append(c.inherited.Without("").Heirs[:min(len(c.inherited.Heirs), signal.MaxHeirs-1)], m.name)}
-		c.told.Council.Voters = min(c.inherited.Voters+1, len(c.told.Council.Heirs))
-		m.deed.Council = c.told.Council
-		m.tellCouncil()
-		m.vacate(succession.Parting{})
+	case m.isSuccessor && len(c.order) > 0 && time.Since(c.beganAt) > presideWait:
+		m.makeWay()
 	case m.handOverAt.IsZero():
 	case heir == nil:
 		m.handOverAt, c.favourite = time.Time{}, netclock.NoPeer
@@ -111,35 +112,6 @@ func (m *member) lookAtPlayers() {
 
 func (m *member) tellCouncil() {
 	m.office.room.send(signal.Message{Kind: signal.Heirs, Council: m.council.told.Council})
-}
-
-// guardAgainstSplit has the game stand still while another host may be running it.
-func (m *member) guardAgainstSplit() {
-	if silence, isAny := m.council.silence(); isAny && time.Since(m.contactAt) > silence {
-		m.contactAt = time.Now().Add(-silence)
-	}
-	if heardAt := *m.office.room.heardAt.Load(); heardAt.After(m.contactAt) {
-		m.contactAt = heardAt
-	}
-	since, told := time.Since(m.contactAt), m.council.told.Council
-	switch {
-	case m.fenceAfter != 0 && since > m.fenceAfter: // what it knows of its heirs now is only its own silence
-	case len(told.Heirs) == 0:
-		m.fenceAfter, m.contactAt = 0, time.Now()
-	case told.Voters == 0:
-		m.fenceAfter = lonelyFenceAfter
-	default:
-		m.fenceAfter = fenceAfter
-	}
-	if m.fenceAfter != 0 && since > m.fenceAfter/3 && time.Since(m.pingedAt) > m.fenceAfter/3 {
-		m.pingedAt = time.Now()
-		m.office.room.send(signal.Message{Kind: signal.Ping})
-	}
-	if m.rival.Term != 0 || (m.fenceAfter != 0 && m.fenceAfter < since && since < longestFence) {
-		m.lost.Store(&errCutOff)
-	} else {
-		m.lost.Store(nil)
-	}
 }
 
 func (m *member) takeSignal(o *office, s signal.Message) {
@@ -178,8 +150,9 @@ func (m *member) takeSignalAsHost(s signal.Message) {
 	}
 }
 
+// hearOfRival takes word from beside the host's own line. A contest must wait for that.
 func (m *member) hearOfRival(r signal.Reign) {
-	if r.Term > m.reign.Term && r.Host != m.name {
+	if r.Term > m.reign.Term && r.Host != m.name && m.council.heard() == 0 {
 		m.meetRival(r)
 	}
 }
@@ -190,8 +163,10 @@ func (m *member) meetRival(r signal.Reign) {
 	switch parting, hasResigned := m.resigned[r.Host]; {
 	case hasResigned || (heard == 0 && r.Term > m.reign.Term):
 		m.stepDown(r, parting)
-	case r != m.rival:
-		m.rival, m.rivalAt = r, time.Now()
+	default:
+		if r != m.rival {
+			m.rival, m.rivalAt = r, time.Now()
+		}
 		m.office.room.send(signal.Message{Kind: signal.Contest, Reign: m.reign, Heard: heard})
 	}
 }
@@ -200,6 +175,16 @@ func (m *member) meetRival(r signal.Reign) {
 func (m *member) resign(heir *subject, quits bool) {
 	m.resigned[heir.Name] = succession.Parting{Heir: heir.peer, Quits: quits}
 	m.office.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign, To: heir.Name})
+}
+
+// makeWay has a successor vacate, and stand last in line.
+func (m *member) makeWay() {
+	m.council.review()
+	told := &m.council.told.Council
+	told.Heirs = append(slices.Clone(told.Heirs[:min(len(told.Heirs), signal.MaxHeirs-1)]), m.name)
+	m.deed.Council = *told
+	m.tellCouncil()
+	m.vacate(succession.Parting{})
 }
 
 // vacate leaves the choice to an election.

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -189,17 +188,27 @@ func (m *Match[W, I]) dial(path *netsim.Path) (conn netclock.Conn) {
 		must(m.t, err)
 		return conn
 	}
-	var isDone atomic.Bool
+	done, isTaken := make(chan struct{}), false
 	go func() {
-		defer isDone.Store(true)
+		defer close(done)
 		for end := time.Now().Add(time.Minute); ; time.Sleep(time.Second) {
 			if conn, err = m.network.Connect(path); err == nil || time.Now().After(end) || errors.Is(err, netclock.ErrRefused) {
 				return
 			}
 		}
 	}()
-	for !isDone.Load() {
-		m.Play(10 * time.Millisecond)
+	defer func() {
+		if <-done; !isTaken && err == nil { // the test has failed meanwhile
+			_ = conn.Close()
+		}
+	}()
+	for !isTaken {
+		select {
+		case <-done:
+			isTaken = true
+		default:
+			m.Play(10 * time.Millisecond)
+		}
 	}
 	must(m.t, err)
 	return conn

@@ -152,7 +152,7 @@ func (m *machine) send(from, to netip.AddrPort, data []byte) {
 	switch f := (flow{outside, to, receiver}); {
 	case local != nil:
 		local.take(from, data)
-	case !outside.IsValid() || receiver == nil:
+	case !outside.IsValid() || receiver == nil || receiver == m: // few routers turn a packet back
 	case m.age >= receiver.age:
 		_, _ = m.near.WriteTo(data, f) // fails only once the world has closed
 	default:

@@ -151,7 +151,7 @@ func (c *Client) join(ctx context.Context) (*peer, error) {
 	p := c.newPeer(session)
 	p.id = netclock.HostID
 	if !c.greet(p) {
-		session.Close(Reason{Code: CodeClosed})
+		session.Close(c.farewell)
 		return nil, netclock.ErrClosed
 	}
 	stop := context.AfterFunc(ctx, func() { session.Close(ReasonFor(context.Cause(ctx), CodeClosed)) })

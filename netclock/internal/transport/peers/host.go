@@ -84,7 +84,7 @@ func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitt
 		p.addr, p.sharesAddr = shared.Addr, true
 	}
 	if !h.greet(p) {
-		session.Close(Reason{Code: CodeClosed})
+		session.Close(h.farewell)
 		return
 	}
 	go func() {

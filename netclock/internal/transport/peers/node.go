@@ -30,6 +30,7 @@ type node struct {
 
 	mu       sync.RWMutex
 	closed   bool
+	farewell Reason // once it has closed
 	peers    map[netclock.PeerID]*peer
 	greeting map[*peer]bool // sessions not yet admitted
 }
@@ -186,7 +187,7 @@ func (n *node) admit(p *peer, prepare func() error) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.closed {
-		return netclock.ErrClosed
+		return n.farewell
 	}
 	if err := prepare(); err != nil {
 		return err
@@ -221,6 +222,7 @@ func (n *node) ShutDown(reason Reason) error {
 	n.mu.Lock()
 	var leaving, unadmitted []*peer
 	if !n.closed {
+		n.farewell = reason
 		for _, p := range n.peers {
 			if !p.isOver() { // otherwise its left event reports what went wrong
 				leaving = append(leaving, p)

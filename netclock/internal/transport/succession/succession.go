@@ -26,6 +26,7 @@ type Room interface {
 	// Reign returns the current one. A new host makes a new value.
 	Reign() *Reign
 	// Lost returns why this end knows of no working host, or nil. On a host that may have been replaced, no tick may run meanwhile.
+	// It is netclock.ErrClosed once this end has closed.
 	Lost() error
 
 	// Vouch is called in each of a game's frames. Until the first, nobody hears of this end.
@@ -39,8 +40,8 @@ type Room interface {
 	HandOver(to netclock.PeerID) error
 	// Withdraw follows a game's last frame. If it hosts and has an heir, it has handed over when this returns.
 	Withdraw()
-	// End closes a host's room for everyone.
-	End(reason string)
+	// Decline is for a successor that cannot take over. Unless another may, it closes the room for everyone, and returns true.
+	Decline(reason string) (hasEnded bool)
 }
 
 // A Reign is one host's time in a room.

@@ -64,6 +64,16 @@ func (l *Log) Restore(saved []Tick, through wire.Moment, now time.Time) {
 	}
 }
 
+// Prepend adds saved ticks up to a moment, as far as they are older than all that it has.
+func (l *Log) Prepend(saved []Tick, through wire.Moment, now time.Time) {
+	if len(l.ticks) > 0 {
+		through = wire.Earliest(through, wire.Moment{Match: l.ticks[0].Match, Tick: l.ticks[0].Tick - 1})
+	}
+	var older Log
+	older.Restore(saved, through, now)
+	l.ticks, l.bytes = append(older.ticks, l.ticks...), l.bytes+older.bytes
+}
+
 // Cut removes the effects after a moment, and returns them.
 func (l *Log) Cut(after wire.Moment) (cut []Effect) {
 	first := l.firstAfter(after)

@@ -14,12 +14,17 @@ type debts struct {
 	until  time.Time
 }
 
+// debtOf leaves out the match, since a command may run again in the next.
 func debtOf(e *Effect) likeness {
-	if e.Likeness != 0 {
-		return e.likeness().withoutFloats()
+	key := e.likeness()
+	if key.match = 0; e.Likeness != 0 {
+		return key.withoutFloats()
 	}
-	return e.likeness()
+	return key
 }
+
+// Defer keeps the debts for longer, since something that was undone has yet to run again.
+func (l *Ledger) Defer(now time.Time) { l.debts.until = now.Add(debtLife) }
 
 // Undo takes back confirmed effects.
 func (l *Ledger) Undo(undone []Effect, now time.Time) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
@@ -58,6 +59,11 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 		h.madeAt, h.cameAt = time.Unix(0, r.Varint()), now
 		if h.last, err = unpack[testament](r.Rest, h.limit); err == nil {
 			h.will = &h.last.will
+		}
+	case wire.Backlog:
+		var saved *[]effect.Tick
+		if saved, err = unpack[[]effect.Tick](r.Rest, h.limit); err == nil {
+			h.match.Kept.Prepend(*saved, h.match.Hello.Heard, now)
 		}
 	case wire.Backup:
 		err = h.takePiece(r)

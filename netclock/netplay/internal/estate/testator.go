@@ -82,6 +82,7 @@ func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time)
 		}
 		if t.told[peer] == nil {
 			t.told[peer] = &told{}
+			t.sendBacklog(peer)
 		}
 		heir := t.told[peer]
 		if !bytes.Equal(heir.will, t.will) {
@@ -109,6 +110,14 @@ func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time)
 		}
 	}
 	return nil
+}
+
+// sendBacklog gives an heir the effects that another player lacks, which may be from before the heir came.
+func (t *Testator[W, I]) sendBacklog(peer netclock.PeerID) {
+	const room = 512 << 10
+	if saved := t.match.Effects.Save(t.match.Seats.HeardByAll(t.match.Sim.Moment()), false, room); len(saved) > 0 {
+		t.match.Out.Add(peer, wire.Reliable, wire.Begin(wire.Backlog), wire.Compress(encode(nil, &saved)))
+	}
 }
 
 func (t *Testator[W, I]) needsBackups() bool {

@@ -144,7 +144,9 @@ func (c *Client) Welcome(w seats.Welcome, now time.Time) (holds wire.Moment) {
 	case w.HostRun == c.Hello.HostRun:
 		holds = wire.Forever
 	case isRelated:
-		c.ledger.Undo(c.Kept.Cut(holds), now)
+		if undone := c.Kept.Cut(holds); holds.Match != 0 { // or else the host has taken over between two matches, with no state
+			c.ledger.Undo(undone, now)
+		}
 		c.Hello.Heard, c.acked = wire.Earliest(c.Hello.Heard, holds), wire.Moment{}
 		c.commands.Rewind(w.HasCommands)
 	default:
@@ -254,6 +256,9 @@ func (c *Client) Release(through wire.Moment, drawn netclock.Tick, rate netclock
 
 // Acknowledge lets the host forget the effects that this end has.
 func (c *Client) Acknowledge(now time.Time) {
+	if c.commands.IsRewound() {
+		c.ledger.Defer(now)
+	}
 	c.Kept.TrimKept(c.Needless, c.UpToDateAt)
 	if c.IsWelcomed && (c.acked != c.Hello.Heard || c.unackedBytes > 0) && (now.Sub(c.ackedAt) >= ackGap || c.unackedBytes >= ackBytes) {
 		c.acked, c.ackedAt, c.unackedBytes = c.Hello.Heard, now, 0

@@ -71,6 +71,7 @@ type Outgoing struct {
 	// KeepsDone is for where the host can change.
 	KeepsDone bool
 	done      queue
+	mostRan   uint64
 }
 
 // NewOutgoing returns an empty one.
@@ -111,7 +112,11 @@ func (o *Outgoing) Acknowledge(ran uint64) {
 		o.done.dropThrough(o.done.ran + 1)
 	}
 	o.dropThrough(ran)
+	o.mostRan = max(o.mostRan, o.ran)
 }
+
+// IsRewound reports whether a command that has run waits to run again.
+func (o *Outgoing) IsRewound() bool { return o.ran < o.mostRan }
 
 // Rewind has the commands after a number wait again, as far as it has kept them.
 func (o *Outgoing) Rewind(ran uint64) {

@@ -35,6 +35,15 @@ func (r Roster) find(id wire.Seat) (int, bool) {
 	return slices.BinarySearchFunc(r, id, func(e Entry, id wire.Seat) int { return cmp.Compare(e.ID, id) })
 }
 
+// WithNoHost returns it as it is between two hosts.
+func (r Roster) WithNoHost() Roster {
+	r = slices.Clone(r)
+	for i := range r {
+		r[i].Hosts = false
+	}
+	return r
+}
+
 // changesSince returns the messages with what sets it apart from an earlier one, which for a newcomer is empty.
 func (r Roster) changesSince(before Roster, isFirst bool) (messages [][]byte) {
 	b := wire.AppendFlags(wire.Begin(wire.Roster), isFirst)

@@ -34,6 +34,7 @@ const (
 	Say
 	OtherMode
 	Will
+	Backlog
 	Backup
 	Testament
 	Summons
