@@ -25,6 +25,8 @@ type follower[W, I any] interface {
 	estate.Witness
 	// Welcome follows each of the host's, with the last moment that still holds.
 	Welcome(holds wire.Moment)
+	// Move comes before the hello to another host, which OwnInputs go with.
+	Move()
 	OwnInputs() turn.Queue[I]
 	Receive(kind wire.Kind, r *wire.Reader, now match.Now) error
 	StartMatch(c match.Constants, now match.Now) error
@@ -213,9 +215,9 @@ func (c *client[W, I]) welcome(r *wire.Reader, now match.Now) error {
 	if r.Err() != nil || w.Session != c.match.Hello.Session { // that is for an earlier Start on this connection
 		return r.Err()
 	}
-	holds := c.match.Welcome(w, now.Time)
-	c.heir.Welcome(holds)
-	c.follower.Welcome(holds)
+	_, isRelated := w.Lineage.Common(c.match.Hello.Lineage)
+	c.heir.Welcome(isRelated)
+	c.follower.Welcome(c.match.Welcome(w, now.Time))
 	early := c.checkpoint
 	if c.checkpoint = nil; early != nil {
 		return c.follower.Receive(wire.Checkpoint, early, now)

@@ -25,6 +25,13 @@ func (c *client[W, I]) fitness() succession.Fitness {
 	}
 }
 
+// slack allows for the gap between the host's packets, and for a long way.
+func (c *client[W, I]) slack() time.Duration {
+	const pingGap, usualTrip = 250 * time.Millisecond, 100 * time.Millisecond
+	gap := time.Duration(min(float64(c.clock.Rate().TickLength())/c.clock.Scale(), float64(pingGap)))
+	return gap + 3*max(c.clock.Stats().RTT-usualTrip, 0)
+}
+
 func (c *client[W, I]) needsBackup() bool {
 	return (c.rules.Hide != nil || c.rules.Cull != nil) && c.clock.InMatch()
 }
@@ -42,15 +49,18 @@ func (c *client[W, I]) cannotInherit() error {
 }
 
 // moveTo follows a new host, and greets it at once.
-func (c *client[W, I]) moveTo(conn netclock.Conn, run uint64, carried []netclock.LinkEvent) error {
-	lane := link.NewLane(conn, c.rules.Name, run, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+func (c *client[W, I]) moveTo(conn netclock.Conn, reign *succession.Reign, carried []netclock.LinkEvent) error {
+	lane := link.NewLane(conn, c.rules.Name, reign.Run, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
 	if err := c.clock.Handover(lane); err != nil {
 		return err
 	}
 	c.lane = lane
 	c.lane.Carry(carried)
 	c.listen()
+	goesOn := reign.IsBequeathed && c.match.IsWelcomed && c.rules.Mode != Snapshots
 	c.match.Lose()
+	c.match.GoesOn = goesOn
+	c.follower.Move()
 	c.match.Roster = c.match.Roster.WithNoHost()
 	c.checkpoint, c.finalLoss, c.lost, c.isConnected = nil, nil, nil, c.lane.IsConnected()
 	c.greet(nowOf(c.clock, c.readTime))

@@ -67,7 +67,7 @@ func (g *Game[W, I]) frameInRoom() {
 	if lost := g.room.Lost(); c.finalLoss == nil && errors.Is(lost, netclock.ErrClosed) {
 		c.loseForGood(lost)
 	}
-	g.room.Vouch(c.fitness(), g.clock.Stats().RTT)
+	g.room.Vouch(c.fitness(), c.slack())
 }
 
 func (g *Game[W, I]) follow(carried []netclock.LinkEvent) error {
@@ -96,7 +96,7 @@ func (g *Game[W, I]) follow(carried []netclock.LinkEvent) error {
 		}
 		conn = hub.Player()
 	}
-	return c.moveTo(conn, g.reign.Run, carried)
+	return c.moveTo(conn, g.reign, carried)
 }
 
 func (g *Game[W, I]) takeOver(hub *link.Hub) error {

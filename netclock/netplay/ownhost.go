@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
@@ -11,8 +12,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 )
 
-// maxPosted is how many calls may wait for the host's goroutine.
-const maxPosted = 256
+const (
+	// maxPosted is how many calls may wait for the host's goroutine.
+	maxPosted = 256
+	// A successor does not wait for its ticks to take the players' hellos.
+	settlingTime, settlingGap = 500 * time.Millisecond, 3 * time.Millisecond
+)
 
 // An ownHost runs the match of a host that plays, on a clock and a goroutine of its own.
 type ownHost[W, I any] struct {
@@ -64,6 +69,9 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 	ctx, cancel := context.WithCancel(context.Background())
 	o.cancel = cancel
 	o.running.Go(func() {
+		for end := time.Now().Add(settlingTime); in.inquest != nil && ctx.Err() == nil && (o.host.inquest != nil && !o.host.isOver || time.Now().Before(end)); time.Sleep(settlingGap) {
+			s.clock.Advance()
+		}
 		_ = s.clock.Run(ctx) // it ends with ctx, or after an error that Game.Err has
 		if p := o.parting.Load(); p != nil && p.Heir != netclock.NoPeer {
 			s.clock.Advance() // for the last commands and orders

@@ -145,6 +145,7 @@ func (f *stateFollower[W, I]) frame(now match.Now) error {
 
 // endMatch does nothing: the last snapshot says so too, and may come before or after.
 func (f *stateFollower[W, I]) endMatch()          {}
+func (f *stateFollower[W, I]) Move()              {}
 func (f *stateFollower[W, I]) stop(bool)          { f.detach() }
 func (f *stateFollower[W, I]) waiting() wire.Seat { return wire.Nobody }
 

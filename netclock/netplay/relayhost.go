@@ -89,6 +89,9 @@ func (h *relayHost[W, I]) Resume(a *match.Account, now match.Now) {
 		r.Restart(h.match.Sim.Constants, h.match.Sim.Tick, players)
 		r.Resume(a, now)
 		for _, s := range h.match.Seats.All() {
+			if peer, isExpected := s.Expected(); isExpected && a.IsWhole {
+				r.Presume(peer, s.ID, s.Watches, now.Time)
+			}
 			if !s.IsAway() {
 				r.Await(s.ID)
 			}

@@ -64,8 +64,8 @@ func (m *member) Lost() error {
 	return nil
 }
 
-func (m *member) Vouch(f succession.Fitness, roundTrip time.Duration) {
-	m.roundTrip.Store(int64(roundTrip))
+func (m *member) Vouch(f succession.Fitness, slack time.Duration) {
+	m.slack.Store(int64(slack))
 	m.fitness.Store(uint32(f))
 	if isFirst := m.vouchedAt.Swap(int64(time.Since(m.madeAt))+1) == 0; isFirst {
 		m.locked(m.watch)

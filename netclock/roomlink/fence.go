@@ -5,7 +5,7 @@ import "time"
 const (
 	// A host that has heard neither half of its heirs nor the rendezvous for fenceAfter stands still, before anyone can have replaced it.
 	// With only heirs who are away, that takes longer. After longestFence they have given up, and it plays on.
-	fenceAfter, lonelyFenceAfter, longestFence = 1300 * time.Millisecond, 4 * time.Second, 2 * time.Minute
+	fenceAfter, lonelyFenceAfter, longestFence = 1200 * time.Millisecond, 4 * time.Second, 2 * time.Minute
 	// A player who has followed another host says goodbye, so a fence ends only when they have been heard for goodbyeTime.
 	goodbyeTime = 200 * time.Millisecond
 )

@@ -16,8 +16,8 @@ import (
 const (
 	// An heir tells the rendezvous after missAfter of silence, so that it can ask the host meanwhile.
 	missAfter = 500 * time.Millisecond
-	// After sureAfter it votes. That is an outage of a second, and the time to be heard again; a long round trip adds to it.
-	sureAfter, usualTrip = 1350 * time.Millisecond, 60 * time.Millisecond
+	// After sureAfter and its game's slack it votes. That is an outage of a second, and the time to be heard again.
+	sureAfter = 1250 * time.Millisecond
 	// A player who has not heard the host for doubtAfter, within the last doubtLife, follows a successor without waiting for the host's word.
 	doubtAfter, doubtLife = time.Second, 3 * time.Second
 	// lostAfter is when the game is told, since a change of host takes less.
@@ -38,12 +38,12 @@ var errHostSilent = peers.NewReason(peers.CodeTimeout, "the host is silent")
 type following struct {
 	visit *visit
 	// heardOf is a later reign, whose host is not followed while the last one is heard.
-	heardOf             signal.Reign
-	wonByMost           bool
-	doubtedAt, missedAt time.Time
-	reported            report
-	reportedOn          peers.Watched
-	wasConnected        bool
+	heardOf               signal.Reign
+	wonByMost             bool
+	doubtedAt, missedAt   time.Time
+	reported              report
+	reportedOn            peers.Watched
+	wasConnected, wasSure bool
 }
 
 func (m *member) ownReport() report {
@@ -110,13 +110,13 @@ func (m *member) noteLoss(silence time.Duration) {
 }
 
 func (m *member) miss(own report, isGone bool, silence time.Duration) {
-	if time.Since(m.missedAt) < missGap || !m.holdOffice() {
+	isSure := isGone || silence > sureAfter+time.Duration(m.slack.Load())
+	if (time.Since(m.missedAt) < missGap && isSure == m.wasSure) || !m.holdOffice() {
 		return
 	}
-	m.missedAt = time.Now()
+	m.missedAt, m.wasSure = time.Now(), isSure
 	m.office.room.send(signal.Message{
-		Kind: signal.Miss, Reign: m.reign, Council: m.deed.Council,
-		IsSure: isGone || silence > sureAfter+2*max(time.Duration(m.roundTrip.Load())-usualTrip, 0),
+		Kind: signal.Miss, Reign: m.reign, Council: m.deed.Council, IsSure: isSure,
 		IsAble: own.isFit() && (succession.Fitness(m.fitness.Load()) == succession.Able || silence > lastResortAfter),
 	})
 }

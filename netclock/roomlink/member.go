@@ -44,7 +44,7 @@ type member struct {
 	current   atomic.Pointer[succession.Reign]
 	lost      atomic.Pointer[error]
 	fitness   atomic.Uint32
-	roundTrip atomic.Int64
+	slack     atomic.Int64
 	vouchedAt atomic.Int64 // since madeAt
 	madeAt    time.Time
 

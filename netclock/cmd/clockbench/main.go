@@ -3,6 +3,7 @@
 //	clockbench accuracy [flags] [trace.csv ...]
 //	clockbench lead [flags] [trace.csv ...]
 //	clockbench load [flags]
+//	clockbench migration [flags]
 //	clockbench netplay [flags]
 //	clockbench reach [flags]
 //	clockbench rollback [flags]
@@ -31,13 +32,14 @@ type bench struct {
 }
 
 var commands = map[string]func(b bench, args []string) error{
-	"accuracy": accuracy,
-	"lead":     lead,
-	"load":     load,
-	"netplay":  benchNetplay,
-	"reach":    reach,
-	"rollback": benchRollback,
-	"traffic":  traffic,
+	"accuracy":  accuracy,
+	"lead":      lead,
+	"load":      load,
+	"migration": migration,
+	"netplay":   benchNetplay,
+	"reach":     reach,
+	"rollback":  benchRollback,
+	"traffic":   traffic,
 }
 
 var errMissed = errors.New("missed")

@@ -148,6 +148,7 @@ func onAllCores[J, R any](jobs []J, run func(J) (R, error)) ([]R, error) {
 		cores <- struct{}{}
 		running.Go(func() {
 			defer func() { <-cores }()
+			errs[i] = errors.New("a match has failed as a test would") // that ends its goroutine
 			results[i], errs[i] = run(job)
 		})
 	}

@@ -98,7 +98,7 @@ func perSecond(after, before netsim.Load, seconds float64) (kB, packets float64)
 	return (float64(after.Bytes-before.Bytes)/seconds + headers*packets) / 1e3, packets
 }
 
-func carried(clients []*netplaytest.Peer[field, pad]) (up, down netsim.Load) {
+func carried[W any](clients []*netplaytest.Peer[W, pad]) (up, down netsim.Load) {
 	for _, p := range clients {
 		u, d := p.Path.Carried()
 		up, down = netsim.Load{Packets: up.Packets + u.Packets, Bytes: up.Bytes + u.Bytes}, netsim.Load{Packets: down.Packets + d.Packets, Bytes: down.Bytes + d.Bytes}

@@ -30,7 +30,8 @@ type Room interface {
 	Lost() error
 
 	// Vouch is called in each of a game's frames. Until the first, nobody hears of this end.
-	Vouch(f Fitness, roundTrip time.Duration)
+	// slack is how much longer than an outage the host may seem silent.
+	Vouch(f Fitness, slack time.Duration)
 	// Preside says that the game hosts a reign. abdicate must stop that, and is called on any goroutine, or not at all if a new reign comes first.
 	Preside(r *Reign, abdicate func(Parting))
 	// Nominate tells a host's link who has a place, and returns how they stand.

@@ -37,12 +37,9 @@ func NewHeir(m *match.Client, stateSize int) *Heir {
 	return &Heir{match: m, limit: limitFor(stateSize)}
 }
 
-// Welcome follows each of the host's, with the last moment that still holds.
-func (h *Heir) Welcome(holds wire.Moment) {
-	if h.base, h.pieces = nil, nil; holds != wire.Forever {
-		h.last = nil
-	}
-	if len(h.match.Hello.Lineage) < 2 && holds != wire.Forever { // this host has taken over from nobody
+// Welcome follows each of the host's.
+func (h *Heir) Welcome(isRelated bool) {
+	if h.base, h.pieces, h.last = nil, nil, nil; !isRelated {
 		h.will, h.backup = nil, nil
 	}
 }
@@ -127,9 +124,11 @@ func (h *Heir) Inherit(w Witness, isBequeathed bool, now time.Time) (*Inquest, e
 		merge(&q.Account, backup)
 		q.Account.Lineage = own.Lineage
 	}
+	isSettled := false
 	if h.last != nil && (h.last.account.Match == 0 || merge(&q.Account, &h.last.account)) {
 		q.Account.Effects, q.Timelines, q.Handing.HostStays = h.last.account.Effects, [][]byte{h.last.timeline}, h.last.hostStays
-		q.isSettled = isBequeathed
+		isSettled = isBequeathed
 	}
+	q.Account.IsWhole = isSettled
 	return q, nil
 }

@@ -31,7 +31,6 @@ type Inquest struct {
 
 	limit     int
 	beganAt   time.Time
-	isSettled bool
 	awaited   []netclock.PeerID
 	members   []netclock.PeerID
 	witnesses []witness
@@ -108,7 +107,7 @@ func (q *Inquest) takeTestimony(from netclock.PeerID, data []byte, isSound Judge
 			slices.DeleteFunc(next.Effects, func(t effect.Tick) bool { return t.After(heard) }),
 			slices.DeleteFunc(theirs.Effects, func(t effect.Tick) bool { return !t.After(heard) }))
 	}
-	next.Lineage, next.Secret = lineage, [16]byte{}
+	next.Lineage, next.Secret, next.IsWhole = lineage, [16]byte{}, false
 	q.Account = next
 }
 
@@ -130,7 +129,7 @@ func (q *Inquest) Drop(peer netclock.PeerID) {
 // IsOver asks the next witness, unless it is.
 func (q *Inquest) IsOver(now time.Time) bool {
 	waited := now.Sub(q.beganAt)
-	if q.isSettled || waited > testimonyWait {
+	if q.Account.IsWhole || waited > testimonyWait {
 		return true
 	}
 	q.witnesses = slices.DeleteFunc(q.witnesses, func(w witness) bool {

@@ -54,9 +54,8 @@ func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	c.course.runner.Audience = []wire.Seat{c.match.Me}
 	if c.exchange.lastTurn().After(holds) || holds == (wire.Moment{}) {
 		c.LeaveMatch()
-	} else if holds != wire.Forever { // the new host has yet to get what the last had passed on
-		c.exchange.news.known = 0
-		clear(c.exchange.others)
+	} else if holds != wire.Forever {
+		c.Move()
 	}
 }
 
@@ -158,7 +157,7 @@ func (c *Client[W, I]) heal(s match.State[W, I], differs bool) error {
 
 // TakeDatagram takes one of the relay's.
 func (c *Client[W, I]) TakeDatagram(data []byte, now time.Time) error {
-	if !c.match.IsWelcomed || c.Confirmed() == nil {
+	if (!c.match.IsWelcomed && !c.match.GoesOn) || c.Confirmed() == nil {
 		return nil
 	}
 	return c.exchange.takeDatagram(data, now)
@@ -195,7 +194,7 @@ func (c *Client[W, I]) AddInput(tick netclock.Tick, in turn.Input[I]) {
 // Report sends the inputs, and says what has arrived.
 func (c *Client[W, I]) Report(now time.Time) {
 	c.match.Hello.LastTurn = c.exchange.lastTurn()
-	if !c.match.IsWelcomed || c.Confirmed() == nil {
+	if (!c.match.IsWelcomed && !c.match.GoesOn) || c.Confirmed() == nil {
 		return
 	}
 	if !c.isInMatch() {

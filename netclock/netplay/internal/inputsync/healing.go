@@ -65,6 +65,7 @@ func (h *Host[W, I]) Needs(r *Relay[I], now time.Time) (needs []Need) {
 		differs := found && ours.checksum != l.report.checksum && l.hasState && l.report.offer == l.lastOffer
 		isLeftBehind := l.hasState && !r.log.Continues(l.acked) && now.Sub(l.heardAt) < mostSilence
 		switch {
+		case l.isPresumed:
 		case l.needsState || isLeftBehind:
 			l.lastOffer++
 			l.needsState, l.hasState, l.oldestValidOffer = false, false, l.lastOffer

@@ -23,10 +23,11 @@ const (
 
 // A listener is a client, as the relay tells it of turns and inputs.
 type listener struct {
-	peer    netclock.PeerID
-	seat    wire.Seat
-	watches bool
-	counts  bool // the others have had to wait for it, since it last departed
+	peer       netclock.PeerID
+	seat       wire.Seat
+	watches    bool
+	isPresumed bool // it has yet to say hello
+	counts     bool // the others have had to wait for it, since it last departed
 
 	needsState, hasState bool // of this match
 	// lastOffer is the number of the last checkpoint that it was sent, and oldestValidOffer of the one that its turns follow.

@@ -49,6 +49,7 @@ type Relay[I any] struct {
 	plans         []turn.Turn[I]   // the host's part of the turns after that
 	sources       map[wire.Seat]*source[I]
 	listeners     map[netclock.PeerID]*listener
+	presumedAt    time.Time
 	buffer        []byte
 }
 
@@ -293,6 +294,7 @@ func (r *Relay[I]) Frame(turns [][]byte, ran netclock.Tick, now time.Time) [][]b
 	for ; len(r.deadlines) > 0 && !now.Before(r.deadlines[0].at); r.deadlines = r.deadlines[1:] {
 		overdue = r.deadlines[0].tick
 	}
+	r.endPresumption(now)
 	r.expire(overdue)
 	r.log.Trim(r.rate.Ticks(logLength), logBytes, ran)
 	for _, l := range r.listeners {

@@ -2,12 +2,16 @@ package inputsync
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
+
+// A presumed client is taken to have the turns up to presumedLag ago, and its inputs are awaited for presumedWait.
+const presumedLag, presumedWait = 500 * time.Millisecond, 60 * time.Millisecond
 
 // Resume is Restart for a new host. It has the turns before, so a client needs no checkpoint, and it waits for the players' inputs from the start.
 func (r *Relay[I]) Resume(a *match.Account, now match.Now) {
@@ -26,6 +30,32 @@ func (r *Relay[I]) Resume(a *match.Account, now match.Now) {
 func (r *Relay[I]) Await(seat wire.Seat) {
 	if from := r.sources[seat]; from != nil {
 		from.hasBegun, from.isAwaited = true, true
+	}
+}
+
+// Presume is for a client that the last host has sent here, and that cannot be ahead. It gets turns before its hello has come.
+func (r *Relay[I]) Presume(peer netclock.PeerID, seat wire.Seat, watches bool, now time.Time) {
+	r.Welcome(peer, seat, watches, wire.Moment{Match: r.match, Tick: max(r.log.Last()-r.rate.Ticks(presumedLag), r.log.before)}, now)
+	r.listeners[peer].isPresumed, r.presumedAt = true, now
+}
+
+// endPresumption goes on without those who are slow to follow, and in the end forgets those who have not said hello.
+func (r *Relay[I]) endPresumption(now time.Time) {
+	if r.presumedAt.IsZero() || now.Sub(r.presumedAt) < presumedWait {
+		return
+	}
+	for _, from := range r.sources {
+		if from.listener == nil {
+			from.hasBegun, from.isAwaited = false, false
+		}
+	}
+	for peer, l := range r.listeners {
+		if l.isPresumed && now.Sub(r.presumedAt) > mostSilence {
+			r.Drop(peer)
+		}
+	}
+	if now.Sub(r.presumedAt) > mostSilence {
+		r.presumedAt = time.Time{}
 	}
 }
 
@@ -75,6 +105,12 @@ func (c *Client[W, I]) Account(after wire.Moment) (a match.Account, err error) {
 	a, err = c.Confirmed().Account(c.course.runner.Rules, c.exchange.match)
 	a.TurnsAfter, a.Turns, a.Delay = log.before, slices.Clone(log.turns), c.delay
 	return a, err
+}
+
+// Move forgets what the last host had been sent, and had passed on.
+func (c *Client[W, I]) Move() {
+	c.exchange.news.known, c.exchange.news.lastInput, c.exchange.sent = 0, 0, 0
+	clear(c.exchange.others)
 }
 
 // OwnInputs returns this player's that no turn has had.

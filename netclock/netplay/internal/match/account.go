@@ -23,6 +23,8 @@ type Account struct {
 	Effects []effect.Tick
 	// Delay is the input delay that the host had set.
 	Delay netclock.Tick
+	// IsWhole says that it has all that the last host had run or confirmed.
+	IsWhole bool
 }
 
 // Last returns the moment that it reaches.

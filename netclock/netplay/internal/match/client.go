@@ -28,6 +28,8 @@ type Client struct {
 	Hello      seats.Hello // Its Heard is kept up to date.
 	Me         wire.Seat   // Nobody until the host's first welcome
 	IsWelcomed bool        // on this connection
+	// GoesOn says that a new host has all that the last one had, so that turns need not wait for its welcome. It is for inputs alone.
+	GoesOn bool
 	// Inputs is how far this player's have been read.
 	Inputs seats.Inputs
 	// EffectMessages counts those that have come since the welcome.
@@ -134,7 +136,7 @@ func (c *Client) Say(record wire.Record, now time.Time) error {
 }
 
 // Lose ends a connection.
-func (c *Client) Lose() { c.hasGreeted, c.IsWelcomed = false, false }
+func (c *Client) Lose() { c.hasGreeted, c.IsWelcomed, c.GoesOn = false, false, false }
 
 // Welcome takes the host's answer. It returns the last moment that still holds of what this end knew:
 // wire.Forever from the same host, and zero from one that has nothing to do with the last.
@@ -143,6 +145,9 @@ func (c *Client) Welcome(w seats.Welcome, now time.Time) (holds wire.Moment) {
 	switch {
 	case w.HostRun == c.Hello.HostRun:
 		holds = wire.Forever
+	case isRelated && c.GoesOn && !c.Hello.Known.After(holds): // any later turns are this host's
+		holds = wire.Forever
+		c.commands.Rewind(w.HasCommands)
 	case isRelated:
 		if undone := c.Kept.Cut(holds); holds.Match != 0 { // or else the host has taken over between two matches, with no state
 			c.ledger.Undo(undone, now)

@@ -65,6 +65,9 @@ type Seat struct {
 
 func (s *Seat) isExpected() bool { return !s.expectedUntil.IsZero() }
 
+// Expected returns the peer that is on its way from the last host, if any.
+func (s *Seat) Expected() (netclock.PeerID, bool) { return s.lastPeer, s.isExpected() }
+
 // IsAway reports whether no connection holds the seat, and none is on its way from the last host.
 func (s *Seat) IsAway() bool { return !s.IsConnected() && !s.isExpected() }
 
