@@ -28,6 +28,7 @@ type follower[W, I any] interface {
 	// Move comes before the hello to another host, which OwnInputs go with.
 	Move()
 	OwnInputs() turn.Queue[I]
+	Recent() []*match.Image
 	Receive(kind wire.Kind, r *wire.Reader, now match.Now) error
 	StartMatch(c match.Constants, now match.Now) error
 	// Confirmed returns the newest state that is known to be true, or nil. Draw needs one.

@@ -92,7 +92,7 @@ func (g *Game[W, I]) Start(conn netclock.Conn) error {
 		return err
 	}
 	if g.room, g.early = room, seats.NewOutgoing(); room != nil && g.ownHost != nil {
-		room.Preside(g.reign, g.ownHost.abdicate)
+		room.Preside(g.reign, g.ownHost)
 	}
 	return nil
 }

@@ -73,8 +73,12 @@ func (c *client[W, I]) passageTo(run uint64) seats.Passage {
 		return seats.Passage{}
 	}
 	inputs := c.follower.OwnInputs()
+	var sum uint32
+	if recent := c.follower.Recent(); len(recent) > 0 {
+		sum = recent[len(recent)-1].Sum()
+	}
 	return seats.Passage{
-		Known: c.follower.Known(), Timeline: c.lane.Timeline(),
+		Known: c.follower.Known(), KnownSum: sum, Timeline: c.lane.Timeline(),
 		Inputs: inputs.AppendRun(nil, 0, 0, seats.MaxInputsSize), InputsMatch: c.match.Inputs.Last.Match,
 	}
 }

@@ -42,7 +42,7 @@ type hostMode interface {
 	Tick(tick netclock.Tick, now match.Now) error
 	Frame(now match.Now) error
 	// Resume follows the taking over of a match. Account is a host's last call, and returns what its heir may lack.
-	Resume(a *match.Account, now match.Now)
+	Resume(a *match.Account, recent []*match.Image, now match.Now)
 	Account(heir netclock.PeerID, now match.Now) (match.Account, error)
 }
 
@@ -52,6 +52,7 @@ type hosting struct {
 	// These are a successor's. inquest is nil once that has taken over.
 	inquest *estate.Inquest
 	legacy  *timeline.Legacy
+	recent  []*match.Image
 	run     uint64
 }
 
@@ -70,10 +71,11 @@ type host[W, I any] struct {
 	own      netclock.PeerID // of its own player, or NoPeer
 
 	hosting
-	testator    *estate.Testator[W, I]
-	nominatedAt time.Time
-	lastTick    netclock.Tick // that the mode has been given
-	owesTicks   bool          // after that one, up to the clock's
+	testator     *estate.Testator[W, I]
+	nominatedAt  time.Time
+	isBequeathed bool
+	lastTick     netclock.Tick // that the mode has been given
+	owesTicks    bool          // after that one, up to the clock's
 
 	// The game's goroutine reads these three.
 	nominees        atomic.Pointer[map[PlayerID]netclock.PeerID]
@@ -194,11 +196,13 @@ func (h *host[W, I]) receive(from netclock.PeerID, kind wire.Kind, r *wire.Reade
 	switch {
 	case h.inquest != nil:
 		return h.holdForInquest(from, kind, r)
-	case kind == wire.Hello:
-		return h.greet(from, r, now)
-	case kind == wire.Backup:
+	case kind == wire.Dispatch:
 		h.testator.Acknowledge(from)
 		return nil
+	case h.isBequeathed:
+		return nil
+	case kind == wire.Hello:
+		return h.greet(from, r, now)
 	}
 	s := h.match.Seats.HeldBy(from)
 	if s == nil { // it has been refused, or this has overtaken its hello

@@ -74,7 +74,7 @@ func (g *Game[W, I]) follow(carried []netclock.LinkEvent) error {
 	c := g.client
 	if last := g.ownHost; last != nil {
 		last.stop()
-		if g.ownHost = nil; last.hasQuit() {
+		if g.ownHost = nil; last.hasQuit.Load() {
 			c.loseForGood(netclock.ErrClosed)
 			return nil
 		}
@@ -110,8 +110,8 @@ func (g *Game[W, I]) takeOver(hub *link.Hub) error {
 		return err
 	}
 	config.TickRate = int(g.clock.Rate())
-	if g.ownHost, err = startOwnHost(s, config, hub, hosting{room: g.room, inquest: inquest, legacy: c.lane.Known(), run: g.reign.Run}); err == nil {
-		g.room.Preside(g.reign, g.ownHost.abdicate)
+	if g.ownHost, err = startOwnHost(s, config, hub, hosting{room: g.room, inquest: inquest, legacy: c.lane.Known(), recent: c.follower.Recent(), run: g.reign.Run}); err == nil {
+		g.room.Preside(g.reign, g.ownHost)
 	}
 	return err
 }

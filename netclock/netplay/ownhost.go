@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 )
@@ -26,7 +25,8 @@ type ownHost[W, I any] struct {
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 	patience patience
-	parting  atomic.Pointer[succession.Parting]
+	heir     atomic.Pointer[netclock.PeerID] // once it abdicates
+	hasQuit  atomic.Bool
 
 	// The game's goroutine alone: the last whole state that it has asked for.
 	decodedFrom *match.Image
@@ -62,6 +62,9 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 		for i := len(o.posted); i > 0 && o.host.inquest == nil; i-- {
 			o.host.run(<-o.posted)
 		}
+		if o.hasQuit.Load() && o.host.inquest == nil {
+			o.host.leave()
+		}
 	})
 	if err := s.clock.Start(o.host.lane); err != nil {
 		return nil, err
@@ -73,9 +76,8 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 			s.clock.Advance()
 		}
 		_ = s.clock.Run(ctx) // it ends with ctx, or after an error that Game.Err has
-		if p := o.parting.Load(); p != nil && p.Heir != netclock.NoPeer {
-			s.clock.Advance() // for the last commands and orders
-			o.host.bequeath(*p)
+		if heir := o.heir.Load(); heir != nil && *heir != netclock.NoPeer {
+			o.host.bequeath(*heir, !o.hasQuit.Load())
 		}
 		s.clock.Stop()
 		o.host.stop()
@@ -85,16 +87,17 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 
 func (o *ownHost[W, I]) noteUpdate() { o.patience.updatedAt.Store(new(o.host.readTime())) }
 
-// abdicate is for the link.
-func (o *ownHost[W, I]) abdicate(p succession.Parting) {
-	o.parting.Store(&p)
+// Quit implements succession.Host.
+func (o *ownHost[W, I]) Quit() { o.hasQuit.Store(true) }
+
+// Abdicate implements succession.Host.
+func (o *ownHost[W, I]) Abdicate(heir netclock.PeerID) {
+	o.heir.Store(&heir)
 	o.stop()
 }
 
-func (o *ownHost[W, I]) hasQuit() bool { return o.parting.Load() != nil && o.parting.Load().Quits }
-
 func (o *ownHost[W, I]) post(call func(*host[W, I])) error {
-	if o.parting.Load() != nil {
+	if o.heir.Load() != nil {
 		return netclock.ErrNotHost
 	}
 	select {

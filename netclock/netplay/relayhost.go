@@ -83,7 +83,7 @@ func (h *relayHost[W, I]) Welcome(s *seats.Seat, hello *seats.Hello, now match.N
 	})
 }
 
-func (h *relayHost[W, I]) Resume(a *match.Account, now match.Now) {
+func (h *relayHost[W, I]) Resume(a *match.Account, _ []*match.Image, now match.Now) {
 	players := h.planner.Restart()
 	h.withRelay(func(r *inputsync.Relay[I]) {
 		r.Restart(h.match.Sim.Constants, h.match.Sim.Tick, players)

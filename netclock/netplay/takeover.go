@@ -1,7 +1,6 @@
 package netplay
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -15,8 +14,8 @@ import (
 const (
 	// A host tells its link and its heirs what has changed once in nominationGap.
 	nominationGap = 90 * time.Millisecond
-	// A host that quits waits up to bequestWait for a large world to reach its heir.
-	bequestWait = 10 * time.Second
+	// A host that quits waits leastBequestWait for its heir, and for a large world as long as that takes at slowUplink, up to mostBequestWait.
+	leastBequestWait, mostBequestWait, slowUplink = time.Second, 10 * time.Second, 50_000 // bytes a second
 	// No true tick is further ahead of the clock than mostAhead.
 	mostAhead = 5 * time.Second
 )
@@ -69,8 +68,9 @@ func (h *host[W, I]) inquire(now match.Now) error {
 func (h *host[W, I]) resume(a *match.Account, now match.Now) error {
 	sim, current := h.match.Sim, h.clock.Match()
 	if sim.Match != 0 {
-		h.mode.Resume(a, now)
+		h.mode.Resume(a, h.recent, now)
 	}
+	h.recent = nil
 	if sim.Match != 0 && sim.Match != current {
 		if err := h.mode.EndMatch(now); err != nil {
 			return err
@@ -107,28 +107,46 @@ func (h *host[W, I]) peerOf(player PlayerID) (peer netclock.PeerID, isNominee bo
 	return peer, isNominee
 }
 
-// bequeath is a host's last act. It returns once the link has all of that.
-func (h *host[W, I]) bequeath(p succession.Parting) {
-	isTransfer := false
+// leave takes the host's own player out, who quits.
+func (h *host[W, I]) leave() {
+	if own := h.match.Seats.HeldBy(h.own); own != nil {
+		h.mode.Drop(own)
+		h.match.Seats.Leave(own, netclock.ErrClosed, h.readTime())
+	}
+}
+
+// bequeath is a host's last act. The match goes on until the heir has a draft, so that it stands only for the difference.
+func (h *host[W, I]) bequeath(heir netclock.PeerID, stays bool) {
+	if h.clock.Advance(); h.inquest != nil {
+		return
+	}
+	b, end := estate.Bequest{Heir: heir, HostStays: stays}, time.Now().Add(leastBequestWait)
 	h.do(func(now match.Now) (err error) {
-		if h.inquest != nil {
-			return nil
+		if h.match.Sim.Match != 0 && h.rules.Mode == Snapshots {
+			b.Account, err = h.mode.Account(heir, now)
 		}
-		b := estate.Bequest{Heir: p.Heir, Timeline: h.lane.Timeline(), HostStays: !p.Quits}
-		if h.match.Sim.Match != 0 {
-			b.Account, err = h.mode.Account(p.Heir, now)
-		}
-		if own := h.match.Seats.HeldBy(h.own); own != nil && p.Quits {
-			h.mode.Drop(own)
-			h.match.Seats.Leave(own, netclock.ErrClosed, now.Time)
-		}
-		isTransfer = err == nil && h.testator.Bequeath(b, now.Time)
+		end = end.Add(min(time.Duration(h.testator.Draft(b, now.Time))*time.Second/slowUplink, mostBequestWait-leastBequestWait))
 		return err
 	})
-	for end := time.Now().Add(bequestWait); isTransfer && time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
-		h.lane.Post(&h.match.Out)
-		if _, err := h.lane.Conn.(succession.Conn).Flow(p.Heir); errors.Is(err, netclock.ErrNoPeer) || h.lane.Traffic(p.Heir).HasTransferred {
-			return
-		}
+	for h.room = nil; h.isHeard(heir) && h.testator.Awaits(heir) && time.Now().Before(end); h.clock.Advance() {
+		time.Sleep(settlingGap)
 	}
+	isLarge := false
+	h.do(func(now match.Now) (err error) {
+		if b.Timeline = h.lane.Timeline(); h.match.Sim.Match != 0 {
+			b.Account, err = h.mode.Account(heir, now)
+		}
+		isLarge = err == nil && h.testator.Bequeath(b, now.Time)
+		return err
+	})
+	end = end.Add(leastBequestWait)
+	for h.isBequeathed = true; isLarge && h.isHeard(heir) && h.testator.Awaits(heir) && time.Now().Before(end); h.lane.Drain() {
+		h.lane.Post(&h.match.Out)
+		time.Sleep(settlingGap)
+	}
+}
+
+// isHeard is false for a peer who has gone.
+func (h *host[W, I]) isHeard(peer netclock.PeerID) bool {
+	return !h.isOver && h.match.Seats.HeldBy(peer) != nil
 }

@@ -17,8 +17,8 @@ import (
 const (
 	// An heir counts as gone, and gets no vote, after goneAfter of silence.
 	goneAfter = 3 * time.Second
-	// A new first heir makes every player dial, so a shorter round trip counts only once in firstHeirGap.
-	firstHeirGap = 10 * time.Second
+	// A new first heir makes every player dial, so a shorter round trip counts only once it has lasted for nearerFor.
+	nearerFor = 10 * time.Second
 	// The relay's cost is in the round trip. relayHandicap is for the others' ways to such a player, which would probably need it too.
 	relayHandicap = 50 * time.Millisecond
 )
@@ -49,8 +49,10 @@ type council struct {
 	hasNominees bool       // or else a successor's game has yet to take over
 	order       []*subject // the best first
 	favourite   netclock.PeerID
-	firstAt     time.Time // when the first heir became that
-	beganAt     time.Time
+	// nearer has been nearer than the first heir since nearerAt.
+	nearer   *subject
+	nearerAt time.Time
+	beganAt  time.Time
 
 	told     deed // with no tickets
 	version  int
@@ -192,11 +194,17 @@ func (c *council) look() {
 
 // rank moves a player up only past those who are clearly worse, so that the order does not follow every change of a round trip.
 func (c *council) rank() {
+	if len(c.order) < 2 || !c.isBetter(c.order[1], c.order[0], true) {
+		c.nearer = nil
+	} else if c.nearer != c.order[1] {
+		c.nearer, c.nearerAt = c.order[1], time.Now()
+	}
+	isFree := func(s *subject) bool {
+		return c.told.Standby == "" || (s == c.nearer && time.Since(c.nearerAt) > nearerFor)
+	}
 	for i := range c.order {
-		for ; i > 0 && c.isBetter(c.order[i], c.order[i-1], i > 1 || time.Since(c.firstAt) > firstHeirGap || c.told.Standby == ""); i-- {
-			if c.order[i], c.order[i-1] = c.order[i-1], c.order[i]; i == 1 {
-				c.firstAt = time.Now()
-			}
+		for ; i > 0 && c.isBetter(c.order[i], c.order[i-1], i > 1 || isFree(c.order[i])); i-- {
+			c.order[i], c.order[i-1] = c.order[i-1], c.order[i]
 		}
 	}
 }

@@ -72,10 +72,10 @@ func (m *member) Vouch(f succession.Fitness, slack time.Duration) {
 	}
 }
 
-func (m *member) Preside(r *succession.Reign, abdicate func(succession.Parting)) {
+func (m *member) Preside(r *succession.Reign, game succession.Host) {
 	m.locked(func() {
 		if m.watch(); m.tenure != nil && r == m.current.Load() {
-			m.abdicate, m.isSuccessor = abdicate, false
+			m.presider, m.isSuccessor = game, false
 		}
 	})
 }
@@ -112,7 +112,7 @@ func (m *member) Withdraw() {
 	m.resignNow(false)
 	m.locked(func() {
 		if m.tenure != nil {
-			m.abdicate = nil
+			m.presider = nil
 		}
 	})
 }

@@ -25,14 +25,14 @@ var errCutOff = fmt.Errorf("%w: this host does not hear its players, and %w", ne
 // A tenure is a host's side of the succession.
 type tenure struct {
 	council  council
-	abdicate func(succession.Parting) // nil unless a game presides
+	presider succession.Host // nil unless a game presides
 	// isSuccessor holds until a game has presided. isDoubtful is for one that has taken over by the votes of a few.
 	isSuccessor, isDoubtful bool
 
 	fence fence
 
 	handOverAt time.Time // when it was asked for, if it has been
-	resigned   map[signal.Name]succession.Parting
+	resigned   map[signal.Name]netclock.PeerID
 	rival      signal.Reign
 	rivalAt    time.Time
 	isEnding   bool
@@ -41,7 +41,7 @@ type tenure struct {
 
 func (m *member) beginTenure(c charter) {
 	c.IsGuarded = c.IsGuarded || m.options.Admit != nil
-	m.tenure = &tenure{ended: make(chan struct{}), resigned: map[signal.Name]succession.Parting{}, council: council{
+	m.tenure = &tenure{ended: make(chan struct{}), resigned: map[signal.Name]netclock.PeerID{}, council: council{
 		charter: c, own: m.ownReport(), host: m.office.Host, routeOf: m.paths.routeOf,
 		subjects: map[netclock.PeerID]*subject{}, beganAt: time.Now(),
 	}}
@@ -98,7 +98,7 @@ func (m *member) lookAtPlayers() {
 	}
 	switch heir := c.heir(c.favourite); {
 	case m.rival.Term != 0 && time.Since(m.rivalAt) > contestWait:
-		m.stepDown(m.rival, succession.Parting{})
+		m.stepDown(m.rival, netclock.NoPeer)
 	case m.isSuccessor && len(c.order) > 0 && time.Since(c.beganAt) > presideWait:
 		m.makeWay()
 	case m.handOverAt.IsZero():
@@ -106,7 +106,7 @@ func (m *member) lookAtPlayers() {
 		m.handOverAt, c.favourite = time.Time{}, netclock.NoPeer
 	case (c.allStandBy(heir) && m.ownReport().StandsBy == heir.Name) || time.Since(m.handOverAt) > standbyWait:
 		m.handOverAt = time.Time{}
-		m.resign(heir, false)
+		m.resign(heir)
 	}
 }
 
@@ -143,7 +143,7 @@ func (m *member) takeSignalAsHost(s signal.Message) {
 	case signal.Contest:
 		isOutdone := s.Heard > heard || (s.Heard == heard && s.Reign.Term > m.reign.Term)
 		if isOutdone && (m.isDoubtful || heard == 0) {
-			m.resigned[s.Reign.Host] = succession.Parting{}
+			m.resigned[s.Reign.Host] = netclock.NoPeer
 			m.office.room.send(signal.Message{Kind: signal.Resign, Reign: s.Reign, To: s.Reign.Host})
 		}
 	default:
@@ -160,9 +160,9 @@ func (m *member) hearOfRival(r signal.Reign) {
 // meetRival takes the rendezvous's word that another is the host. A host that still has players asks for the room back.
 func (m *member) meetRival(r signal.Reign) {
 	heard := m.council.heard()
-	switch parting, hasResigned := m.resigned[r.Host]; {
+	switch to, hasResigned := m.resigned[r.Host]; {
 	case hasResigned || (heard == 0 && r.Term > m.reign.Term):
-		m.stepDown(r, parting)
+		m.stepDown(r, to)
 	default:
 		if r != m.rival {
 			m.rival, m.rivalAt = r, time.Now()
@@ -172,8 +172,8 @@ func (m *member) meetRival(r signal.Reign) {
 }
 
 // resign goes on hosting until the rendezvous has answered, so that its round trip costs the players nothing.
-func (m *member) resign(heir *subject, quits bool) {
-	m.resigned[heir.Name] = succession.Parting{Heir: heir.peer, Quits: quits}
+func (m *member) resign(heir *subject) {
+	m.resigned[heir.Name] = heir.peer
 	m.office.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign, To: heir.Name})
 }
 
@@ -184,31 +184,31 @@ func (m *member) makeWay() {
 	told.Heirs = append(slices.Clone(told.Heirs[:min(len(told.Heirs), signal.MaxHeirs-1)]), m.name)
 	m.deed.Council = *told
 	m.tellCouncil()
-	m.vacate(succession.Parting{})
+	m.vacate()
 }
 
 // vacate leaves the choice to an election.
-func (m *member) vacate(parting succession.Parting) {
+func (m *member) vacate() {
 	m.office.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign})
-	m.stepDown(signal.Reign{Term: m.reign.Term}, parting)
+	m.stepDown(signal.Reign{Term: m.reign.Term}, netclock.NoPeer)
 }
 
-func (m *member) stepDown(next signal.Reign, parting succession.Parting) {
+func (m *member) stepDown(next signal.Reign, to netclock.PeerID) {
 	t := m.tenure
 	if t.isEnding {
 		return
 	}
-	if t.isEnding = true; parting.Heir != netclock.NoPeer {
+	if t.isEnding = true; to != netclock.NoPeer {
 		t.council.review() // so that the heir knows of the newest player
 	}
-	abdicate := t.abdicate
+	game := t.presider
 	m.running.Go(func() {
 		defer close(t.ended)
-		if abdicate != nil {
-			abdicate(parting)
+		if game != nil {
+			game.Abdicate(to)
 		}
 		m.locked(func() {
-			last := note{Reign: next, IsBequeathed: abdicate != nil && parting.Heir != netclock.NoPeer}
+			last := note{Reign: next, IsBequeathed: game != nil && to != netclock.NoPeer}
 			_ = m.office.SendNote(netclock.Everyone, last.encode()) // whoever misses it asks the rendezvous
 			m.closeOffice()
 			m.tenure = nil
@@ -221,7 +221,7 @@ func (m *member) stepDown(next signal.Reign, parting succession.Parting) {
 // resignNow returns once this end is no host, unless it has nobody to leave the room to. isLeaving counts those who are away too.
 func (m *member) resignNow(isLeaving bool) {
 	var t *tenure
-	var parting succession.Parting
+	var to netclock.PeerID
 	for deadline, mayCome := time.Now().Add(time.Second), true; mayCome; {
 		m.locked(func() {
 			if t, mayCome = m.tenure, false; t == nil || t.isEnding {
@@ -229,13 +229,14 @@ func (m *member) resignNow(isLeaving bool) {
 			}
 			t.council.review()
 			switch heir := t.council.heir(netclock.NoPeer); {
-			case heir != nil && heir.HasWorld && t.abdicate != nil:
-				m.resign(heir, true)
-				parting = t.resigned[heir.Name]
-			case t.council.isNew() && t.abdicate != nil && time.Now().Before(deadline):
+			case heir != nil && heir.HasWorld && t.presider != nil:
+				t.presider.Quit()
+				m.resign(heir)
+				to = heir.peer
+			case t.council.isNew() && t.presider != nil && time.Now().Before(deadline):
 				mayCome = true
 			case t.council.isNew() || (isLeaving && len(t.council.order) > 0):
-				m.vacate(succession.Parting{})
+				m.vacate()
 			default:
 				t = nil
 			}
@@ -253,7 +254,7 @@ func (m *member) resignNow(isLeaving bool) {
 		isEnding := false
 		m.locked(func() {
 			if isEnding = true; m.tenure == t {
-				m.stepDown(signal.Reign{Term: m.reign.Term}, parting)
+				m.stepDown(signal.Reign{Term: m.reign.Term}, to)
 			}
 		})
 		if isEnding {

@@ -268,7 +268,7 @@ func (m *Match[W, I]) Settle() W {
 // difference is "" if there is none.
 func (m *Match[W, I]) difference() string {
 	for _, p := range m.Clients {
-		if p.Game.Clock().Link() == nil || p.Game.Err() != nil {
+		if p.isLeaving || p.Game.Clock().Link() == nil || p.Game.Err() != nil {
 			continue
 		}
 		truth, trueTick := m.Host.Game.Confirmed()

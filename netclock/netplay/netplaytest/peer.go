@@ -95,6 +95,9 @@ func (p *Peer[W, I]) frame() {
 	clock := p.Game.Clock()
 	if p.hasClosed.Load() {
 		clock.Stop()
+	} else if p.isLeaving { // its game waits in Close
+		p.due = time.Now().Add(p.FrameTime)
+		return
 	}
 	clock.Advance()
 	rate := clock.Rate()

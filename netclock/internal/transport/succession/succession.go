@@ -32,8 +32,8 @@ type Room interface {
 	// Vouch is called in each of a game's frames. Until the first, nobody hears of this end.
 	// slack is how much longer than an outage the host may seem silent.
 	Vouch(f Fitness, slack time.Duration)
-	// Preside says that the game hosts a reign. abdicate must stop that, and is called on any goroutine, or not at all if a new reign comes first.
-	Preside(r *Reign, abdicate func(Parting))
+	// Preside says that the game hosts a reign.
+	Preside(*Reign, Host)
 	// Nominate tells a host's link who has a place, and returns how they stand.
 	Nominate([]Nominee) Standing
 
@@ -43,6 +43,14 @@ type Room interface {
 	Withdraw()
 	// Decline is for a successor that cannot take over. Unless another may, it closes the room for everyone, and returns true.
 	Decline(reason string) (hasEnded bool)
+}
+
+// A Host is a game that hosts. It is called on any goroutine, and perhaps not at all if a new reign comes first.
+type Host interface {
+	// Quit says that its own player is leaving, so that nobody waits for them. It must not block.
+	Quit()
+	// Abdicate returns once it has stopped, and has sent its heir all. That is NoPeer for a host that has been replaced.
+	Abdicate(heir netclock.PeerID)
 }
 
 // A Reign is one host's time in a room.
@@ -80,11 +88,4 @@ type Standing struct {
 	Heirs []netclock.PeerID // the best first
 	// Attentive are the peers whose games run frames, in order.
 	Attentive []netclock.PeerID
-}
-
-// A Parting is the end of a reign.
-type Parting struct {
-	// Heir is to be sent all. It is NoPeer for a host that has been replaced.
-	Heir  netclock.PeerID
-	Quits bool
 }

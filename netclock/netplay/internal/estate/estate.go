@@ -18,7 +18,7 @@ import (
 const (
 	// An account has up to effectsRoom of effects.
 	effectsRoom = 4 << 20
-	// A larger message goes as a transfer, whose end its sender can wait for.
+	// A larger message takes its time.
 	mostReliable = 32 << 10
 )
 
@@ -45,6 +45,7 @@ type Will struct {
 type testament struct {
 	will      Will
 	account   match.Account
+	madeAt    int64 // in Unix nanoseconds
 	timeline  []byte
 	hostStays bool
 }
@@ -76,16 +77,6 @@ func unpack[T any](data []byte, limit int) (*T, error) {
 		return nil, err
 	}
 	return decode[T](data, limit)
-}
-
-// sendLarge reports whether the message has gone as a transfer.
-func sendLarge(out *wire.Outbox, to netclock.PeerID, parts ...[]byte) (isTransfer bool) {
-	way := wire.Reliable
-	if len(parts[len(parts)-1]) > mostReliable {
-		way = wire.Transfer
-	}
-	out.Add(to, way, parts...)
-	return way == wire.Transfer
 }
 
 // merge adds what a later account knows, and reports whether that was of use.

@@ -28,7 +28,7 @@ type Heir struct {
 	will           *Will
 	madeAt, cameAt time.Time
 	last           *testament
-	// backup is the newest, encoded. base is the same, if it has come on this connection.
+	// backup is the newest, encoded. base is the last dispatch on this connection.
 	backup, base, pieces []byte
 }
 
@@ -52,18 +52,13 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 		if h.will, err = decode[Will](r.Rest, h.limit); err == nil {
 			h.match.Needless = h.will.Needless
 		}
-	case wire.Testament:
-		h.madeAt, h.cameAt = time.Unix(0, r.Varint()), now
-		if h.last, err = unpack[testament](r.Rest, h.limit); err == nil {
-			h.will = &h.last.will
-		}
 	case wire.Backlog:
 		var saved *[]effect.Tick
 		if saved, err = unpack[[]effect.Tick](r.Rest, h.limit); err == nil {
 			h.match.Kept.Prepend(*saved, h.match.Hello.Heard, now)
 		}
-	case wire.Backup:
-		err = h.takePiece(r)
+	case wire.Dispatch:
+		err = h.takePiece(r, now)
 	case wire.Summons:
 		err = h.testify(w, r.Moment(), r.Moment())
 	default:
@@ -72,23 +67,28 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 	return true, cmp.Or(r.Err(), err)
 }
 
-func (h *Heir) takePiece(r *wire.Reader) error {
-	if len(r.Rest) == 0 {
-		h.backup, h.base, h.pieces = nil, nil, nil
-		return nil
-	}
-	var isLast bool
-	r.Flags(&isLast)
+func (h *Heir) takePiece(r *wire.Reader, now time.Time) error {
+	why := purpose(r.Byte())
 	h.pieces = append(h.pieces, r.Rest...)
-	r.Require(len(h.pieces) <= h.limit)
-	if h.match.Out.Add(netclock.HostID, wire.Reliable, wire.Begin(wire.Backup)); !isLast {
+	if r.Require(len(h.pieces) <= h.limit); why == more {
 		return nil
 	}
+	h.match.Out.Add(netclock.HostID, wire.Reliable, wire.Begin(wire.Dispatch))
 	difference, err := wire.Decompress(h.pieces, h.limit)
 	if h.pieces = nil; err == nil {
 		h.base, err = delta.Apply(h.base, difference, h.limit)
 	}
-	h.backup = h.base
+	switch {
+	case err != nil:
+	case why == backingUp:
+		h.backup = h.base
+	case why == unbacking:
+		h.backup = nil
+	case why == bequeathing:
+		if h.last, err = decode[testament](h.base, h.limit); err == nil {
+			h.will, h.madeAt, h.cameAt = &h.last.will, time.Unix(0, h.last.madeAt), now
+		}
+	}
 	return err
 }
 
@@ -97,7 +97,11 @@ func (h *Heir) testify(w Witness, after, heard wire.Moment) error {
 	if a.Lineage = h.match.Hello.Lineage; a.State != nil {
 		a.Effects = h.match.Kept.Save(heard, false, effectsRoom)
 	}
-	sendLarge(&h.match.Out, netclock.HostID, wire.Begin(wire.Testimony), wire.Compress(encode(nil, &a)))
+	way, testimony := wire.Reliable, wire.Compress(encode(nil, &a))
+	if len(testimony) > mostReliable {
+		way = wire.Transfer
+	}
+	h.match.Out.Add(netclock.HostID, way, wire.Begin(wire.Testimony), testimony)
 	return err
 }
 

@@ -16,8 +16,19 @@ const (
 	backedHeirs = 2
 	// A seat that has not heard the effects of behindAfter has them kept for it.
 	behindAfter = 15 * time.Second
-	// A backup goes in pieces, which a link's queue has room for.
-	backupPiece = 256 << 10
+	// A dispatch goes in pieces, which a link takes as reliable messages.
+	pieceSize = 256 << 10
+)
+
+// A purpose is what a dispatch holds. Each is told against the last on its connection.
+type purpose byte
+
+const (
+	more      purpose = iota // a piece that is not the last
+	backingUp                // an account
+	unbacking                // nothing, since an old backup would undo all since
+	drafting                 // a testament, only so that the last one is small
+	bequeathing
 )
 
 // A Testator is a host's side.
@@ -33,10 +44,9 @@ type Testator[W, I any] struct {
 
 // told is what an heir has, on one connection.
 type told struct {
-	will, backup []byte
-	unsent       []byte // of the difference that makes backup
-	isWaiting    bool   // for its acknowledgement
-	isUnbacked   bool
+	will, dispatch []byte
+	unacknowledged int // dispatches
+	isUnbacked     bool
 }
 
 // NewTestator returns one that has told nobody.
@@ -47,12 +57,16 @@ func NewTestator[W, I any](m *match.Host[W, I], settings Settings) *Testator[W, 
 // Forget follows each hello, and each loss of a connection.
 func (t *Testator[W, I]) Forget(peer netclock.PeerID) { delete(t.told, peer) }
 
-// Acknowledge takes an heir's word that it has a piece of a backup.
+// Acknowledge takes an heir's word that it has a dispatch.
 func (t *Testator[W, I]) Acknowledge(peer netclock.PeerID) {
 	if heir := t.told[peer]; heir != nil {
-		heir.isWaiting = false
-		t.sendPiece(peer, heir)
+		heir.unacknowledged--
 	}
+}
+
+// Awaits reports whether a dispatch is on its way to a peer.
+func (t *Testator[W, I]) Awaits(peer netclock.PeerID) bool {
+	return t.told[peer] != nil && t.told[peer].unacknowledged > 0
 }
 
 func (t *Testator[W, I]) makeWill(isLast bool) Will {
@@ -80,20 +94,15 @@ func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time)
 		if t.match.Seats.HeldBy(peer) == nil {
 			continue
 		}
-		if t.told[peer] == nil {
-			t.told[peer] = &told{}
-			t.sendBacklog(peer)
-		}
-		heir := t.told[peer]
+		heir := t.heir(peer)
 		if !bytes.Equal(heir.will, t.will) {
 			heir.will = t.will
 			t.match.Out.Add(peer, wire.Reliable, binary.AppendVarint(wire.Begin(wire.Will), now.UnixNano()), t.will)
 		}
-		if i >= backedHeirs && !heir.isUnbacked && t.needsBackups() { // an old backup would undo all since
-			*heir = told{will: heir.will, isUnbacked: true}
-			t.match.Out.Add(peer, wire.Reliable, wire.Begin(wire.Backup))
+		if i >= backedHeirs && !heir.isUnbacked && t.needsBackups() {
+			t.send(peer, unbacking, nil)
 		}
-		if i >= backedHeirs || heir.isWaiting || !t.needsBackups() {
+		if heir.isUnbacked = i >= backedHeirs; heir.isUnbacked || t.Awaits(peer) || !t.needsBackups() {
 			continue
 		}
 		if backup == nil {
@@ -103,13 +112,19 @@ func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time)
 			}
 			backup = encode(nil, &a)
 		}
-		if !bytes.Equal(heir.backup, backup) {
-			heir.isUnbacked = false
-			heir.backup, heir.unsent = backup, wire.Compress(t.differ.Append(nil, heir.backup, backup))
-			t.sendPiece(peer, heir)
+		if !bytes.Equal(heir.dispatch, backup) {
+			t.send(peer, backingUp, backup)
 		}
 	}
 	return nil
+}
+
+func (t *Testator[W, I]) heir(peer netclock.PeerID) *told {
+	if t.told[peer] == nil {
+		t.told[peer] = &told{}
+		t.sendBacklog(peer)
+	}
+	return t.told[peer]
 }
 
 // sendBacklog gives an heir the effects that another player lacks, which may be from before the heir came.
@@ -125,11 +140,17 @@ func (t *Testator[W, I]) needsBackups() bool {
 	return t.match.Sim.Match != 0 && rules.Trim != nil && (!rules.HasSecrets || t.settings.HeirsHoldSecrets)
 }
 
-func (t *Testator[W, I]) sendPiece(peer netclock.PeerID, heir *told) {
-	if size := min(len(heir.unsent), backupPiece); size > 0 {
-		t.match.Out.Add(peer, wire.Reliable, wire.AppendFlags(wire.Begin(wire.Backup), size == len(heir.unsent)), heir.unsent[:size])
-		heir.unsent, heir.isWaiting = heir.unsent[size:], true
+// send returns the bytes that it takes.
+func (t *Testator[W, I]) send(peer netclock.PeerID, why purpose, dispatch []byte) (size int) {
+	heir := t.heir(peer)
+	rest := wire.Compress(t.differ.Append(nil, heir.dispatch, dispatch))
+	for size = len(rest); len(rest) > pieceSize; rest = rest[pieceSize:] {
+		t.match.Out.Add(peer, wire.Reliable, append(wire.Begin(wire.Dispatch), byte(more)), rest[:pieceSize])
 	}
+	t.match.Out.Add(peer, wire.Reliable, append(wire.Begin(wire.Dispatch), byte(why)), rest)
+	heir.dispatch = dispatch
+	heir.unacknowledged++
+	return size
 }
 
 func (t *Testator[W, I]) account(a match.Account, err error) (match.Account, error) {
@@ -145,11 +166,19 @@ type Bequest struct {
 	HostStays bool
 }
 
-// Bequeath sends an heir all. It reports whether that is a transfer.
-func (t *Testator[W, I]) Bequeath(b Bequest, now time.Time) (isTransfer bool) {
-	last := testament{will: t.makeWill(true), timeline: b.Timeline, hostStays: b.HostStays}
+// Draft sends an heir what Bequeath would now, while the match goes on. It returns the bytes that this takes.
+func (t *Testator[W, I]) Draft(b Bequest, now time.Time) (size int) {
+	return t.send(b.Heir, drafting, t.testament(b, now))
+}
+
+// Bequeath sends an heir all. It reports whether that is so much that a link which closes might not deliver it.
+func (t *Testator[W, I]) Bequeath(b Bequest, now time.Time) (isLarge bool) {
+	return t.send(b.Heir, bequeathing, t.testament(b, now)) > mostReliable
+}
+
+func (t *Testator[W, I]) testament(b Bequest, now time.Time) []byte {
+	last := testament{will: t.makeWill(true), madeAt: now.UnixNano(), timeline: b.Timeline, hostStays: b.HostStays}
 	last.account, _ = t.account(b.Account, nil)
-	last.account.Effects = t.match.Effects.Save(wire.Moment{}, true, effectsRoom)
-	t.match.Out.Add(b.Heir, wire.CancelTransfer)
-	return sendLarge(&t.match.Out, b.Heir, binary.AppendVarint(wire.Begin(wire.Testament), now.UnixNano()), wire.Compress(encode(nil, &last)))
+	last.account.Effects = t.match.Effects.Save(t.match.Seats.HeardByAll(t.match.Sim.Moment()), true, effectsRoom)
+	return encode(nil, &last)
 }

@@ -67,8 +67,9 @@ type Hello struct {
 
 // A Passage is what a client brings from one host to the next. It is zero in any other hello.
 type Passage struct {
-	// Known is the newest moment of which it could give an account.
-	Known wire.Moment
+	// Known is the newest moment of which it could give an account. With snapshots, KnownSum is that state's checksum.
+	Known    wire.Moment
+	KnownSum uint32
 	// Shift is as the last host has told it.
 	Shift    int64
 	HasShift bool
@@ -91,7 +92,7 @@ func (h *Hello) Encode() []byte {
 	if b = h.Lineage.append(append(b, h.Proof.Signature[:]...)); len(h.Lineage) == 0 {
 		return b
 	}
-	b = wire.AppendBytes(binary.AppendVarint(h.Known.Append(b), h.Shift), h.Timeline)
+	b = wire.AppendBytes(binary.AppendVarint(binary.BigEndian.AppendUint32(h.Known.Append(b), h.KnownSum), h.Shift), h.Timeline)
 	return wire.AppendBytes(binary.BigEndian.AppendUint64(b, uint64(h.InputsMatch)), h.Inputs)
 }
 
@@ -105,7 +106,7 @@ func ReadHello(r *wire.Reader) (h Hello) {
 	h.Proof.HostRun = r.Fixed(8)
 	copy(h.Proof.Signature[:], r.Take(uint64(len(h.Proof.Signature))))
 	if h.Lineage = readLineage(r); len(h.Lineage) > 0 {
-		h.Known, h.Shift, h.Timeline = r.Moment(), r.Varint(), r.Bytes(netclock.MaxDatagramSize)
+		h.Known, h.KnownSum, h.Shift, h.Timeline = r.Moment(), uint32(r.Fixed(4)), r.Varint(), r.Bytes(netclock.MaxDatagramSize)
 		h.InputsMatch, h.Inputs = netclock.MatchID(r.Fixed(8)), r.Bytes(MaxInputsSize)
 	}
 	return h

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -32,12 +33,43 @@ func (b *bridge[I]) action(tick netclock.Tick, sent turn.Action[I], limits turn.
 }
 
 // Resume follows the match's Inherit.
-func (h *Host[W, I]) Resume(*match.Account, match.Now) {
+func (h *Host[W, I]) Resume(_ *match.Account, recent []*match.Image, _ match.Now) {
 	sim := h.match.Sim
+	if h.recent = recent; h.censor == nil {
+		if im, err := sim.Image(); err == nil { // or else the first snapshot has the error
+			h.recent = append(h.recent, im)
+		}
+	}
 	h.firstTick, h.bridges, h.bridgesEnd = max(sim.Tick, 1), map[wire.Seat]*bridge[I]{}, sim.Tick+sim.Rate.Ticks(bridgeLife)
 	for _, p := range sim.Players {
 		h.bridges[p.ID] = &bridge[I]{Source: turn.SourceAfter(sim.Tick, p.Input)}
 	}
+}
+
+// sharedBase is the number of the state that a client brings from the last host. Where the new host has that too, it need not send a whole one.
+const sharedBase = 1
+
+func (h *Host[W, I]) share(v *viewer, hello *seats.Hello) {
+	if hello.Known == (wire.Moment{}) || v.last != 0 {
+		return
+	}
+	v.last = sharedBase
+	for _, im := range h.recent {
+		if h.match.Sim.At(im.Tick) == hello.Known && im.Sum() == hello.KnownSum && im.Tick <= h.match.Sim.Tick {
+			v.base = base{sharedBase, hello.Known.Match, im}
+		}
+	}
+}
+
+// Recent returns the true states that it has, ending with the one that Known names.
+func (c *Client[W, I]) Recent() (images []*match.Image) {
+	if c.Known() == (wire.Moment{}) {
+		return nil
+	}
+	for _, b := range c.follower.receiver.bases {
+		images = append(images, b.Image)
+	}
+	return append(images, c.known.image)
 }
 
 // Account returns the whole state.

@@ -86,7 +86,9 @@ func (c *Client[W, I]) emptyTimelines() {
 // Welcome follows each of the host's, with the last moment that still holds.
 func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	c.early = nil
-	c.follower.reconnect()
+	if c.follower.reconnect(); c.match.Hello.Known != (wire.Moment{}) && c.known != nil {
+		c.follower.receiver.keep(base{sharedBase, c.knownMatch, c.known.image})
+	}
 	c.predictor.runner.Audience, c.predictor.me, c.predictor.hints = []wire.Seat{c.match.Me}, c.match.Me, nil
 	if !c.rules.SharesInputs() {
 		c.predictor.runner.OnlyOf = c.match.Me
@@ -138,7 +140,7 @@ func (c *Client[W, I]) StartMatch(constants match.Constants, now match.Now) erro
 }
 
 func (c *Client[W, I]) use(a *arrival, now match.Now) error {
-	f := &Frame[W, I]{}
+	f := &Frame[W, I]{image: a.state}
 	if err := c.follower.restore(a, &f.State, &c.predictor.runner.Frozen); err != nil {
 		return err
 	}

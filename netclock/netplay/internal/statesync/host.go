@@ -33,6 +33,7 @@ type Host[W, I any] struct {
 	firstTick      netclock.Tick
 	sent           netclock.Tick // the last that was due to be sent
 	bridges        map[wire.Seat]*bridge[I]
+	recent         []*match.Image // of the last host's
 	bridgesEnd     netclock.Tick
 }
 
@@ -81,6 +82,7 @@ func (h *Host[W, I]) Welcome(s *seats.Seat, hello *seats.Hello, now match.Now) {
 		h.viewers[s.ID] = &viewer{sender: sender{peer: s.Peer, empty: h.empty}}
 	}
 	h.viewers[s.ID].restart(&h.match.Out)
+	h.share(h.viewers[s.ID], hello)
 	h.viewers[s.ID].lastTap = h.match.Sim.Tick
 }
 
@@ -125,7 +127,7 @@ func (h *Host[W, I]) Tick(tick netclock.Tick, now match.Now) error {
 		return nil
 	}
 	if tick > h.bridgesEnd {
-		h.bridges = nil
+		h.bridges, h.recent = nil, nil
 	}
 	limits := turn.LimitsAt(sim.Rate, now.Scale)
 	plan := h.match.Plan(tick, h.seated[:0], now, func(id wire.Seat) netclock.Tick { return h.viewers[id].surelySettled(tick - 1) })

@@ -16,6 +16,7 @@ import (
 type Frame[W, I any] struct {
 	// The players of a snapshot have what is expected of their next inputs, and so do those of a prediction from it.
 	match.State[W, I]
+	image   *match.Image // of a snapshot
 	effects []effect.Emitted
 	ahead   netclock.Tick // of the snapshot that it is predicted from
 	// lateTaps are this player's, for ticks that the host has run without them. The host will run them

@@ -35,8 +35,7 @@ const (
 	OtherMode
 	Will
 	Backlog
-	Backup
-	Testament
+	Dispatch
 	Summons
 	Testimony
 )
