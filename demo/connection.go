@@ -21,10 +21,11 @@ const gameName = "ebitempo demo"
 
 // A connection is a player's link to the host, or a room that the player hosts.
 type connection struct {
-	join, password string // join is "" for a host
+	join, password string // join is "" to open a room
 	meeting        roomlink.Options
 	link           netsim.Profile
 	path           *netsim.Path
+	isDetoured     bool // a room's link goes by path
 
 	opening chan opened // until that has come
 	opened
@@ -37,7 +38,25 @@ type opened struct {
 	err    error
 }
 
-func (c *connection) hosts() bool { return c.join == "" }
+func (c *connection) opensRoom() bool { return c.join == "" }
+
+// hosts changes when a room's match goes to another player.
+func (c *connection) hosts() bool {
+	if c.room == nil {
+		return c.opensRoom()
+	}
+	return c.room.ID() == netclock.HostID
+}
+
+// isSimulated is false for a room's own link, which can become the host's.
+func (c *connection) isSimulated() bool {
+	return isAddress(c.join) || (c.isDetoured && !c.opensRoom())
+}
+
+// A role decides which buttons a player has.
+type role struct{ hosts, isSimulated bool }
+
+func (c *connection) role() role { return role{c.hosts(), c.isSimulated()} }
 
 // isAddress tells a join string or its URL from a room's code or link.
 func isAddress(join string) bool {
@@ -52,17 +71,18 @@ func (c *connection) open() {
 
 func (c connection) dial() (o opened) {
 	options := c.meeting
+	options.Admit, options.Limits, options.Reconnect = cli.Admit(c.password), cli.Limits, reconnectFor // any player may come to host
 	switch {
 	case isAddress(c.join):
 		return c.dialAddress()
-	case c.hosts():
-		options.Admit, options.Limits = cli.Admit(c.password), cli.Limits
-		if o.room, o.err = roomlink.Host(gameName, &options); o.err == nil {
-			o.conn = o.room
-		}
+	case c.opensRoom():
+		o.room, o.err = roomlink.Host(gameName, &options)
 	default:
-		options.JoinData, options.Reconnect = []byte(c.password), reconnectFor
-		if o.room, o.err = roomlink.Join(gameName, c.join, &options); o.err == nil {
+		options.JoinData = []byte(c.password)
+		o.room, o.err = roomlink.Join(gameName, c.join, &options)
+	}
+	if o.err == nil {
+		if o.conn = o.room; c.isSimulated() {
 			o.conn = detour.Wrap(o.room, c.path)
 		}
 	}
@@ -98,7 +118,7 @@ func (c *connection) String() string {
 	switch {
 	case c.room != nil && c.hosts():
 		return "hosting " + c.room.Code()
-	case c.link.Name != "":
+	case c.link.Name != "" && c.isSimulated():
 		return c.link.Name
 	case c.room != nil:
 		if route, ok := c.room.Route(netclock.HostID); ok {

@@ -42,13 +42,13 @@ func (f *form) buttons() []ui.Button {
 	})}
 }
 
-// update joins or hosts as the form says, and reports that. It opens the form when the player has to act.
-func (f *form) update(p *player) (hasRestarted bool) {
+// update joins or hosts as the form says. It opens the form when the player has to act.
+func (f *form) update(p *player) {
 	if !pageForm.Truthy() { // another page has the demo in it
-		return false
+		return
 	}
 	if entry := pageForm.Call("take"); entry.Truthy() {
-		f.isAsking, hasRestarted = false, true
+		f.isAsking = false
 		p.name = arena.CleanName(entry.Get(nameField).String())
 		p.connection.join, p.connection.password = entry.Get(addressField).String(), entry.Get(passwordField).String()
 		p.err = p.rejoin()
@@ -60,7 +60,6 @@ func (f *form) update(p *player) (hasRestarted bool) {
 	}
 	f.isAsking = n.isFinal
 	f.share(&p.connection)
-	return hasRestarted
 }
 
 // share has the page show a room's code, and its link as a text and a QR code.
@@ -74,7 +73,7 @@ func (f *form) share(c *connection) {
 	}
 	link := cmp.Or(c.room.Link(), strings.Split(js.Global().Get("location").Get("href").String(), "#")[0]+"#join="+c.room.Code())
 	picture, _ := qrcode.Encode(link, qrcode.Low, -4) // a link that is too long has none
-	pageForm.Call("share", c.room.Code(), link, "data:image/png;base64,"+base64.StdEncoding.EncodeToString(picture), c.hosts())
+	pageForm.Call("share", c.room.Code(), link, "data:image/png;base64,"+base64.StdEncoding.EncodeToString(picture), c.opensRoom())
 }
 
 func (f *form) checkName(name string) {

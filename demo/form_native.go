@@ -15,7 +15,7 @@ const howToGivePassword = "Start again with -password."
 type form struct{}
 
 func (*form) buttons() []ui.Button { return nil }
-func (*form) update(*player) bool  { return false }
+func (*form) update(*player)       {}
 
 // survive does not: a mistake in a flag ends the program before it has a window.
 func (*form) survive(p *player, err error) error {

@@ -20,6 +20,8 @@ type game struct {
 	panel   ui.Panel
 	form    form
 
+	panelFor role
+
 	// On a touch screen, the panel takes the place of the thumbs while it is open.
 	thumbs      ui.Thumbs
 	opener      ui.Panel
@@ -67,7 +69,7 @@ func (g *game) add(s settings, join, name string, link netsim.Profile, controls 
 	if g.host == nil {
 		p.recordTo = s.Record
 	}
-	p.connection = connection{join: join, password: s.Password, meeting: s.meeting, link: link}
+	p.connection = connection{join: join, password: s.Password, meeting: s.meeting, link: link, isDetoured: link.Name != ""}
 	g.players = append(g.players, p)
 	g.form.checkName(p.name)
 	return g.form.survive(p, p.rejoin())
@@ -97,8 +99,9 @@ func (g *game) Update() error {
 			return err
 		}
 	}
-	if g.form.update(g.players[0]) {
-		g.panel.Buttons = g.newPanel().Buttons // a host has others
+	g.form.update(g.players[0])
+	if role := g.players[0].connection.role(); role != g.panelFor {
+		g.panelFor, g.panel.Buttons = role, g.newPanel().Buttons
 	}
 	return nil
 }

@@ -43,6 +43,7 @@ type player struct {
 	effects     ui.Effects
 	scene       ui.Scene
 	frozenUntil time.Time
+	host        hostWatch
 }
 
 // rejoin starts afresh. It is the same player again if the last connection was lost, and could not say goodbye.
@@ -54,7 +55,7 @@ func (p *player) rejoin() (err error) {
 		go p.connection.close() // a goodbye that nobody answers takes a second
 	}
 	config, mode, options := netclock.Config{Now: p.crystal.Now}, netplay.Snapshots, netplay.Options{PlayerName: p.name, RememberSeat: true}
-	if p.connection.hosts() { // whose clock is the match's, and so is not stepped
+	if p.connection.opensRoom() { // whose clock is the match's, and so is not stepped
 		config, mode, options.Bots, options.MaxPlayers = netclock.Config{TickRate: p.hosting.Rate}, p.hosting.Mode, p.hosting.Bots, arena.MaxPlayers
 	}
 	if p.clock, err = netclock.New(config); err != nil {
@@ -63,7 +64,7 @@ func (p *player) rejoin() (err error) {
 	if p.game, err = netplay.New(p.clock, arena.Rules(mode), p.input, &options); err != nil {
 		return err
 	}
-	p.hook, p.view = ebitenhook.Play(p.game), netplay.View[arena.World]{}
+	p.hook, p.view, p.host = ebitenhook.Play(p.game), netplay.View[arena.World]{}, hostWatch{}
 	p.fire = ebitenhook.NewButton(p.hook.Hook, p.controls.fire...)
 	p.makeOverlay()
 	if err := p.addPartner(); err != nil {
@@ -86,7 +87,7 @@ func (p *player) start(mayWait bool) {
 	if p.err = c.err; p.err == nil {
 		p.err = p.game.Start(c.conn)
 	}
-	if p.err == nil && c.hosts() {
+	if p.err == nil && c.opensRoom() {
 		fmt.Printf("To join: go run ./demo -join %s\nOr by the link %s\n", c.room.Code(), c.room.Link())
 	}
 }
@@ -135,6 +136,12 @@ func (p *player) update() (err error) {
 	}
 	p.start(false)
 	_ = p.hook.Update() // the pane shows it
+	if p.host.notice(p.view) {
+		fmt.Println(p.host.news)
+		if c := &p.connection; c.opensRoom() { // from now on there is a match to come back to
+			c.join = c.room.Link()
+		}
+	}
 	if p.mode != p.game.Mode() {
 		p.makeOverlay()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
@@ -85,8 +86,15 @@ func (g *game) newPanel() ui.Panel {
 	p := g.players[0]
 	freeze := func(d time.Duration) func() { return func() { p.frozenUntil = time.Now().Add(d) } }
 	panel := ui.Panel{Title: "Play-testing: press a key, or click"}
-	if !p.connection.hosts() { // a host has no link, and its clock is the true one
-		panel.Buttons = append(linkButtons(&p.connection),
+	if c := &p.connection; !c.hosts() { // a host has no link, and its clock is the true one
+		if panel.Buttons = linkButtons(c); !c.isSimulated() {
+			panel.Buttons = []ui.Button{action(ebiten.Key1, "Rejoin by a bad link", func() {
+				c.link, _ = netsim.Named("wifi")
+				c.isDetoured = true
+				p.err = p.rejoin()
+			})}
+		}
+		panel.Buttons = append(panel.Buttons,
 			action(ebiten.Key7, "Freeze 0.5 s", freeze(500*ms)),
 			action(ebiten.Key8, "Freeze 3 s", freeze(3*time.Second)),
 			action(ebiten.Key9, "Step clock +0.2 s", func() { p.crystal.Shift(200 * ms) }),
@@ -112,6 +120,7 @@ func (g *game) newPanel() ui.Panel {
 		panel.Buttons = append(panel.Buttons, tempoButtons(g.host.order)...)
 	} else if p.connection.hosts() {
 		panel.Buttons = append(panel.Buttons, tempoButtons(func(use func(netclock.HostControls)) { _ = p.game.Control(use) })...)
+		panel.Buttons = append(panel.Buttons, action(ebiten.KeyH, "Hand over", func() { _ = p.game.HandOver(netplay.Nobody) })) // alone, nothing happens
 	}
 	if len(g.players) > 1 {
 		panel.Title += ". The numbered faults go to the left player."

@@ -22,7 +22,13 @@ func TestWindowsJoinByACodeWithNoServer(t *testing.T) {
 		guest := display.Run(demo, "-join", strings.ToLower(code), "-name", "Guest", "-password", "sesame", "-verbose")
 		guest.Expect(`^ship "Host"`)
 		host.Expect(`^ship "Guest"`)
-		_, _ = host.Process.Kill(), guest.Process.Kill()
+		third := display.Run(demo, "-join", code, "-name", "Third", "-password", "sesame", "-link", "wifi", "-verbose")
+		third.Expect(`^ship "Third"`)
+		_ = host.Process.Kill()
+		guest.Expect("^You host now")
+		third.Expect("^Guest hosts now")
+		display.Run(demo, "-join", code, "-verbose").Expect("password")
+		_, _ = third.Process.Kill(), guest.Process.Kill()
 		if _, err := os.Stat(file); err != nil {
 			t.Error(err)
 		}
@@ -30,9 +36,10 @@ func TestWindowsJoinByACodeWithNoServer(t *testing.T) {
 		blobs := stage.Build(t, "./examples/blobs")
 		host = display.Run(blobs)
 		code = host.Expect(`go run \. (\S+)`)[0]
-		guest = display.Run(blobs, code[:4], code[5:])
+		display.Run(blobs, code[:4], code[5:])
 		display.Do("sleep", "3")
 		_ = host.Process.Kill()
-		guest.Expect("out of reach")
+		display.Do("sleep", "10")
+		display.Run(demo, "-join", code).Expect("for another game") // so the guest has the code now
 	})
 }

@@ -30,7 +30,7 @@ func (p *player) notice() notice {
 		n := explain(err, hasJoined, p.connection.password != "")
 		n.cause = err
 		return n
-	case !hasJoined && p.connection.hosts():
+	case !hasJoined && p.connection.opensRoom():
 		return notice{title: "Opening a room", advice: "Waiting for its code."}
 	case !hasJoined:
 		return notice{title: "Connecting", advice: "Waiting for the host to answer."}

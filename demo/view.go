@@ -62,6 +62,7 @@ func (p *player) compose(v view, truth *arena.World) {
 	if p.controls.autopilot {
 		p.scene.Hint += "; on autopilot until you do"
 	}
+	p.scene.Tempo = p.host.line()
 	if scale := p.clock.Scale(); p.clock.Paused() {
 		p.scene.Tempo = fmt.Sprintf("Paused at tick %d", p.clock.Tick())
 	} else if scale != 1 {

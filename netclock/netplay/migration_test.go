@@ -14,6 +14,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
@@ -49,6 +50,7 @@ type eveningSetup struct {
 	config  netclock.Config
 	room    roomsim.Room
 	links   []string // of the players who join
+	network func(*roomsim.Room) netplaytest.Network
 }
 
 func playEvening(t *testing.T, s eveningSetup, test func(*evening)) {
@@ -58,7 +60,11 @@ func playEvening(t *testing.T, s eveningSetup, test func(*evening)) {
 		s.links = []string{"broadband", "wifi", "wifi"}
 	}
 	s.config.TickRate = 30
-	playTally(t, s.rules, tallySetup{HostInput: first.keys.read, Options: s.options, Config: s.config, Network: &s.room}, func(t *testing.T, m *tallyMatch) {
+	var network netplaytest.Network = &s.room
+	if s.network != nil {
+		network = s.network(&s.room)
+	}
+	playTally(t, s.rules, tallySetup{HostInput: first.keys.read, Options: s.options, Config: s.config, Network: network}, func(t *testing.T, m *tallyMatch) {
 		e := &evening{T: t, tallyMatch: m, room: &s.room, rules: s.rules, confirmed: map[netclock.Tick]string{}, everAway: map[netplay.PlayerID]bool{}}
 		first.tallyPeer = m.Host
 		e.add(first)
@@ -200,6 +206,69 @@ func TestAMatchOutlivesItsHost(t *testing.T) {
 				}
 				if _, hasBot := presenceOf(e.Host.View, 1<<31); newcomer.View.Me <= 4 || !hasBot || netclock.Tick(w.Ticks) != e.Host.Game.Clock().Tick() {
 					e.Errorf("after %d of %d ticks, these are here: %+v", w.Ticks, e.Host.Game.Clock().Tick(), e.Host.View.Here)
+				}
+			})
+		})
+	}
+}
+
+func TestALargeWorldIsHandedOverWithoutBeingSentAgain(t *testing.T) {
+	const level = 500_000
+	for _, mode := range modes {
+		for _, quits := range []bool{true, false} {
+			r := meadowOf(300, level, nil)
+			r.Mode = mode
+			netplaytest.Run(t, r, setup{Config: netclock.Config{Logger: quiet.Logger}, HostInput: restless(9), Network: &roomsim.Room{}}, func(t *testing.T, m *meadowMatch) {
+				heir, _ := joinMeadow(t, m, "broadband", r)
+				other, _ := joinMeadow(t, m, "wifi", r)
+				playUntil(t, m, 30*time.Second, "both have the level", func() bool { return heir.View.Ready && other.View.Ready })
+				m.Play(3 * time.Second)
+				_, before := other.Path.Carried()
+				if quits {
+					m.Host.Leave()
+				} else {
+					m.Kill(m.Host)
+				}
+				m.Play(3 * time.Second)
+				_, tick := other.Game.Confirmed()
+				if _, after := other.Path.Carried(); m.Host != heir || heir.Game.Clock().Tick()-tick > 15 || after.Bytes-before.Bytes > level/4 {
+					t.Errorf("%v, quits=%v: it is at tick %d of %d, after %d bytes", mode, quits, tick, heir.Game.Clock().Tick(), after.Bytes-before.Bytes)
+				}
+				m.Settle()
+			})
+		}
+	}
+}
+
+// A wrappingRoom wraps the link of its last player, as a game that counts its bytes might.
+type wrappingRoom struct {
+	*roomsim.Room
+	untilLast int
+}
+
+func (r *wrappingRoom) Connect(path *netsim.Path) (netclock.Conn, error) {
+	conn, err := r.Room.Connect(path)
+	if r.untilLast--; err != nil || r.untilLast != 0 {
+		return conn, err
+	}
+	return struct{ netclock.Conn }{conn}, nil
+}
+
+func TestAPlayerWithAWrappedLinkComesBackToTheNewHost(t *testing.T) {
+	wrapLast := func(r *roomsim.Room) netplaytest.Network { return &wrappingRoom{r, 4} }
+	for _, quits := range []bool{true, false} {
+		t.Run(fmt.Sprint("quits=", quits), func(t *testing.T) {
+			inEachEvening(t, eveningSetup{network: wrapLast}, func(e *evening) {
+				wrapped := e.players[3]
+				if e.busy(time.Second); quits {
+					e.players[0].Leave()
+				} else {
+					wrapped.isDoubtful = true // nobody can ask it what it has seen
+					e.kill(e.players[0])
+				}
+				e.busy(15 * time.Second)
+				if e.settle(2); wrapped.View.Me != 4 {
+					e.Errorf("it is player %d", wrapped.View.Me)
 				}
 			})
 		})

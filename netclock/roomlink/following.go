@@ -47,7 +47,7 @@ type following struct {
 }
 
 func (m *member) ownReport() report {
-	isAttentive := time.Since(m.madeAt)-time.Duration(m.vouchedAt.Load()) < inattentiveAfter && m.vouchedAt.Load() != 0
+	isAttentive := time.Since(m.madeAt)-time.Duration(m.vouchedAt.Load()) < inattentiveAfter && m.canFollow()
 	r := report{
 		Name: m.name, TicketKey: m.ticketKey, Device: deviceOf(m.options.Network), HasAdmit: m.options.Admit != nil,
 		IsAttentive: isAttentive, HasWorld: succession.Fitness(m.fitness.Load()) != succession.Unfit,
@@ -58,6 +58,9 @@ func (m *member) ownReport() report {
 	}
 	return r
 }
+
+// canFollow is false for a game that knows nothing of reigns, as behind a wrapper. Its one visit reconnects to whoever hosts.
+func (m *member) canFollow() bool { return m.vouchedAt.Load() != 0 }
 
 func (m *member) isFirstHeir() bool { return slices.Index(m.deed.Council.Heirs, m.name) == 0 }
 
@@ -134,6 +137,7 @@ func (m *member) holdOffice() bool {
 func (m *member) takeHostsNote(from *visit, n note) {
 	m.locked(func() {
 		switch {
+		case !m.canFollow():
 		case from == m.visit && n.Deed != nil:
 			m.takeDeed(*n.Deed)
 		case from == m.visit && n.Reign.Host != from.host && n.Reign.Term >= m.reign.Term && n.Reign.Term > 0:
@@ -147,11 +151,11 @@ func (m *member) takeHostsNote(from *visit, n note) {
 func (m *member) takeRendezvousWord(r signal.Reign) {
 	m.locked(func() {
 		switch {
-		case m.reign.Term == 0 && r.Host != "":
+		case r.Host != "" && (m.reign.Term == 0 || (m.tenure == nil && !m.canFollow())):
 			m.reign, m.visit.host = r, r.Host
 		case m.tenure != nil:
 			m.hearOfRival(r)
-		default:
+		case m.canFollow():
 			m.hearOf(r)
 		}
 	})
@@ -161,7 +165,6 @@ func (m *member) takeRendezvousWord(r signal.Reign) {
 func (m *member) hearOf(r signal.Reign) {
 	if m.tenure == nil && r.Term > max(m.reign.Term, m.heardOf.Term) {
 		m.heardOf = r
-		m.watch()
 		m.followIfDue()
 	}
 }

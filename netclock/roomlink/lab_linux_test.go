@@ -72,12 +72,13 @@ func onSite(t *testing.T, test func(*site)) {
 // A probe is the lines that one prints.
 type probe struct {
 	*testing.T
-	lines chan string
+	lines   chan string
+	command *exec.Cmd
 }
 
 func (s *site) native(router natlab.Router, args ...string) probe {
-	p := probe{s.T, make(chan string, 1000)}
 	command := exec.Command(filepath.Join(s.Folder, "probe"), append([]string{"http://" + natlab.Server}, args...)...)
+	p := probe{s.T, make(chan string, 1000), command}
 	out, err := command.StdoutPipe()
 	linktest.Must(s, err)
 	command.Stderr = os.Stderr
@@ -92,14 +93,15 @@ func (s *site) native(router natlab.Router, args ...string) probe {
 
 // inBrowser names no rendezvous, so that it is the page's own site.
 func (s *site) inBrowser(browser func(string) *exec.Cmd, router natlab.Router, query string, args ...string) probe {
-	p := probe{s.T, make(chan string, 1000)}
+	p := probe{T: s.T, lines: make(chan string, 1000)}
 	s.probes++
 	s.mux.HandleFunc(fmt.Sprint("/log/", s.probes), func(_ http.ResponseWriter, r *http.Request) {
 		line, _ := io.ReadAll(r.Body)
 		p.lines <- string(line)
 	})
 	argv, _ := json.Marshal(append([]string{"probe", ""}, args...))
-	s.Start(s.Home(router), browser(fmt.Sprintf("http://%s/?id=%d&args=%s&%s", natlab.Server, s.probes, url.QueryEscape(string(argv)), query)))
+	p.command = browser(fmt.Sprintf("http://%s/?id=%d&args=%s&%s", natlab.Server, s.probes, url.QueryEscape(string(argv)), query))
+	s.Start(s.Home(router), p.command)
 	return p
 }
 
@@ -171,6 +173,22 @@ func TestANativeHostTakesEveryKindBehindRealNATs(t *testing.T) {
 		firefox := s.inBrowser(s.Firefox, natlab.DirectOnly, "", "play", "5", code)
 		firefox.wantRoute("^WebRTC, direct$")
 		wantOneState(host, near, far, chromium, firefox)
+	})
+}
+
+func TestATabAndANativePlayerPlayOnWhenTheHostingTabIsKilled(t *testing.T) {
+	onSite(t, func(s *site) {
+		host := s.inBrowser(s.Chromium, natlab.Easy, "", "play", "3")
+		code := host.expect(`^code (\S+)`)[0]
+		tab := s.inBrowser(s.Chromium, natlab.Easy, "", "play", "3", code)
+		tab.expect("^playing")
+		native := s.native(natlab.Hard, "play", "3", code)
+		wantOneState(host, tab, native)
+		linktest.Must(t, host.command.Process.Kill())
+		const outcome = `^outlived (\{\[0 30 60 60\] \d+\}) hosts: (\w+)`
+		if tabs, natives := tab.expect(outcome), native.expect(outcome); tabs[0] != natives[0] || tabs[1] == natives[1] {
+			t.Errorf("the tab has %v, and the native player %v", tabs, natives)
+		}
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
@@ -36,5 +37,10 @@ func (r *Recording) Close() error {
 	if r == nil {
 		return nil
 	}
-	return errors.Join(r.replay.Close(), r.file.Close())
+	err := r.replay.Close()
+	if errors.Is(err, netclock.ErrNotHost) {
+		fmt.Println("The replay ends where another player began to host.")
+		err = nil
+	}
+	return errors.Join(err, r.file.Close())
 }

@@ -178,3 +178,8 @@ func TestTheReachTargetsHold(t *testing.T) {
 	long.Only(t)
 	clockbench(t, 0, "reach", "-joins", "3", "-rooms", "50", "-length", "30s")
 }
+
+func TestTheMigrationTargetsHold(t *testing.T) {
+	long.Only(t)
+	clockbench(t, 0, "migration", "-seeds", "1", "-players", "4", "-length", "1m")
+}

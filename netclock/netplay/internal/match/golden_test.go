@@ -13,6 +13,15 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wiretest"
 )
 
+func TestGoldenBytesOfAHelloToASuccessor(t *testing.T) {
+	at := wire.Moment{Match: 7, Tick: 100}
+	client := NewClient(seats.Hello{MayHost: true, Lineage: seats.Lineage{{Run: 9, From: at}}}, seats.NewOutgoing(), time.Time{})
+	client.Greet(seats.Proof{}, seats.Passage{Known: at, KnownSum: 0xc5, Timeline: []byte{0x71}, InputsMatch: 7, Inputs: []byte{0x1a}})
+	const moment = " 0000000000000007 64 "
+	wiretest.WantLetters(t, &client.Out,
+		"01"+strings.Repeat("00", 26)+"02"+strings.Repeat("00", 133)+"01 0000000000000009"+moment+moment+"000000c5 00 0171 0000000000000007 011a")
+}
+
 // The test follows one command from a client to its host, and its effects back.
 func TestGoldenBytes(t *testing.T) {
 	const match7 = " 0000000000000007 "

@@ -40,14 +40,16 @@ func main() {
 	}
 }
 
-// The world stands still once every player has pressed for 30 ticks.
+// Each player's presses count for 30 ticks, and for 30 more once the first host is away.
 type world struct {
 	Presses []int
 	Mixed   uint64
 }
 
 func play(conn *roomlink.Conn, players int) {
-	isOver := func(w world) bool { return len(w.Presses) > players && slices.Min(w.Presses[1:]) >= 30 }
+	reach := func(w world, first, presses int) bool {
+		return len(w.Presses) > players && slices.Min(w.Presses[first:]) >= presses
+	}
 	var gaps []time.Duration
 	last := time.Now()
 	step := func(w *world, t netplay.Turn[uint8]) {
@@ -57,9 +59,13 @@ func play(conn *roomlink.Conn, players int) {
 			}
 		}
 		last = time.Now()
+		most := 30
 		for _, p := range t.Players {
-			if p.Input != 0 && !isOver(*w) {
-				w.Presses = append(w.Presses, make([]int, max(int(p.ID)+1-len(w.Presses), 0))...)
+			if p.ID == 1 && p.Away {
+				most = 60
+			}
+			w.Presses = append(w.Presses, make([]int, max(int(p.ID)+1-len(w.Presses), 0))...)
+			if p.Input != 0 && !p.Away && w.Presses[p.ID] < most {
 				w.Presses[p.ID]++
 				w.Mixed = w.Mixed*31 + uint64(p.Input) + t.Rand.Uint64()
 			}
@@ -68,7 +74,7 @@ func play(conn *roomlink.Conn, players int) {
 	clock := must(netclock.New(netclock.Config{}))
 	game := must(netplay.New(clock, netplay.Rules[world, uint8]{Name: "probe", Step: step}, func() uint8 { return uint8(time.Now().UnixMilli()) | 1 }, nil))
 	must(0, game.Start(conn))
-	for hasBegun, hasEnded := false, false; ; awaitFrame() {
+	for hasBegun, hasEnded, hasOutlived := false, false, false; ; awaitFrame() {
 		clock.Advance()
 		w, _ := game.Confirmed()
 		if must(0, game.Err()); !hasBegun && len(w.Presses) > 1 && w.Presses[1] >= 30 {
@@ -76,9 +82,13 @@ func play(conn *roomlink.Conn, players int) {
 			route, _ := conn.Route(netclock.HostID)
 			fmt.Println("playing", route)
 		}
-		if !hasEnded && isOver(w) {
+		if !hasEnded && reach(w, 1, 30) {
 			hasEnded = true
 			fmt.Println("final", w)
+		}
+		if !hasOutlived && reach(w, 2, 60) {
+			hasOutlived = true
+			fmt.Println("outlived", w, "hosts:", conn.ID() == netclock.HostID)
 		}
 	}
 }
