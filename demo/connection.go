@@ -16,9 +16,6 @@ import (
 // reconnectFor is how long a lost host is tried for before the player is asked.
 const reconnectFor = 20 * time.Second
 
-// gameName is the demo's at a rendezvous.
-const gameName = "ebitempo demo"
-
 // A connection is a player's link to the host, or a room that the player hosts.
 type connection struct {
 	join, password string // join is "" to open a room
@@ -72,14 +69,18 @@ func (c *connection) open() {
 func (c connection) dial() (o opened) {
 	options := c.meeting
 	options.Admit, options.Limits, options.Reconnect = cli.Admit(c.password), cli.Limits, reconnectFor // any player may come to host
+	options.JoinData = []byte(c.password)
 	switch {
 	case isAddress(c.join):
 		return c.dialAddress()
 	case c.opensRoom():
-		o.room, o.err = roomlink.Host(gameName, &options)
+		o.room, o.err = roomlink.Host(cli.GameName, &options)
+	case strings.EqualFold(c.join, "new"):
+		o.room, o.err = roomlink.NewMatch(cli.GameName, &options)
+	case strings.EqualFold(c.join, "quick"):
+		o.room, o.err = roomlink.QuickPlay(cli.GameName, &options)
 	default:
-		options.JoinData = []byte(c.password)
-		o.room, o.err = roomlink.Join(gameName, c.join, &options)
+		o.room, o.err = roomlink.Join(cli.GameName, c.join, &options)
 	}
 	if o.err == nil {
 		if o.conn = o.room; c.isSimulated() {

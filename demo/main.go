@@ -42,7 +42,7 @@ func parse(args []string) (s settings, err error) {
 	s.Register(flags, 3)
 	flags.StringVar(&s.host, "host", "", "host on this `address`, and print the string to join with; :4433 is open to the network")
 	flags.BoolVar(&s.room, "room", false, "host a room, and print its code")
-	flags.StringVar(&s.join, "join", "", "join by a code, a link, or the `string` that a host printed")
+	flags.StringVar(&s.join, "join", "", "join by a code, a link, or the `string` that a host printed; or ask a server for a \"new\" match or for \"quick\" play")
 	flags.StringVar(&s.meeting.Rendezvous, "rendezvous", "", "the `name` or URL of the one that has the codes; default: this machine")
 	flags.BoolVar(&s.meeting.Insecure, "insecure", false, "allow a rendezvous with no certificate")
 	flags.StringVar(&s.name, "name", "Player", "your name")

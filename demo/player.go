@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
@@ -87,7 +88,7 @@ func (p *player) start(mayWait bool) {
 	if p.err = c.err; p.err == nil {
 		p.err = p.game.Start(c.conn)
 	}
-	if p.err == nil && c.opensRoom() {
+	if p.err == nil && c.room != nil && (c.opensRoom() || strings.EqualFold(c.join, "new")) {
 		fmt.Printf("To join: go run ./demo -join %s\nOr by the link %s\n", c.room.Code(), c.room.Link())
 	}
 }

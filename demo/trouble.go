@@ -56,6 +56,8 @@ func explain(err error, hasJoined, gavePassword bool) notice {
 		return final("That is not a match's code or address", "Ask the host for it, and copy all of it.", addressField)
 	case is(roomlink.ErrNoRoom):
 		return final("No match has that code", "Check it with the host. A code ends with its match.", addressField)
+	case is(roomlink.ErrNoServer):
+		return final("No server has this game", "Host one yourself, or try again in a while.", "")
 	case is(roomlink.ErrOtherGame):
 		return final("That code is for another game", "Check it with the host.", addressField)
 	case is(roomlink.ErrRendezvous), is(roomlink.ErrBusy):

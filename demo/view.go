@@ -63,6 +63,9 @@ func (p *player) compose(v view, truth *arena.World) {
 		p.scene.Hint += "; on autopilot until you do"
 	}
 	p.scene.Tempo = p.host.line()
+	if p.view.ClosesIn > 0 {
+		p.scene.Tempo = fmt.Sprintf("The server closes in %.0f s", p.view.ClosesIn.Seconds())
+	}
 	if scale := p.clock.Scale(); p.clock.Paused() {
 		p.scene.Tempo = fmt.Sprintf("Paused at tick %d", p.clock.Tick())
 	} else if scale != 1 {

@@ -40,7 +40,9 @@ type Counters struct {
 	// Since the host began: clients admitted, attempts turned away, clients dropped for passing a limit,
 	// and requests to prove an address. A handshake opens with several packets, and each can count.
 	Admitted, Refused, OverLimit, Retried uint64
-	Peers                                 []PeerCounters // by ID
+	// BytesIn and BytesOut are those of all messages since then, without the transport's own.
+	BytesIn, BytesOut uint64
+	Peers             []PeerCounters // by ID
 }
 
 // PeerCounters describes one connection.

@@ -85,7 +85,7 @@ func TestItKeepsItsIdentityAndStopsCleanly(t *testing.T) {
 	program, identity := stage.Build(t, ".", "CGO_ENABLED=0"), filepath.Join(t.TempDir(), "host.pem")
 	var fingerprint string
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
-		server := stage.Run(t, nil, program, "-listen", "127.0.0.1:0", "-identity", identity)
+		server := stage.Run(t, nil, program, "-listen", "127.0.0.1:0", "-identity", identity, "-drain", "1s")
 		join := server.Expect(`"join":"((\w+)@[^"]+)"`)
 		if fingerprint != "" && fingerprint != join[1] {
 			t.Errorf("was %s, is %s", fingerprint, join[1])
@@ -96,9 +96,9 @@ func TestItKeepsItsIdentityAndStopsCleanly(t *testing.T) {
 			t.Fatal(err)
 		}
 		play(t, conn, "\"a\"\n\x1bb")
-		server.Expect(`"msg":"joined","peer":2,"name":"\\"a\\" b"`)
+		server.Expect(`"msg":"joined","match":1,"peer":2,"name":"\\"a\\" b"`)
 		_ = server.Process.Signal(signal)
-		server.Expect(`"msg":"stopped"`)
+		server.Expect(map[os.Signal]string{os.Interrupt: `"stopped","cause":"interrupt"`, syscall.SIGTERM: `"stopped","cause":"drained"`}[signal])
 		if err := server.Wait(); err != nil {
 			t.Error(err)
 		}

@@ -5,9 +5,11 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"flag"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -16,9 +18,12 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/demo/internal/cli"
 	"github.com/ebitempo/ebitempo/demo/internal/serve"
+	"github.com/ebitempo/ebitempo/netclock/matchserver"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 	"github.com/ebitempo/ebitempo/netclock/weblink"
 )
@@ -79,21 +84,26 @@ func run(args []string) error {
 	}
 	origin := "http://" + listener.Addr().String()
 	origins := []string{origin, strings.Replace(origin, "127.0.0.1", "localhost", 1)}
-	options := weblink.HostOptions{Origins: origins, WebSocketURL: "ws://" + listener.Addr().String() + "/join", Link: hosting.LinkOptions()}
-	server, err := serve.New("127.0.0.1:0", options, hosting)
-	if err != nil {
-		return err
-	}
-	meeting, err := rendezvous.New("127.0.0.1:0", &rendezvous.Options{Origins: origins})
+	secret := rand.Text()
+	meeting, err := rendezvous.New("127.0.0.1:0", &rendezvous.Options{Origins: origins, Secret: secret})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = meeting.Close() }()
 	mux := http.NewServeMux()
 	mux.Handle("GET /rendezvous", meeting)
-	mux.Handle("GET /join", server.Link)
 	mux.Handle("GET /", http.FileServer(http.Dir(folder)))
-	go serve.HTTP(ctx, listener, mux)
+	site := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second}
+	go func() { _ = site.Serve(listener) }() // returns once closed
+	defer func() { _ = site.Close() }()
+	options := matchserver.Options{Listen: "127.0.0.1:0", Game: cli.GameName, Rendezvous: origin, Secret: secret, Logger: slog.New(slog.NewJSONHandler(os.Stdout, nil))}
+	options.Host = weblink.HostOptions{Origins: origins, WebSocketURL: "ws://" + listener.Addr().String() + "/join"}
+	options.Host.Link.Admit = cli.Admit(hosting.Password)
+	server, err := matchserver.Listen(arena.Rules(hosting.Mode), serve.Setup(hosting), &options)
+	if err != nil {
+		return err
+	}
+	mux.Handle("GET /join", server)
 	fmt.Println("Open", origin+"/")
 	return server.Run(ctx)
 }

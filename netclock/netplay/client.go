@@ -55,6 +55,7 @@ type client[W, I any] struct {
 
 	isOver          bool // by Stop, or by a fault of its own
 	lost, finalLoss error
+	closesAt        time.Time // zero unless the host has said
 	isConnected     bool
 	checkpoint      *wire.Reader // a checkpoint that has overtaken the welcome
 	hasWarned       bool         // of dropped effects
@@ -199,6 +200,8 @@ func (c *client[W, I]) takeMessage(_ netclock.PeerID, kind wire.Kind, r *wire.Re
 		switch {
 		case kind == wire.Welcome:
 			return c.welcome(r, now)
+		case kind == wire.Closing:
+			c.closesAt = readClosing(r, now.Time)
 		case kind == wire.OtherMode && !c.match.IsWelcomed:
 			return c.changeMode(Mode(r.Byte()), now)
 		case !c.match.IsWelcomed && kind == wire.Checkpoint:
@@ -218,6 +221,7 @@ func (c *client[W, I]) welcome(r *wire.Reader, now match.Now) error {
 	}
 	_, isRelated := w.Lineage.Common(c.match.Hello.Lineage)
 	c.heir.Welcome(isRelated)
+	c.closesAt = time.Time{}
 	c.follower.Welcome(c.match.Welcome(w, now.Time))
 	early := c.checkpoint
 	if c.checkpoint = nil; early != nil {

@@ -65,6 +65,7 @@ type host[W, I any] struct {
 	mode     hostMode
 	removes  []func() // of its handlers
 
+	tenant   *tenant
 	handlers *handlers          // a dedicated server's, or nil
 	loaded   *match.State[W, I] // for the match that is about to start
 	isOver   bool
@@ -86,7 +87,7 @@ type host[W, I any] struct {
 
 // newHost needs a prediction only with snapshots. The caller starts the clock on its lane.
 func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I], in hosting) *host[W, I] {
-	h := &host[W, I]{setup: s, hosting: in, readTime: s.clock.Config().Now}
+	h := &host[W, I]{setup: s, hosting: in, readTime: s.clock.Config().Now, tenant: tenantOf(conn)}
 	table := seats.NewTable(seats.Settings{
 		MaxPlayers: s.options.MaxPlayers, MaxSpectators: s.options.MaxSpectators,
 		Bots: s.options.Bots, KeepPlace: s.options.KeepPlace, RelaysCommands: s.rules.Mode != Snapshots,
@@ -162,6 +163,7 @@ func (h *host[W, I]) stop() {
 }
 
 func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
+	h.tenant.takeEvent(e)
 	if e.Kind == netclock.PeerLeft && h.inquest != nil {
 		h.inquest.Drop(e.Peer)
 	}
@@ -325,6 +327,7 @@ func (h *host[W, I]) frame() {
 	h.do(func(now match.Now) error {
 		err := h.mode.Frame(now)
 		h.match.Tidy(now)
+		h.tenant.frame(h.match.Seats, &h.match.Out)
 		cmp.Or(h.handlers, &handlers{}).tell(&h.match.Seats.Said, &h.isOver)
 		if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
 			warnOfDroppedEffects(h.clock.Config().Logger)

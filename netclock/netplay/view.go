@@ -1,6 +1,8 @@
 package netplay
 
 import (
+	"time"
+
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 )
@@ -13,6 +15,8 @@ type View[W any] struct {
 	Progress float64
 	// Lost says why the host is out of reach, or is nil. The worlds are then a guess from the last that is known.
 	Lost error
+	// ClosesIn counts down once a server that is shutting down has said when it will end the match. Until then it is 0.
+	ClosesIn time.Duration
 	// Me is this player or spectator, or Nobody until the host has answered.
 	Me PlayerID
 	// Ours are the players at this machine who have places: Me, and those of [Game.AddPlayer].
@@ -41,7 +45,9 @@ func (g *Game[W, I]) View(predicted, interpolated netclock.Position) View[W] {
 		return View[W]{}
 	}
 	v.Me, v.Lost, v.Waiting = PlayerID(c.match.Me), g.lost(), PlayerID(c.follower.waiting())
-	v.Ours, v.Here = here.ours, here.all
+	if v.Ours, v.Here, v.ClosesIn = here.ours, here.all, 0; !c.closesAt.IsZero() {
+		v.ClosesIn = max(c.closesAt.Sub(c.readTime()), 1)
+	}
 	c.draw(v, predicted, interpolated, false) // between two matches, the last picture stays
 	progress, isLoading := c.lane.Loading()
 	if v.Progress = progress; v.Ready && !isLoading {

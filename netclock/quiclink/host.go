@@ -18,7 +18,7 @@ type Host struct {
 // Listen starts to take clients on a UDP address: "127.0.0.1:0" for this
 // machine alone and any free port, ":4433" for the network.
 func Listen(addr string, options *Options) (*Host, error) {
-	listener, err := quicnet.Listen(addr, options.internal(), nil)
+	listener, err := quicnet.Listen(addr, options.internal(), nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("quiclink: %w", err)
 	}

@@ -1,6 +1,7 @@
 package rendezvous
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -19,11 +20,25 @@ const hostRate, hostBurst = 200, 1000
 // serveHost serves an heir too.
 func (s *Server) serveHost(host *line, opening signal.Message) *refusal {
 	host.isBrowser, host.isRelayOnly = opening.IsBrowser, opening.RelayOnly
-	stay, reign, refused := s.rooms.open(host, opening)
+	elsewhere, isAdopted, refused := s.guide.claim(opening)
+	switch {
+	case refused == codeTaken && !s.rooms.guesses.Spend(host.from, 1):
+		return guessing
+	case refused != nil:
+		return refused
+	case elsewhere != "":
+		host.conclude(signal.Message{Kind: signal.Elsewhere, Text: elsewhere})
+		return nil
+	}
+	stay, reign, refused := s.rooms.open(host, opening, isAdopted)
 	if refused != nil {
 		return refused
 	}
 	defer s.rooms.leave(stay)
+	if opening.Token == "" && !s.guide.publish(stay.room.code, stay.room.opening) {
+		s.rooms.end(stay)
+		return unsettled // it asks again, and gets another code
+	}
 	host.send(signal.Message{Kind: signal.Opened, Token: stay.room.opening.Token, Reign: reign})
 	for pace := rate.NewLimiter(hostRate, hostBurst); pace.Wait(s.open) == nil; {
 		m, err := host.receive(signal.MaxSilence)
@@ -50,6 +65,13 @@ func (s *Server) serveHost(host *line, opening signal.Message) *refusal {
 
 func (s *Server) serveCaller(caller *line, join signal.Message) *refusal {
 	c, refused := s.rooms.place(caller, join)
+	if refused == wrongCode || refused == hostAway {
+		answer, other := s.guide.direct(caller.from, join, refused)
+		if refused = cmp.Or(other, refused); answer.Kind != "" {
+			caller.conclude(answer)
+			return nil
+		}
+	}
 	if caller.reign = c.reign; refused != nil {
 		return refused
 	}
@@ -76,6 +98,14 @@ func (s *Server) serveCaller(caller *line, join signal.Message) *refusal {
 		c.line.send(passed)
 	}
 	return malformed
+}
+
+func (s *Server) serveSeeker(seeker *line, seek signal.Message) *refusal {
+	answer, refused := s.placer.place(seek)
+	if refused == nil {
+		seeker.conclude(answer)
+	}
+	return refused
 }
 
 // aliases stand in for addresses that a host must not learn. Each is always the same in one room, so that the host's limits and bans still hold.

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/quota"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
-	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/quota"
 )
 
 // maxCalls is the most players who may be joining one room at once.
@@ -43,8 +43,8 @@ type stay struct {
 	line *line
 }
 
-// open gives a host a new room, or takes a line to the one whose token it has. Call leave after it.
-func (d *directory) open(l *line, opening signal.Message) (stay, signal.Reign, *refusal) {
+// open gives a host a new room, or takes a line to the one whose token it has. An adopted room was at another instance. Call leave after it.
+func (d *directory) open(l *line, opening signal.Message, isAdopted bool) (stay, signal.Reign, *refusal) {
 	s, isOwnToken := stay{name: opening.Key.Name(), line: l}, opening.Token != ""
 	if opening.Reign.Term == 0 {
 		opening.Reign = signal.Reign{Term: 1, Host: s.name}
@@ -53,22 +53,22 @@ func (d *directory) open(l *line, opening signal.Message) (stay, signal.Reign, *
 		if !isOwnToken {
 			opening.Token = signal.NewToken()
 		}
-		if reign, refused := d.claim(&s, opening, isOwnToken); refused != codeTaken || isOwnToken {
+		if reign, refused := d.claim(&s, opening, isOwnToken, isAdopted || d.isYoung()); refused != codeTaken || isOwnToken {
 			return s, reign, refused
 		}
 	}
 }
 
-func (d *directory) claim(s *stay, opening signal.Message, isOwnToken bool) (_ signal.Reign, refused *refusal) {
+func (d *directory) claim(s *stay, opening signal.Message, isOwnToken, mayBeOld bool) (_ signal.Reign, refused *refusal) {
 	code := opening.Token.Code()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if s.room = d.rooms[code]; s.room == nil || !hmac.Equal([]byte(s.room.opening.Token), []byte(opening.Token)) {
 		// A claim shows whether a code is in use, so it counts as a guess. After a restart, every host must make one.
-		if isOwnToken && !d.isYoung() && !d.guesses.Spend(s.line.from, 1) {
+		if isOwnToken && !mayBeOld && !d.guesses.Spend(s.line.from, 1) {
 			return signal.Reign{}, guessing
 		}
-		if s.room, refused = d.add(code, opening, *s); refused != nil {
+		if s.room, refused = d.add(code, opening, *s, mayBeOld); refused != nil {
 			return signal.Reign{}, refused
 		}
 	}
@@ -78,11 +78,11 @@ func (d *directory) claim(s *stay, opening signal.Message, isOwnToken bool) (_ s
 // isYoung holds while a room that is not here may be one from before a restart.
 func (d *directory) isYoung() bool { return time.Since(d.started) <= signal.RoomGrace }
 
-func (d *directory) add(code signal.Code, opening signal.Message, by stay) (*room, *refusal) {
+func (d *directory) add(code signal.Code, opening signal.Message, by stay, mayBeOld bool) (*room, *refusal) {
 	switch isHeir := opening.Reign.Host != by.name; {
 	case d.rooms[code] != nil:
 		return nil, codeTaken
-	case isHeir && (!d.isYoung() || d.closed[code]):
+	case isHeir && (!mayBeOld || d.closed[code]):
 		return nil, wrongCode
 	}
 	release, ok := d.places.Take(by.line.from)
@@ -99,6 +99,26 @@ func (d *directory) add(code signal.Code, opening signal.Message, by stay) (*roo
 	r.expiry = time.AfterFunc(signal.RoomGrace, func() { d.expire(r) })
 	d.rooms[code] = r
 	return r, nil
+}
+
+func (d *directory) has(token signal.Token) bool {
+	code := token.Code()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.rooms[code] != nil && hmac.Equal([]byte(d.rooms[code].opening.Token), []byte(token))
+}
+
+// connected returns the openings of the rooms that have a line.
+func (d *directory) connected() map[signal.Code]signal.Message {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	openings := map[signal.Code]signal.Message{}
+	for code, r := range d.rooms {
+		if len(r.lines) > 0 {
+			openings[code] = r.opening
+		}
+	}
+	return openings
 }
 
 // with runs use under the lock, unless the stay's room has ended or its owner has another line by now.

@@ -47,9 +47,13 @@ func (l *line) send(m signal.Message) {
 	}
 }
 
-// refuse waits for the other end to hang up, because closing first could destroy the message.
 func (l *line) refuse(cause signal.Cause, text string) {
-	l.send(signal.Message{Kind: signal.Refusal, Cause: cause, Text: text, Reign: l.reign})
+	l.conclude(signal.Message{Kind: signal.Refusal, Cause: cause, Text: text, Reign: l.reign})
+}
+
+// conclude waits for the other end to hang up, because closing first could destroy the message.
+func (l *line) conclude(last signal.Message) {
+	l.send(last)
 	_, _ = l.receive(sendWait) // anything will do
 }
 

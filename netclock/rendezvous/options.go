@@ -15,6 +15,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/relay"
 )
 
@@ -25,6 +26,11 @@ type Options struct {
 	// Proxies lists the operator's own, as netclock.Limits does. A player's address is then taken from their X-Forwarded-For. Loopback always counts as one.
 	Proxies string
 	Limits  Limits
+	// Secret lets dedicated servers register: at least 16 bytes that nobody can guess. With none, no server can.
+	Secret string
+	// Store makes this one of several instances that share their codes, and needs URL: where players reach this instance alone.
+	Store Store
+	URL   string
 	// Logger gets no code, secret or player's address. Default: slog's.
 	Logger *slog.Logger
 	// UDP and TCP replace the relay's sockets. Give both or neither. The server closes them.
@@ -121,6 +127,17 @@ func listen(public netip.Addr, port string) (udp net.PacketConn, tcp net.Listene
 		_ = tcp.Close() // it has taken no connection
 	}
 	return nil, nil, fmt.Errorf("the relay's port: %w", err)
+}
+
+// checkSharing returns what a server must show.
+func (o *Options) checkSharing() (token signal.Token, err error) {
+	if o.Secret != "" {
+		token, err = signal.OperatorToken(o.Secret)
+	}
+	if o.Store != nil && strings.TrimSpace(o.URL) == "" {
+		err = errors.Join(err, fmt.Errorf("%w: with a Store, URL must say where players reach this instance", netclock.ErrConfig))
+	}
+	return token, err
 }
 
 func (o *Options) proxies() (func(netip.Addr) bool, error) {

@@ -17,15 +17,19 @@ type refusal struct {
 }
 
 var (
-	malformed    = &refusal{"malformed", signal.Malformed, ""}
-	wrongCode    = &refusal{"wrong_code", signal.NoRoom, ""}
-	otherGame    = &refusal{"other_game", signal.OtherGame, ""}
-	hostAway     = &refusal{"host_away", signal.HostAway, ""}
-	codeTaken    = &refusal{"code_taken", signal.Busy, "another room has this code"}
-	guessing     = &refusal{"guessing", signal.Busy, "too many wrong codes have been tried; wait a minute, or use the link"}
-	tooManyRooms = &refusal{"rooms", signal.Busy, "it takes no more rooms, or none from this address"}
-	tooManyCalls = &refusal{"calls", signal.Busy, "too many players are joining this room at once"}
-	tooOften     = &refusal{"rate", signal.Busy, "too many requests from this address"}
+	malformed      = &refusal{"malformed", signal.Malformed, ""}
+	wrongCode      = &refusal{"wrong_code", signal.NoRoom, ""}
+	otherGame      = &refusal{"other_game", signal.OtherGame, ""}
+	hostAway       = &refusal{"host_away", signal.HostAway, ""}
+	codeTaken      = &refusal{"code_taken", signal.Busy, "another room has this code"}
+	guessing       = &refusal{"guessing", signal.Busy, "too many wrong codes have been tried; wait a minute, or use the link"}
+	tooManyRooms   = &refusal{"rooms", signal.Busy, "it takes no more rooms, or none from this address"}
+	tooManyCalls   = &refusal{"calls", signal.Busy, "too many players are joining this room at once"}
+	unsettled      = &refusal{"unsettled", signal.Unsettled, "the rendezvous has lost a part of itself, or of its servers"}
+	wrongSecret    = &refusal{"wrong_secret", signal.WrongSecret, ""}
+	tooManyServers = &refusal{"servers", signal.Busy, "it takes no more servers"}
+	serversFull    = &refusal{"servers_full", signal.Busy, "every server is full"}
+	tooOften       = &refusal{"rate", signal.Busy, "too many requests from this address"}
 )
 
 // refusals counts them, and logs each reason at most once a minute.

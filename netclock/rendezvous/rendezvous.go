@@ -18,10 +18,10 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/quota"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
-	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/quota"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/relay"
 )
 
@@ -36,6 +36,9 @@ type Server struct {
 	requests    *quota.Rate
 	relay       *relay.Relay
 	rooms       *directory
+	fleet       *fleet
+	placer      *placer
+	guide       guide
 	refusals    *refusals
 	aliases     aliases
 
@@ -51,7 +54,8 @@ func New(address string, options *Options) (*Server, error) {
 	o := *cmp.Or(options, &Options{})
 	origins, originsErr := web.ParseOrigins(o.Origins)
 	isProxy, proxiesErr := o.proxies()
-	if err := errors.Join(originsErr, proxiesErr, o.Limits.fill()); err != nil {
+	token, sharingErr := o.checkSharing()
+	if err := errors.Join(originsErr, proxiesErr, sharingErr, o.Limits.fill()); err != nil {
 		return nil, fmt.Errorf("rendezvous: %w", err)
 	}
 	r, err := openRelay(address, o)
@@ -63,6 +67,12 @@ func New(address string, options *Options) (*Server, error) {
 		connections: quota.NewPlaces(3*o.Limits.Rooms, o.Limits.perAddress()), requests: quota.NewRate(int64(o.Limits.perAddress()), 0, time.Minute),
 	}
 	s.open, s.stop = context.WithCancel(context.Background())
+	atlas := newAtlas(o.Store, o.URL, o.logger())
+	s.fleet, s.guide = newFleet(token, atlas), guide{atlas, s.rooms, o.Store != nil}
+	s.placer = newPlacer(s.fleet, atlas)
+	if o.Store != nil || token != "" {
+		s.serving.Go(func() { s.fleet.keep(s.open.Done(), s.guide.entries) })
+	}
 	return s, nil
 }
 
@@ -121,20 +131,28 @@ func (s *Server) serve(l *line) *refusal {
 		return nil
 	case first.Version != signal.Version && first.Version != 0:
 		return &refusal{"version", signal.OtherVersion, fmt.Sprintf("%d on the rendezvous, %d in the game", signal.Version, first.Version)}
-	case err != nil || first.Version == 0 || (first.Kind != signal.Open && first.Kind != signal.Join):
+	case err != nil || first.Version == 0:
 		return malformed
+	case first.Kind == signal.Serve && s.fleet.admits(first.Token):
+		return s.fleet.serve(l, first)
 	case !s.requests.Spend(l.from, 1):
 		return tooOften
+	case first.Kind == signal.Serve:
+		return wrongSecret
 	case first.Kind == signal.Open:
 		return s.serveHost(l, first)
+	case first.Kind == signal.Join:
+		return s.serveCaller(l, first)
+	case first.Kind == signal.Seek:
+		return s.serveSeeker(l, first)
 	}
-	return s.serveCaller(l, first)
+	return malformed
 }
 
 // Stats describe a Server.
 type Stats struct {
-	// Now: Relays are relayed addresses.
-	Rooms, Connections, Relays int
+	// Now: Rooms are players' own, and Relays are relayed addresses. Servers are the dedicated ones at any instance.
+	Rooms, Connections, Relays, Servers int
 	// Since the start: Calls are introductions of a player to a host.
 	Calls, RelayedPackets, RelayedBytes, DroppedPackets uint64
 	// Refusals are counted by their reason, such as "wrong_code".
@@ -148,7 +166,7 @@ func (s *Server) Stats() Stats {
 		refusals["relays"] = r.Refused
 	}
 	return Stats{
-		Rooms: s.rooms.places.Held(), Connections: s.connections.Held(), Relays: r.Allocations, Refusals: refusals,
+		Rooms: s.rooms.places.Held(), Connections: s.connections.Held(), Relays: r.Allocations, Refusals: refusals, Servers: s.fleet.count(),
 		Calls: s.rooms.calls.Load(), RelayedPackets: r.Packets, RelayedBytes: r.Bytes, DroppedPackets: r.Dropped,
 	}
 }

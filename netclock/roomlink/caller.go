@@ -103,7 +103,7 @@ func (c *caller) attempt(ctx context.Context) (peers.Watched, error) {
 		prefix = returning
 	}
 	c.mu.Unlock()
-	line, call, err := request(ctx, c.options.Network, c.url, join, signal.Call)
+	line, call, err := request(ctx, c.venue, join, signal.Call)
 	if c.hear(call.Reign); err != nil {
 		return nil, err
 	}

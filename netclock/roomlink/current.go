@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
@@ -45,13 +46,29 @@ func (c conn) Incoming(from netclock.PeerID) (netclock.Transfer, bool) {
 // Succession implements succession.Holder.
 func (c conn) Succession() succession.Room { return c.member }
 
-func (c conn) sessionOf(peer netclock.PeerID) (session peers.Watched) {
+func (c conn) Close() error              { return c.close("") }
+func (c conn) close(reason string) error { return c.member.close(reason) }
+
+func (c conn) invitation() (signal.Invitation, bool) {
+	i := c.member.invitation()
+	return i, i.Secret != ""
+}
+
+func (c conn) counters() netclock.Counters {
+	if host, ok := c.link().(*peers.Host); ok {
+		return host.Counters()
+	}
+	return netclock.Counters{}
+}
+
+func (c conn) route(to netclock.PeerID) (Route, bool) {
+	var session peers.Watched
 	if link, ok := c.link().(interface {
 		SessionOf(netclock.PeerID) peers.Session
 	}); ok {
-		session, _ = link.SessionOf(peer).(peers.Watched)
+		session, _ = link.SessionOf(to).(peers.Watched)
 	}
-	return session
+	return c.member.paths.routeOf(session)
 }
 
 // Reign implements succession.Room, as do the methods below.

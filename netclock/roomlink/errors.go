@@ -15,7 +15,7 @@ var (
 	// ErrCode is a text that could be no room's code or link.
 	ErrCode = signal.ErrCode
 	// ErrNoRoom is a wrong code or link, or one whose room has closed.
-	ErrNoRoom    = errors.New("no room has this code")
+	ErrNoRoom    = peers.ErrNoRoom
 	ErrOtherGame = errors.New("this code is for another game, or another version of it")
 	// ErrLinkOnly is a typed code, for a room with Options.LinksOnly.
 	ErrLinkOnly = errors.New("this room takes only its link, not a typed code")
@@ -24,28 +24,37 @@ var (
 	ErrRendezvous = traverse.ErrRendezvous
 	// ErrBusy is one of the rendezvous's limits, or a host that has too many joins under way.
 	ErrBusy = errors.New("try again later")
+	// ErrNoServer is a rendezvous at which no dedicated server has this game.
+	ErrNoServer = errors.New("no server has this game")
 )
 
 var (
 	errHostAway = peers.NewReason(peers.CodeTimeout, "the host has lost its connection")
 	errNoAnswer = peers.NewReason(peers.CodeTimeout, "no answer from the host")
 	errNoPath   = peers.NewReason(peers.CodeTimeout, "no path to the host was found, and none through the relay")
-	errSilent   = fmt.Errorf("%w: it does not answer", ErrRendezvous)
 )
 
 // explain returns the error for any message but the one that was awaited.
 func explain(m signal.Message) error {
 	text := peers.NewReason(0, m.Text).Detail // as plain text
+	if m.Kind == signal.Direct {
+		return servedError{m}
+	}
 	switch m.Cause {
 	case signal.NoRoom:
 		return ErrNoRoom
 	case signal.OtherGame:
+		if text != "" {
+			return fmt.Errorf("%w: %s", ErrOtherGame, text)
+		}
 		return ErrOtherGame
 	case signal.OtherVersion:
 		return peers.NewReason(peers.CodeVersion, text)
 	case signal.HostAway:
 		return errHostAway
-	case signal.Busy:
+	case signal.NoServer:
+		return fmt.Errorf("%w: %s", ErrNoServer, text)
+	case signal.Busy, signal.Unsettled:
 		return fmt.Errorf("%w: %s", ErrBusy, text)
 	case signal.Full:
 		return netclock.ErrFull

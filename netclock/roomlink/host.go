@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
@@ -18,12 +17,12 @@ import (
 // From then on the room outlasts the rendezvous: direct players stay, and the code works again as soon as it is back.
 func Host(game string, options *Options) (*Conn, error) {
 	o, optionsErr := settle(game, options)
-	url, urlErr := o.rendezvousURL(signal.Invitation{})
+	venue, venueErr := o.venue(signal.Invitation{})
 	own, ownErr := newOwnRendezvous(o)
-	m := newMember(place{options: o, url: url, game: game, own: own}, signal.Invitation{})
+	m := newMember(place{options: o, venue: venue, game: game, own: own}, signal.Invitation{})
 	founding := charter{Secret: signal.NewSecret(), Limits: o.Limits, LinksOnly: o.LinksOnly, RelayOnly: o.RelayOnly}
 	office, officeErr := newOffice(m.place, &founding, false, m)
-	if err := errors.Join(optionsErr, officeErr, urlErr, ownErr, peers.CheckHostJoinData(o.JoinData, o.Admit)); err != nil {
+	if err := errors.Join(optionsErr, officeErr, venueErr, ownErr, peers.CheckHostJoinData(o.JoinData, o.Admit)); err != nil {
 		return nil, fmt.Errorf("roomlink: %w", err)
 	}
 	line, err := office.room.claim(context.Background())
@@ -31,12 +30,12 @@ func Host(game string, options *Options) (*Conn, error) {
 		own.close()
 		return nil, err
 	}
-	founding.Token, founding.Page = office.room.opening.Token, cmp.Or(o.Page, pageURL(), own.page(), "http"+strings.TrimPrefix(url, "ws"))
+	founding.Token, founding.Page = office.room.opening.Token, cmp.Or(o.Page, pageURL(), own.page(), siteOf(venue))
 	office.calls.invitation.Code = founding.Token.Code()
 	m.guest.id, m.guest.invitation.Code = succession.Founder, founding.Token.Code()
 	m.office, m.reign = office, signal.Reign{Term: 1, Host: m.name}
 	m.beginTenure(founding)
 	m.current.Store(&succession.Reign{Conn: office.Host, Own: succession.Founder})
 	office.open(line)
-	return &Conn{conn: conn{m}, letSleep: keepAwake()}, nil
+	return newConn(conn{m}), nil
 }

@@ -14,24 +14,29 @@ import (
 // round trips, and finds the path in the background. Start the game on the Conn right away: it reports the outcome, and Admit's refusal.
 //
 // The errors of this package, netclock.ErrFull and netclock.ErrVersion come from here, within about two seconds.
+// For a match on a dedicated server it returns once that has let the player in, and Admit's refusal comes from here too.
 func Join(game, code string, options *Options) (*Conn, error) {
 	invitation, codeErr := signal.Parse(code)
 	o, optionsErr := settle(game, options)
-	url, urlErr := o.rendezvousURL(invitation)
-	if err := errors.Join(optionsErr, urlErr, peers.ClientOptions{JoinData: o.JoinData, Reconnect: o.Reconnect}.Validate()); err != nil {
+	venue, venueErr := o.venue(invitation)
+	if err := errors.Join(optionsErr, venueErr, peers.ClientOptions{JoinData: o.JoinData, Reconnect: o.Reconnect}.Validate()); err != nil {
 		return nil, fmt.Errorf("roomlink: %w", err)
 	} else if codeErr != nil {
 		return nil, codeErr
 	}
 	invitation.Page = cmp.Or(invitation.Page, o.Page)
-	m := newMember(place{options: o, url: url, game: game, own: spareRendezvous(o, url)}, invitation)
+	p := place{options: o, venue: venue, game: game, own: spareRendezvous(o, venue)}
+	m := newMember(p, invitation)
 	m.locked(func() {
 		m.visit = m.visitTo("")
 		m.current.Store(&succession.Reign{Conn: m.visit})
 	})
-	c := &Conn{conn: conn{m}, letSleep: keepAwake()}
+	c := newConn(conn{m})
 	if err := m.awaitAnswer(); err != nil {
-		_ = c.Close()                                             // nothing was sent
+		_ = c.Close() // nothing was sent
+		if served, ok := errors.AsType[servedError](err); ok {
+			return joinServer(p, invitation, string(invitation.Code), served.Message)
+		}
 		if errors.Is(err, ErrNoRoom) && invitation.Secret != "" { // a rendezvous tells no guesser which
 			err = fmt.Errorf("%w, or the link is damaged", err)
 		}

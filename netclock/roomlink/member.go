@@ -12,12 +12,14 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/traverse"
 )
 
 // A place is what stays the same for one end of a room, whoever hosts.
 type place struct {
 	options   Options
-	url, game string
+	venue     *traverse.Venue
+	game      string
 	paths     *paths
 	own       *ownRendezvous
 	key       signal.Key

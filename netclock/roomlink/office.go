@@ -93,7 +93,7 @@ func newOffice(p place, c *charter, isHeir bool, to listener) (*office, error) {
 		return nil, err
 	}
 	o.Enrol(p.ticketKey, func(from netclock.PeerID, data []byte) { to.takePlayersNote(o, from, decodeNote(data)) })
-	o.room = &room{network: options.Network, url: p.url, opening: options.first(signal.Open, p.game), prepare: p.own.ensure}
+	o.room = &room{venue: p.venue, opening: options.first(signal.Open, p.game), prepare: p.own.ensure}
 	o.room.heardAt.Store(new(time.Now()))
 	o.room.opening.Token, o.room.opening.Pass, o.room.opening.Key = c.Token, c.Secret.Pass(), p.key
 	o.room.reign, o.room.hear = to.knownReign, func(m signal.Message) { to.takeSignal(o, m) }

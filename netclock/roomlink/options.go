@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -22,6 +20,7 @@ import (
 // Options are the settings of a host or a player; each ignores the other's, but Host refuses JoinData without Admit. nil means the defaults.
 type Options struct {
 	// Rendezvous is where players meet: a name such as "play.example.com", or a URL. The path is /rendezvous unless it has one.
+	// It may be a dedicated server's WebSocket URL, or list a rendezvous's instances, with commas between them.
 	// In a browser the default is the page's own site. Natively it is the site of the link that Join is given, or else this machine, where a host runs one itself.
 	Rendezvous string
 	// Insecure allows a rendezvous on another machine that has no certificate, as one at a bare IP address. Whoever can read that traffic learns the code.
@@ -83,41 +82,21 @@ func (o Options) end(call signal.Message) (traverse.End, error) {
 	})
 }
 
-// rendezvousURL returns the WebSocket to dial, for a host or for whoever has an invitation.
-func (o Options) rendezvousURL(i signal.Invitation) (string, error) {
+// venue returns the rendezvous of a host, or of whoever has an invitation.
+func (o Options) venue(i signal.Invitation) (*traverse.Venue, error) {
 	if o.Rendezvous != "" {
-		return parseRendezvous(o.Rendezvous, o.Insecure)
+		return traverse.NewVenue(o.Rendezvous, o.Insecure, o.Network)
 	}
-	site, err := url.Parse(cmp.Or(pageURL(), i.Page, "http://127.0.0.1:"+signal.LocalPort))
+	site, err := url.Parse(cmp.Or(pageURL(), i.Page, localSite))
 	if err != nil || !strings.HasPrefix(site.Scheme, "http") {
-		return "", fmt.Errorf("%w: this page is on no site, so Options.Rendezvous must name one", netclock.ErrConfig)
+		return nil, fmt.Errorf("%w: this page is on no site, so Options.Rendezvous must name one", netclock.ErrConfig)
 	}
 	// A site with no certificate does no further harm if it has served this page, or if a link's secret protects the introduction.
-	return parseRendezvous(site.Scheme+"://"+site.Host, o.Insecure || pageURL() != "" || i.Secret != "")
+	isHarmless := site.Scheme == "http" && (pageURL() != "" || i.Secret != "")
+	return traverse.NewVenue(site.Scheme+"://"+site.Host, o.Insecure || isHarmless, o.Network)
 }
 
-func parseRendezvous(text string, insecure bool) (string, error) {
-	whole := text
-	if !strings.Contains(text, "://") {
-		whole = "//" + text
-	}
-	u, err := url.Parse(whole)
-	if err != nil {
-		u = &url.URL{}
-	}
-	if _, err := netip.ParseAddr(u.Hostname()); u.Scheme == "" && (err == nil || strings.EqualFold(u.Hostname(), "localhost")) {
-		u.Scheme, u.Host = "ws", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), signal.LocalPort)) // it has no name for a certificate
-	}
-	u.Scheme = cmp.Or(strings.Replace(u.Scheme, "http", "ws", 1), "wss")
-	if u.Fragment = ""; strings.Trim(u.Path, "/") == "" {
-		u.Path = signal.Path
-	}
-	socket, err := address.ParseWebSocket(u.String())
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%w: Rendezvous is %.80q, want a name such as play.example.com, or a URL", netclock.ErrConfig, text)
-	case socket.IsExposed() && !insecure:
-		return "", fmt.Errorf("%w: the rendezvous at %s has no certificate; give it a name, or set Options.Insecure", netclock.ErrConfig, socket)
-	}
-	return string(socket), nil
-}
+const localSite = "http://127.0.0.1:" + signal.LocalPort
+
+// siteOf returns a rendezvous's URL for a browser.
+func siteOf(v *traverse.Venue) string { return "http" + strings.TrimPrefix(v.URL(), "ws") }

@@ -37,8 +37,8 @@ func newOwnRendezvous(o Options) (*ownRendezvous, error) {
 }
 
 // spareRendezvous is for a player at the one on this machine, which ends with its host.
-func spareRendezvous(o Options, url string) *ownRendezvous {
-	if local, _ := (Options{}).rendezvousURL(signal.Invitation{}); o.Rendezvous == "" && url == local {
+func spareRendezvous(o Options, v *traverse.Venue) *ownRendezvous {
+	if o.Rendezvous == "" && siteOf(v) == localSite+signal.Path {
 		return &ownRendezvous{}
 	}
 	return nil

@@ -5,16 +5,17 @@ import (
 	"syscall/js"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/traverse"
 )
 
 // A browser runs no rendezvous. It ignores OwnAddress, so that one source serves both builds.
 type ownRendezvous struct{}
 
-func newOwnRendezvous(Options) (*ownRendezvous, error) { return &ownRendezvous{}, nil }
-func spareRendezvous(Options, string) *ownRendezvous   { return nil }
-func (*ownRendezvous) ensure() error                   { return nil }
-func (*ownRendezvous) page() string                    { return "" }
-func (*ownRendezvous) close()                          {}
+func newOwnRendezvous(Options) (*ownRendezvous, error)        { return &ownRendezvous{}, nil }
+func spareRendezvous(Options, *traverse.Venue) *ownRendezvous { return nil }
+func (*ownRendezvous) ensure() error                          { return nil }
+func (*ownRendezvous) page() string                           { return "" }
+func (*ownRendezvous) close()                                 {}
 
 var thisDevice = sync.OnceValue(func() device {
 	if media := js.Global().Get("matchMedia"); media.Truthy() && media.Invoke("(pointer: coarse) and (hover: none)").Get("matches").Bool() {

@@ -25,7 +25,7 @@ func (p *paths) routeOf(s peers.Watched) (Route, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if end := p.ends[s]; end != nil {
-		return Route(end.Route()), true
+		return routeOf(end.Route()), true
 	}
 	return Route{}, false
 }
@@ -94,3 +94,7 @@ func tellCandidates(ctx context.Context, end traverse.End, send func(signal.Mess
 
 // discard closes an end that was never opened. That may take a round trip, so nobody waits but Close.
 func (p *paths) discard(end traverse.End) { p.closing.Go(end.Close) }
+
+func routeOf(r traverse.Route) Route {
+	return Route{WebRTC: r.WebRTC, Relayed: r.Relayed, OverTCP: r.OverTCP}
+}

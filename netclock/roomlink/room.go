@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// answerWait is how long a rendezvous may take over a message.
-	answerWait = 3 * time.Second
 	// A host pings after quietGap, or after worriedGap while a player is silent: its own network may have changed.
 	quietGap, worriedGap = 5 * time.Second, 500 * time.Millisecond
 	// While a player is silent, a ping has only worriedWait.
@@ -27,8 +25,7 @@ const (
 
 // A room is a host's or an heir's hold on its code. Any goroutine may send, and use the atomic fields.
 type room struct {
-	network *Network
-	url     string
+	venue   *traverse.Venue
 	opening signal.Message
 	prepare func() error // before each dial
 	reign   func() signal.Reign
@@ -58,7 +55,7 @@ func (r *room) claim(ctx context.Context) (*traverse.Line, error) {
 		return nil, err
 	}
 	r.opening.Reign = r.reign()
-	line, opened, err := request(ctx, r.network, r.url, r.opening, signal.Opened)
+	line, opened, err := request(ctx, r.venue, r.opening, signal.Opened)
 	if err != nil {
 		return nil, err
 	}
@@ -70,27 +67,17 @@ func (r *room) claim(ctx context.Context) (*traverse.Line, error) {
 }
 
 // request opens a line, and returns the answer to its first message.
-func request(ctx context.Context, network *Network, url string, first signal.Message, want signal.Kind) (*traverse.Line, signal.Message, error) {
-	line, err := traverse.Dial(ctx, network, url)
-	if err != nil {
-		return nil, signal.Message{}, err
-	}
-	line.Send(first)
-	ctx, cancel := traverse.WithPatience(ctx, answerWait, errSilent)
-	defer cancel()
-	answer, err := line.Receive(ctx)
+func request(ctx context.Context, venue *traverse.Venue, first signal.Message, want signal.Kind) (*traverse.Line, signal.Message, error) {
+	line, answer, err := venue.Ask(ctx, first)
 	if err == nil && answer.Kind != want {
-		err = explain(answer)
-	}
-	if err != nil {
 		line.Close()
-		return nil, answer, err
+		return nil, answer, explain(answer)
 	}
-	return line, answer, nil
+	return line, answer, err
 }
 
 func receiveWithin(ctx context.Context, line *traverse.Line, wait time.Duration) (signal.Message, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, wait, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, wait, traverse.ErrSilent)
 	defer cancel()
 	return line.Receive(ctx)
 }
@@ -134,7 +121,7 @@ func (r *room) serve(ctx context.Context, line *traverse.Line, calls switchboard
 	for {
 		m, err := receiveWithin(ctx, line, worriedGap)
 		switch {
-		case err != nil && !errors.Is(err, errSilent):
+		case err != nil && !errors.Is(err, traverse.ErrSilent):
 			return
 		case err == nil:
 			isAnswered = true
@@ -144,7 +131,7 @@ func (r *room) serve(ctx context.Context, line *traverse.Line, calls switchboard
 				r.hear(m)
 			}
 		}
-		gap, wait := quietGap, answerWait
+		gap, wait := quietGap, traverse.AnswerWait
 		if calls.isWorried() {
 			gap, wait = worriedGap, worriedWait
 		}

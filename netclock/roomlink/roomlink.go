@@ -1,7 +1,7 @@
 // Package roomlink joins players by a short code, such as KD4M-7TWP, from any home network or a browser.
 //
 // [Host] opens a room at a rendezvous, and [Join] takes its code. Both work natively and in a browser, in any pairing.
-// The link goes direct where it can, and by the rendezvous's relay where it cannot. Package rendezvous is the server.
+// [NewMatch] and [QuickPlay] ask a dedicated server for one. The link goes direct where it can, and by the rendezvous's relay where it cannot. Package rendezvous is the server.
 package roomlink
 
 import (
@@ -9,23 +9,40 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
 // A Conn is the host's or a player's end of a room, with the methods of a [netclock.Conn], a [netclock.FlowReporter]
 // and a [netclock.Transferrer]. Any goroutine may use it.
 type Conn struct {
-	conn
+	end
 	closing  sync.Once
 	letSleep func()
 }
 
+// An end is a member of a player's room, or a client of a dedicated server.
+type end interface {
+	peers.Conn
+	succession.Holder
+	invitation() (_ signal.Invitation, isLink bool)
+	counters() netclock.Counters
+	route(to netclock.PeerID) (Route, bool)
+	close(reason string) error
+}
+
+func newConn(e end) *Conn { return &Conn{end: e, letSleep: keepAwake()} }
+
 // Code returns the room's, as in KD4M-7TWP.
-func (c *Conn) Code() string { return string(c.member.invitation().Code) }
+func (c *Conn) Code() string {
+	i, _ := c.invitation()
+	return string(i.Code)
+}
 
 // Link returns a URL that Join also takes. Beside the code it has a secret, by which both ends know each other without
-// trusting the rendezvous. It is "" for a player who has typed the code, until they host.
+// trusting the rendezvous. It is "" for a player who has typed the code, until they host. On a dedicated server it has no secret.
 func (c *Conn) Link() string {
-	if i := c.member.invitation(); i.Secret != "" {
+	if i, isLink := c.invitation(); isLink {
 		return i.Link()
 	}
 	return ""
@@ -35,18 +52,13 @@ func (c *Conn) Link() string {
 func (c *Conn) Destination() string { return c.Code() }
 
 // Counters returns a snapshot of a host's. A player's are empty.
-func (c *Conn) Counters() netclock.Counters {
-	if host, ok := c.link().(*peers.Host); ok {
-		return host.Counters()
-	}
-	return netclock.Counters{}
-}
+func (c *Conn) Counters() netclock.Counters { return c.counters() }
 
 // CloseWithReason on a host ends the room for everyone, with a text that they get. Call it before the game stops, which hands over.
 // With no text, and on a player, it is Close.
 func (c *Conn) CloseWithReason(reason string) (err error) {
 	c.closing.Do(func() {
-		err = c.member.close(reason)
+		err = c.close(reason)
 		c.letSleep()
 	})
 	return err
@@ -62,10 +74,15 @@ type Route struct {
 	WebRTC bool
 	// Relayed is through the rendezvous. With OverTCP, one end's network blocks UDP, so a lost packet holds up those behind it.
 	Relayed, OverTCP bool
+	// Server is how a dedicated server is reached: "QUIC", "WebTransport", or "WebSocket", which is also OverTCP. Otherwise it is "".
+	Server string
 }
 
 // String returns a text such as "QUIC, direct".
 func (r Route) String() string {
+	if r.Server != "" {
+		return r.Server + ", to a server"
+	}
 	protocol, way := "QUIC", "direct"
 	if r.WebRTC {
 		protocol = "WebRTC"
@@ -79,6 +96,4 @@ func (r Route) String() string {
 }
 
 // Route is false unless the peer is connected. A player asks for netclock.HostID.
-func (c *Conn) Route(to netclock.PeerID) (Route, bool) {
-	return c.member.paths.routeOf(c.sessionOf(to))
-}
+func (c *Conn) Route(to netclock.PeerID) (Route, bool) { return c.route(to) }

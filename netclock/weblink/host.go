@@ -5,17 +5,13 @@ package weblink
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/quicnet"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/webnet"
 	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
@@ -41,137 +37,49 @@ type HostOptions struct {
 // the methods of a [netclock.Conn]. Any goroutine may use it.
 type Host struct {
 	conn
-	peers      *peers.Host
-	listener   *quicnet.Listener // nil with no UDP port
-	sockets    *socketServer     // nil with no WebSocket
-	guest      *guest
-	publicAddr string
+	host *webnet.Host
 }
+
+// conn has a name of its own so that embedding it exports no field.
+type conn = peers.Conn
 
 // Listen starts to take clients on a UDP address, as quiclink.Listen does.
 // With HostOptions.WebSocketURL set, addr may be "" for a host with no UDP port.
 func Listen(addr string, options *HostOptions) (*Host, error) { return listen(addr, options, time.Now) }
 
 func listen(addr string, options *HostOptions, now func() time.Time) (*Host, error) {
-	options = cmp.Or(options, &HostOptions{})
-	origins, err := web.ParseOrigins(options.Origins)
-	if err != nil {
-		return nil, err
-	}
-	g := &guest{origins: origins, now: now}
-	h := &Host{guest: g}
-	if options.PublicAddr != "" {
-		public, err := address.Parse(options.PublicAddr, "")
-		if err != nil {
-			return nil, fmt.Errorf("weblink: PublicAddr: %w", err)
-		}
-		h.publicAddr = public.HostPort()
-	}
-	if options.WebSocketURL != "" {
-		h.sockets, err = newSocketServer(options, g.allows)
-		if err != nil {
-			return nil, fmt.Errorf("weblink: %w", err)
-		}
-	}
-	if addr == "" && h.sockets != nil && options.Link.PacketConn == nil {
-		err = h.openWithoutUDP(options.Link)
-	} else {
-		err = h.openUDP(addr, options.Link)
-	}
+	host, err := webnet.Listen(addr, webnet.HostOptions(*cmp.Or(options, &HostOptions{})), nil, now)
 	if err != nil {
 		return nil, fmt.Errorf("weblink: %w", err)
 	}
-	return h, nil
+	return &Host{host, host}, nil
 }
-
-func (h *Host) openUDP(addr string, options quiclink.Options) (err error) {
-	h.listener, err = quicnet.Listen(addr, quicnet.Options(options), h.guest)
-	if err != nil {
-		return err
-	}
-	h.conn, h.peers = h.listener, h.listener.Host
-	return nil
-}
-
-func (h *Host) openWithoutUDP(options quiclink.Options) (err error) {
-	if err := peers.CheckHostJoinData(options.JoinData, options.Admit); err != nil {
-		return err
-	}
-	h.peers, err = peers.NewHost(options.Limits, options.Admit)
-	h.conn = h.peers
-	return err
-}
-
-func (g *guest) allows(r *http.Request) bool { return g.origins.Allow(r.Header.Get("Origin")) }
 
 // JoinString returns all that Connect needs, on either platform. It holds the hashes of this
 // week's certificate and of the next two, so it serves browsers for at least 14 days,
 // and native players for as long as the host keeps its key.
 //
 // With HostOptions.WebSocketURL it ends in a comma and that URL. With no UDP port it is the URL alone.
-func (h *Host) JoinString() string {
-	if h.listener != nil && h.sockets != nil {
-		return h.firstChoice() + "," + string(h.sockets.url)
-	}
-	return h.firstChoice()
-}
-
-// firstChoice returns the join string without its fallback.
-func (h *Host) firstChoice() string {
-	if h.listener == nil {
-		return string(h.sockets.url)
-	}
-	join := h.listener.JoinString()
-	fingerprint, hostPort, found := strings.Cut(join, "@")
-	if h.publicAddr != "" && found {
-		join = fingerprint + "@" + h.publicAddr
-	}
-	if h.guest.certificates == nil { // the name in the user's certificate is what both platforms check
-		return cmp.Or(h.publicAddr, hostPort, join)
-	}
-	return join + "/" + address.JoinHashes(h.guest.certificates.hashes())
-}
+func (h *Host) JoinString() string { return h.host.JoinString() }
 
 // ServeHTTP answers with the current join string, which pages of the allowed origins may read.
 // Mount it on an https server, and a page on a static site can pass its URL to Connect.
 // The answer names no fallback, because that is the same URL: with HostOptions.WebSocketURL
 // set, a request for WebSocket becomes a client.
-func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if h.sockets != nil && strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		h.sockets.serve(w, r, h.peers, h.fingerprint())
-		return
-	}
-	if h.guest.allows(r) {
-		w.Header().Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
-	}
-	w.Header().Set("Vary", "Origin")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, h.firstChoice()) // the reader has left
-}
-
-func (h *Host) fingerprint() string {
-	if h.listener == nil {
-		return ""
-	}
-	return h.listener.Fingerprint
-}
+func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.host.ServeHTTP(w, r) }
 
 // Addr returns the UDP address that the host listens on, or with none its WebSocket URL.
-func (h *Host) Addr() net.Addr {
-	if h.listener == nil {
-		return web.SocketAddr(h.sockets.url)
-	}
-	return h.listener.Addr()
-}
+func (h *Host) Addr() net.Addr { return h.host.Addr() }
 
 // Counters is as quiclink.Host.Counters.
-func (h *Host) Counters() netclock.Counters { return h.peers.Counters() }
+func (h *Host) Counters() netclock.Counters { return h.host.Counters() }
 
 // CloseWithReason is as quiclink.Host.CloseWithReason.
-func (h *Host) CloseWithReason(reason string) error {
-	if h.listener == nil {
-		return h.peers.CloseWithReason(reason)
+func (h *Host) CloseWithReason(reason string) error { return h.host.CloseWithReason(reason) }
+
+func otherTransport(conn netclock.Conn) (Transport, bool) {
+	if _, ok := conn.(*quiclink.Client); ok {
+		return QUIC, true
 	}
-	return h.listener.CloseWithReason(reason)
+	return "", false
 }

@@ -29,3 +29,5 @@ func (*Host) JoinString() string { return "" }
 func Listen(string, *HostOptions) (*Host, error) {
 	return nil, fmt.Errorf("%w: a browser has no address to listen on; it can host by roomlink.Host", errors.ErrUnsupported)
 }
+
+func otherTransport(netclock.Conn) (Transport, bool) { return "", false }

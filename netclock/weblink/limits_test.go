@@ -72,7 +72,7 @@ func TestAClientThatBreaksALimitIsDroppedQuickly(t *testing.T) {
 				c.readUntilClosed()
 				_ = c.CloseNow() // or else Ping would wait on
 			}()
-			for range 2 * controlBurst {
+			for range 2 * 100 {
 				_ = c.Ping(c.ctx) // the host may have hung up already
 			}
 		}, netclock.ErrLimit},

@@ -87,7 +87,7 @@ func failToJoin(t *testing.T, want error, join string) {
 func TestOneMatchHasEveryTransport(t *testing.T) {
 	host, url := hostWithSocket(t, "127.0.0.1:0", HostOptions{})
 	joinOver(t, QUIC, host.JoinString(), nil)
-	joinOver(t, QUIC, host.firstChoice(), nil)
+	joinOver(t, QUIC, firstChoice(host), nil)
 	joinOver(t, WebSocket, url, nil)
 	conn, err := quiclink.Dial(t.Context(), host.JoinString(), nil)
 	linktest.Must(t, err)
@@ -120,7 +120,7 @@ func TestNeitherARefusalNorAnImpostorCausesAFallback(t *testing.T) {
 	options.Link.Admit = func(netclock.JoinRequest) error { return errors.New("no") }
 	host := echo(t, options, time.Now, "")
 	failToJoin(t, netclock.ErrRefused, host.JoinString())
-	failToJoin(t, quiclink.ErrUntrusted, strings.Replace(host.JoinString(), host.fingerprint(), address.Fingerprint(nil), 1))
+	failToJoin(t, quiclink.ErrUntrusted, strings.Replace(host.JoinString(), strings.Split(host.JoinString(), "@")[0], address.Fingerprint(nil), 1))
 	if upgrades.Load() != 0 {
 		t.Errorf("%d requests for WebSocket", upgrades.Load())
 	}
@@ -198,16 +198,6 @@ func TestPlainTextBeyondLoopbackTakesInsecure(t *testing.T) {
 	}
 }
 
-func FuzzForwardedProtocol(f *testing.F) {
-	f.Add(`for=a;proto="http"`)
-	f.Fuzz(func(t *testing.T, first string) {
-		alone := forwardedProtocol(http.Header{"Forwarded": {first}})
-		if got := forwardedProtocol(http.Header{"Forwarded": {first + ",proto=https"}}); got != alone {
-			t.Errorf("a later proxy changed %q to %q", alone, got)
-		}
-	})
-}
-
 func TestOriginsAreChecked(t *testing.T) {
 	_, url := hostWithSocket(t, "", HostOptions{Origins: []string{"https://example.com"}})
 	for origin, want := range map[string]bool{"https://example.com": true, "http://example.com": false, "null": false} {
@@ -246,3 +236,5 @@ func TestAClientOutlastsAProxyThatIsRestarting(t *testing.T) {
 	}
 	linktest.Next(t, conn, netclock.PeerJoined)
 }
+
+func firstChoice(h *Host) string { return strings.Split(h.JoinString(), ",")[0] }

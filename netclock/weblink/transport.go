@@ -19,7 +19,7 @@ func TransportOf(conn netclock.Conn) (transport Transport, ok bool) {
 		return "", false
 	}
 	if c, ok := conn.(*client); ok {
-		return *c.transport.Load(), true
+		return Transport(c.dialer.Transport()), true
 	}
 	return otherTransport(conn)
 }

@@ -7,15 +7,11 @@
 package weblink
 
 import (
-	"errors"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/webnet"
 )
-
-// A datagram that starts with closeMark instead of a channel says why the host is closing.
-// Chromium reports webtransport-go's own way of closing as a lost connection, with no reason.
-const closeMark = 0xff
 
 // Errors of this package, for [errors.Is]. Package netclock has those that all links share.
 var (
@@ -23,11 +19,11 @@ var (
 	ErrAddress = address.ErrInvalid
 	// ErrUnsupported is a browser without WebTransport, or a page that is on neither https nor localhost,
 	// where the join string offers no WebSocket.
-	ErrUnsupported = errors.New("this browser has no WebTransport, or the page is not on https")
+	ErrUnsupported = webnet.ErrUnsupported
 	// ErrInsecure is a ws URL beyond loopback, without the option Insecure.
-	ErrInsecure = errors.New("the connection would not be encrypted")
+	ErrInsecure = webnet.ErrInsecure
 	// ErrNoSession is all that a browser tells of a failure to connect.
-	ErrNoSession = errors.New("the browser could not connect: the host is down, does not allow this page, or has another certificate")
+	ErrNoSession = webnet.ErrNoSession
 )
 
 // Options are a client's settings. nil means the defaults.

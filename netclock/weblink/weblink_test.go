@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"net"
@@ -32,6 +31,8 @@ const (
 	echoedOverSocket = "echoed; closed: <nil>; over WebSocket"
 	noSession        = "the browser could not connect"
 )
+
+const week = 7 * 24 * time.Hour
 
 func TestMain(m *testing.M) {
 	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
@@ -124,12 +125,12 @@ func testFallback(t *testing.T, b *browser) {
 	b.join("by a WebSocket URL", url, "", echoedOverSocket)
 	b.joinWithQuirk("no WebTransport", host.JoinString(), echoedOverSocket)
 	b.joinWithQuirk("no WebTransport", "http"+strings.TrimPrefix(url, "ws"), echoedOverSocket)
-	b.joinWithQuirk("no WebTransport", host.firstChoice(), ErrUnsupported.Error())
+	b.joinWithQuirk("no WebTransport", firstChoice(host), ErrUnsupported.Error())
 	b.join("in plain text beyond loopback", "ws://game.test", "", ErrInsecure.Error())
 
 	foreign, foreignURL := echoWithSocket(t, HostOptions{Origins: []string{"https://example.com"}}, "")
 	b.join("from a foreign origin", foreignURL, "", noSession)
-	otherKey := strings.Replace(foreign.firstChoice(), foreign.Addr().String(), host.Addr().String(), 1)
+	otherKey := strings.Replace(firstChoice(foreign), foreign.Addr().String(), host.Addr().String(), 1)
 	b.join("with another host's key", otherKey+","+url, "", "has another key")
 	_, closingURL := echoWithSocket(t, allowed, "closing time")
 	b.join("closed", closingURL, "", "the host has left: closing time")
@@ -146,18 +147,11 @@ func testFallback(t *testing.T, b *browser) {
 	b.join("with UDP blocked", host.JoinString(), "", echoedOverSocket)
 }
 
-func TestCertificatesAreShortLivedAndSurviveARestart(t *testing.T) {
+func TestCertificatesSurviveARestart(t *testing.T) {
 	options := HostOptions{PublicAddr: "game.test:1", Link: quiclink.Options{IdentityFile: filepath.Join(t.TempDir(), "host.pem")}}
 	first, second := echo(t, options, time.Now, ""), echo(t, options, time.Now, "")
 	if first.JoinString() != second.JoinString() || !strings.Contains(first.JoinString(), "@game.test:1/") {
 		t.Errorf("%s, then %s", first.JoinString(), second.JoinString())
-	}
-	served, err := first.guest.certificates.get(nil)
-	linktest.Must(t, err)
-	leaf, err := x509.ParseCertificate(served.Certificate[0])
-	linktest.Must(t, err)
-	if leaf.NotAfter.Sub(leaf.NotBefore) >= 2*week || time.Until(leaf.NotAfter) < skew-time.Minute || time.Since(leaf.NotBefore) < skew {
-		t.Errorf("valid from %v to %v", leaf.NotBefore, leaf.NotAfter)
 	}
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
+// GameName is the demo's at a rendezvous.
+const GameName = "ebitempo demo"
+
 // Hosting holds the flags of a command that can host a match.
 type Hosting struct {
 	Bots, Rate int
@@ -46,10 +49,17 @@ func (h *Hosting) Parse(flags *flag.FlagSet, args []string) error {
 		return fmt.Errorf("-bots is %d, want 0 to %d", h.Bots, arena.MaxPlayers)
 	case len(h.Password) > netclock.MaxJoinDataSize:
 		return fmt.Errorf("-password is over %d bytes", netclock.MaxJoinDataSize)
+	case isThere(h.Record):
+		return fmt.Errorf("-record would replace %.200q", h.Record)
 	case h.Rate < 10 || h.Rate > 240:
 		return fmt.Errorf("-rate is %d, want 10 to 240", h.Rate)
 	}
 	return nil
+}
+
+func isThere(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
 }
 
 // Main runs a command, and exits 1 with one line if it fails.

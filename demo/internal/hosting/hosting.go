@@ -35,12 +35,7 @@ func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*Match, err
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{log: log, limit: rate.NewLimiter(1, 50), reasons: map[netplay.PlayerID]error{}}
-	clock.OnPeerLeft(j.noteDeparture)
-	clock.OnAdvance(func() {
-		world, _ := game.Confirmed()
-		j.noteChanges(world)
-	})
+	KeepJournal(game, log)
 	if err := game.Start(conn); err != nil {
 		return nil, err
 	}
@@ -52,7 +47,16 @@ func Start(conn netclock.Conn, flags cli.Hosting, log *slog.Logger) (*Match, err
 	return m, nil
 }
 
-// A journal logs who comes and goes, and who wins.
+// KeepJournal logs who comes and goes, and who wins.
+func KeepJournal(game *arena.Game, log *slog.Logger) {
+	j := &journal{log: log, limit: rate.NewLimiter(1, 50), reasons: map[netplay.PlayerID]error{}}
+	game.Clock().OnPeerLeft(j.noteDeparture)
+	game.Clock().OnAdvance(func() {
+		world, _ := game.Confirmed()
+		j.noteChanges(world)
+	})
+}
+
 type journal struct {
 	log     *slog.Logger
 	limit   *rate.Limiter // so that no client can fill a disk

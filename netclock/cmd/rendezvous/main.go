@@ -7,9 +7,12 @@
 // ADDRESS is this machine's public name or IPv4 address. For a name it gets a certificate from Let's Encrypt, whose terms
 // it thereby accepts, and listens on port 443. For an address it listens on port 4434, with none. The relay is on
 // UDP and TCP port 3478, or on the port that ADDRESS ends in.
+//
+// Dedicated servers register by the secret in the variable RENDEZVOUS_SECRET.
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -22,9 +25,12 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
+	"github.com/ebitempo/ebitempo/netclock/rendezvous/redisstore"
 )
 
 func run(ctx context.Context, args []string, out io.Writer) error {
@@ -38,27 +44,37 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	public, err := net.Listen("tcp", s.listen)
+	if err != nil {
+		return fmt.Errorf("-listen: %w", err)
+	}
+	defer public.Close() //nolint:errcheck // the process ends
+	if s.redis != "" {
+		store, err := redisstore.Open(s.redis)
+		if err != nil {
+			return fmt.Errorf("-redis: %w", err)
+		}
+		defer store.Close() //nolint:errcheck // the same
+		_, port, _ := net.SplitHostPort(public.Addr().String())
+		s.options.Store, s.options.URL = store, cmp.Or(s.options.URL, s.url(port))
+	}
 	meeting, err := rendezvous.New(s.address, &s.options)
 	if err != nil {
 		return err
 	}
-	defer meeting.Close() //nolint:errcheck // the process ends
-
+	defer meeting.Close() //nolint:errcheck // the same
 	failed := make(chan error, 2)
-	public, stopPublic, err := serve(s.listen, secure, withHealth(meeting), failed)
-	if err != nil {
-		return fmt.Errorf("-listen: %w", err)
-	}
-	defer stopPublic()
+	defer serve(public, secure, withHealth(meeting), failed)()
 	private := ""
 	if s.metrics != "" {
-		var stop func()
-		if private, stop, err = serve(s.metrics, nil, withHealth(metrics(meeting)), failed); err != nil {
+		listener, err := net.Listen("tcp", s.metrics)
+		if err != nil {
 			return fmt.Errorf("-metrics: %w", err)
 		}
-		defer stop()
+		private = listener.Addr().String()
+		defer serve(listener, nil, withHealth(metrics(meeting)), failed)()
 	}
-	log.Info("listening", "addr", public, "tls", secure != nil, "metrics", private)
+	log.Info("listening", "addr", public.Addr().String(), "tls", secure != nil, "metrics", private)
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
@@ -74,25 +90,17 @@ func withHealth(rest http.Handler) http.Handler {
 	return mux
 }
 
-// serve returns the address that it listens on.
-func serve(address string, secure *tls.Config, handler http.Handler, failed chan<- error) (_ string, stop func(), err error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return "", nil, err
-	}
+func serve(listener net.Listener, secure *tls.Config, handler http.Handler, failed chan<- error) (stop func()) {
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
-	server := &http.Server{
-		Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, MaxHeaderBytes: 16 << 10, ConnState: newLobby().note,
-		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0), // any stranger can cause its lines, and they have addresses
-	}
-	server.SetKeepAlivesEnabled(false)
+	server := web.NewServer(handler)
 	go func() { failed <- server.Serve(listener) }()
-	return listener.Addr().String(), func() { _ = server.Close() }, nil // nothing is left to lose
+	return func() { _ = server.Close() } // nothing is left to lose
 }
 
 func main() {
+	logging.Disable() // go-redis would print lines that are no JSON, about failures that we log
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Args[1:], os.Stdout)
 	if stop(); err != nil && !errors.Is(err, flag.ErrHelp) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/web"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
 
@@ -102,7 +103,7 @@ func TestItServesCountsAndStopsWithNoSecretInItsLog(t *testing.T) {
 func TestConnectionsThatSayNothingKeepNobodyOut(t *testing.T) {
 	p := start(t)
 	var silent []net.Conn
-	for range mostWaiting + 10 {
+	for range web.MostWaiting + 10 {
 		conn, err := net.Dial("tcp", p.Addr)
 		linktest.Must(t, err)
 		silent = append(silent, linktest.CloseLater(t, conn))

@@ -23,6 +23,7 @@ func metrics(meeting *rendezvous.Server) http.Handler {
 		put(prometheus.GaugeValue, "rooms", "Codes in use.", float64(s.Rooms), nil)
 		put(prometheus.GaugeValue, "connections", "WebSockets of hosts, and of players who are joining.", float64(s.Connections), nil)
 		put(prometheus.GaugeValue, "relays", "Relayed addresses.", float64(s.Relays), nil)
+		put(prometheus.GaugeValue, "servers", "Dedicated servers, at any instance.", float64(s.Servers), nil)
 		put(prometheus.CounterValue, "calls_total", "Introductions of a player to a host.", float64(s.Calls), nil)
 		put(prometheus.CounterValue, "relayed_packets_total", "Packets that the relay has carried.", float64(s.RelayedPackets), nil)
 		put(prometheus.CounterValue, "relayed_bytes_total", "Their bytes, with headers.", float64(s.RelayedBytes), nil)

@@ -31,6 +31,8 @@ type settings struct {
 	isPlain         bool
 	cert, key       string
 	acme, cache     string
+	redis           string
+	isProxied       bool
 	options         rendezvous.Options
 }
 
@@ -39,12 +41,14 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&s.listen, "listen", "", "the TCP `address` for players (default :443 with a certificate, 127.0.0.1:4434 with -proxied, else :4434)")
 	flags.StringVar(&s.metrics, "metrics", "127.0.0.1:9434", "serve Prometheus's /metrics on this `address`; \"\" for none")
-	isProxied := flags.Bool("proxied", false, "a proxy in front has the certificate")
+	flags.BoolVar(&s.isProxied, "proxied", false, "a proxy in front has the certificate")
 	flags.StringVar(&s.options.Proxies, "proxies", "", "a `list` of that proxy's addresses or ranges, unless it is on this machine")
 	flags.StringVar(&s.cert, "cert", "", "a PEM `file` with a certificate of your own")
 	flags.StringVar(&s.key, "key", "", "the PEM `file` of its key, if that is another")
 	flags.StringVar(&s.acme, "acme", acme.LetsEncryptURL, "the `URL` of the authority that is asked for a certificate")
 	flags.StringVar(&s.cache, "certs", "", "the `folder` that keeps it (default: in the user's cache)")
+	flags.StringVar(&s.redis, "redis", "", "share codes with other instances through the Valkey or Redis at this `address` or URL")
+	flags.StringVar(&s.options.URL, "url", "", "with -redis, the `URL` at which players reach this instance alone (default: by ADDRESS and -listen)")
 	origins := flags.String("origins", "", "the only pages that may connect: a `list` with commas, such as https://*.itch.zone")
 	flags.IntVar(&l.Rooms, "rooms", 0, "the most rooms at once (default 10000)")
 	flags.IntVar(&l.RoomsPerAddress, "rooms-per-address", 0, "the most of one address (default 32)")
@@ -67,7 +71,8 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 	}
 	l.RelayBytesPerDay = int64(*gigabytes * 1e9)
 	s.options.Origins = strings.FieldsFunc(*origins, func(r rune) bool { return r == ',' || r == ' ' })
-	s.take(others[0], *isProxied)
+	s.options.Secret = os.Getenv(signal.SecretVariable)
+	s.take(others[0], s.isProxied)
 	return s, nil
 }
 
@@ -89,6 +94,17 @@ func (s *settings) take(address string, isProxied bool) {
 		local = "127.0.0.1"
 	}
 	s.listen = cmp.Or(s.listen, net.JoinHostPort(local, port))
+}
+
+// url returns where players reach this instance, which listens on a port.
+func (s *settings) url(port string) string {
+	switch {
+	case s.isProxied:
+		return "wss://" + s.host
+	case s.isPlain:
+		return "ws://" + net.JoinHostPort(s.host, port)
+	}
+	return "wss://" + net.JoinHostPort(s.host, port)
 }
 
 // tls returns nil for none.

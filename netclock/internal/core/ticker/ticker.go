@@ -5,6 +5,7 @@
 package ticker
 
 import (
+	"math"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/core/estimator"
@@ -209,5 +210,5 @@ func (t *Ticker) UntilNextTick(now time.Duration) (time.Duration, bool) {
 		return 0, false
 	}
 	due, ok := t.view.Timeline.Reaches(t.view.Rate.Duration(t.next))
-	return time.Duration(float64(due-t.follower.At(now)) / t.follower.Stretch()), ok
+	return time.Duration(math.Ceil(float64(due-t.follower.At(now)) / t.follower.Stretch())), ok // up, or else a wait of 1 ns would be none, for ever
 }

@@ -33,6 +33,8 @@ type ClientOptions struct {
 	ID     netclock.PeerID
 	Ticket []byte
 	OnNote NoteHandler
+	// Room is what to ask a [Router] for.
+	Room string
 	// Outlasts reports whether a host that has gone with no goodbye may be replaced, so that the loss is not yet final.
 	Outlasts func() bool
 }
@@ -61,7 +63,7 @@ type Client struct {
 func Connect(dial Dialer, options ClientOptions) *Client {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Client{dial: dial, cancel: cancel, settled: make(chan struct{})}
-	c.reconnect, c.hello.data = options.Reconnect, slices.Clone(options.JoinData)
+	c.reconnect, c.hello.data, c.hello.room = options.Reconnect, slices.Clone(options.JoinData), options.Room
 	c.hello.id, c.hello.token, c.onNote, c.outlasts = options.ID, options.Ticket, options.OnNote, options.Outlasts
 	c.init()
 	c.maxTransfer, c.hello.maxTransfer = netclock.MaxTransferSize, netclock.MaxTransferSize
@@ -77,6 +79,13 @@ func (c *Client) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return fmt.Errorf("no answer from the host: %w", context.Cause(ctx))
 	}
+}
+
+// Room returns the one that a Router has given it.
+func (c *Client) Room() string {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.hello.room
 }
 
 // IsOver reports whether the client has lost its host, and will try no more.
@@ -177,7 +186,7 @@ func (c *Client) introduce(p *peer) error {
 		if c.inbox.departures() >= minBacklog { // the host keeps dropping us, and the game is not polling
 			return NewReason(CodeClosed, "the game no longer reads its events")
 		}
-		c.hello.id, c.hello.token = welcome.id, welcome.token
+		c.hello.id, c.hello.token, c.hello.room = welcome.id, welcome.token, welcome.room
 		p.theirMaxTransfer = welcome.maxTransfer
 		c.id.Store(uint32(welcome.id))
 		return nil

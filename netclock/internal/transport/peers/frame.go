@@ -63,13 +63,15 @@ type greeting struct {
 	data  []byte          // in a hello: the game's join data
 	// maxTransfer is the largest transfer that the sender takes.
 	maxTransfer int
+	// room is for a listener with a [Router]: in a hello the one that is wanted, and in the welcome the one to come back to.
+	room string
 }
 
 func (g greeting) encode() []byte {
 	b := binary.BigEndian.AppendUint32([]byte{wire.Version}, uint32(g.id))
 	b = append(append(b, byte(len(g.token))), g.token...)
 	b = append(binary.BigEndian.AppendUint16(b, uint16(len(g.data))), g.data...)
-	return binary.BigEndian.AppendUint32(b, uint32(g.maxTransfer))
+	return append(binary.BigEndian.AppendUint32(b, uint32(g.maxTransfer)), g.room...)
 }
 
 // readGreeting reads the frame that must open a stream. A bye in its place is a refusal.
@@ -96,7 +98,7 @@ func readGreeting(stream io.Reader, want frameKind) (greeting, error) {
 	if kind != want || r.Short() || badID || len(g.data) > netclock.MaxJoinDataSize || maxTransfer > netclock.MaxTransferSize {
 		return greeting{}, NewReason(CodeProtocol, "a malformed greeting")
 	}
-	g.maxTransfer = int(maxTransfer)
+	g.maxTransfer, g.room = int(maxTransfer), string(r.Rest())
 	return g, nil
 }
 

@@ -13,8 +13,8 @@ import (
 
 func TestGoldenFrames(t *testing.T) {
 	for want, got := range map[string][]byte{
-		"01 00000010 02 00000007 02aabb 00027077 00000001": appendFrame(nil, frameHello, greeting{7, []byte{0xaa, 0xbb}, []byte("pw"), 1}.encode()),
-		"02 0000000c 02 00000002 00 0000 00400000":         appendFrame(nil, frameWelcome, greeting{id: 2, maxTransfer: 4 << 20}.encode()),
+		"01 00000011 02 00000007 02aabb 00027077 00000001 72": appendFrame(nil, frameHello, greeting{7, []byte{0xaa, 0xbb}, []byte("pw"), 1, "r"}.encode()),
+		"02 0000000c 02 00000002 00 0000 00400000":            appendFrame(nil, frameWelcome, greeting{id: 2, maxTransfer: 4 << 20}.encode()),
 		"03 00000002 6869":                     appendFrame(nil, frameMessage, []byte("hi")),
 		"04 0000000b 04 0000000000000009 6e6f": appendFrame(nil, frameBye, bye{Reason{CodeRefused, "no"}, 9}.encode()),
 		"05 0000000a 00000001 00000009 03 ab":  appendFrame(nil, frameChunk, chunk{1, 9, true, true, []byte{0xab}}.append(nil)),

@@ -10,17 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/netip"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/setting"
-	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 )
 
 const (
@@ -41,6 +38,9 @@ type Host struct {
 	approving atomic.Int64 // calls of approve under way; counted apart from Joining, since a call outlasts a client that hangs up
 	tokenKey  TicketKey
 	lastID    netclock.PeerID // under the node's lock
+	// With a Router, which is set before the first Serve, it has no peers itself. routed counts those of its rooms.
+	Router Router
+	routed atomic.Int64
 	// Joining and Retried are kept by the transport, which sees a join before it is a session.
 	Joining                    atomic.Int64
 	Retried, Refused, admitted atomic.Uint64
@@ -88,19 +88,22 @@ func (h *Host) Serve(ctx context.Context, session Session, from net.Addr, admitt
 		return
 	}
 	go func() {
-		if err := h.welcome(ctx, p); err != nil {
-			h.Refused.Add(1)
+		p, err := h.welcome(ctx, p)
+		if err != nil {
+			if h.Refused.Add(1); h.Router != nil {
+				h.Router.NoteRefusal(err)
+			}
 			p.dismiss(ReasonFor(err, CodeProtocol))
 			_, err = io.CopyN(io.Discard, session, maxGreeting) // until the client has read why, and closes
 			p.finish(err)
-			h.release(p)
+			p.node.release(p)
 			return
 		}
 		h.admitted.Add(1)
 		admitted()
 		go func() { // a new goroutine, so that the stack that the greeting grew is not kept for the whole session
 			p.read()
-			h.release(p)
+			p.node.release(p)
 		}()
 	}()
 }
@@ -125,7 +128,7 @@ func (h *Host) BeginJoin(ctx context.Context) (admitted func(), ok bool) {
 func (h *Host) IsFull() bool {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return len(h.peers) >= h.Limits.MaxPeers
+	return len(h.peers)+int(h.routed.Load()) >= h.Limits.MaxPeers
 }
 
 // A TicketKey makes the proofs by which a host's clients keep their IDs.
@@ -152,86 +155,11 @@ func (h *Host) SkipIDs(last netclock.PeerID) netclock.PeerID {
 	return h.lastID
 }
 
-func (h *Host) askApproval(ctx context.Context, request netclock.JoinRequest) error {
-	if h.approve == nil {
-		return nil
-	}
-	defer h.approving.Add(-1)
-	if h.approving.Add(1) > int64(h.Limits.MaxJoining) {
-		return ErrBusy
-	}
-	if request.Resumes != netclock.NoPeer { // it has been let in before, and must not wait behind a guesser at its address
-		return h.callApprove(request)
-	}
-	return h.gate.ask(ctx, IPOf(request.Addr), func() error { return h.callApprove(request) })
-}
-
-func (h *Host) callApprove(request netclock.JoinRequest) (err error) {
-	defer func() { // this goroutine is ours, so nobody else could keep a stranger's data from ending the process
-		if cause := recover(); cause != nil {
-			slog.Error("netclock: Admit has panicked, so the client is refused", "cause", cause, "stack", string(debug.Stack()))
-			err = NewReason(CodeRefused, "its check of this player has failed")
-		}
-	}()
-	if err := h.approve(request); err != nil {
-		return ReasonFor(err, CodeRefused)
-	}
-	return nil
-}
-
-func (h *Host) welcome(ctx context.Context, p *peer) error {
-	timer := time.AfterFunc(helloWait, func() { p.session.Close(NewReason(CodeTimeout, "no hello")) })
-	hello, err := readGreeting(p.session, frameHello)
-	timer.Stop()
-	if err != nil {
-		return err
-	}
-	p.theirMaxTransfer = hello.maxTransfer
-	request := netclock.JoinRequest{Data: hello.data, Addr: p.addr}
-	if hello.id != netclock.NoPeer && hmac.Equal(hello.token, h.tokenKey.Ticket(hello.id)) {
-		request.Resumes = hello.id
-	}
-	// A client that gave up while it waited must not displace its own next attempt.
-	if err := cmp.Or(h.askApproval(ctx, request), ctx.Err()); err != nil {
-		return err
-	}
-	if p.freePlace, err = h.gate.takePlace(IPOf(p.addr), p.sharesAddr, request.Resumes != netclock.NoPeer); err != nil {
-		return err
-	}
-	h.mu.RLock()
-	former := h.peers[request.Resumes]
-	h.mu.RUnlock()
-	if former != nil { // the client has noticed the loss before we have
-		former.abort(NewReason(CodeTimeout, "it has reconnected"))
-		<-former.done
-	}
-	return h.admit(p, func() error { return h.assignID(p, request.Resumes) })
-}
-
-// assignID gives a peer its ID and queues its welcome, under the node's lock.
-func (h *Host) assignID(p *peer, id netclock.PeerID) error {
-	switch {
-	case len(h.peers) >= h.Limits.MaxPeers:
-		return NewReason(CodeFull, fmt.Sprintf("it has %d players", len(h.peers)))
-	case h.inbox.departures() >= max(h.Limits.MaxPeers, minBacklog):
-		return NewReason(CodeRefused, "it is too busy")
-	case h.peers[id] != nil:
-		return NewReason(CodeRefused, "this player is connected already")
-	case id == netclock.NoPeer && h.lastID >= succession.Founder-1:
-		return NewReason(CodeRefused, "it is out of peer IDs")
-	case id == netclock.NoPeer:
-		h.lastID++
-		id = h.lastID
-	}
-	p.id = id
-	return p.out.frame(frameWelcome, greeting{id: id, token: h.tokenKey.Ticket(id), maxTransfer: h.maxTransfer}.encode())
-}
-
 // Counters returns a snapshot.
 func (h *Host) Counters() netclock.Counters {
 	c := netclock.Counters{
 		Joining: int(h.Joining.Load()), Admitted: h.admitted.Load(), Refused: h.Refused.Load(),
-		OverLimit: h.overLimit.Load(), Retried: h.Retried.Load(),
+		OverLimit: h.overLimit.Load(), Retried: h.Retried.Load(), BytesIn: h.bytesIn.Load(), BytesOut: h.bytesOut.Load(),
 	}
 	_ = h.each(netclock.Everyone, func(p *peer) error { // a closed host has no peers
 		c.Peers = append(c.Peers, p.counters())

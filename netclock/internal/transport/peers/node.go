@@ -18,15 +18,16 @@ type NoteHandler func(from netclock.PeerID, note []byte)
 
 // A node is the part of a netclock.Conn that a host and a client have in common.
 type node struct {
-	id          atomic.Uint32
-	receiver    atomic.Pointer[receiver]
-	inbox       inbox
-	running     sync.WaitGroup
-	overLimit   atomic.Uint64
-	maxTransfer int           // that it takes
-	onNote      NoteHandler   // may be nil
-	reconnect   time.Duration // on a client
-	outlasts    func() bool   // the same
+	id                atomic.Uint32
+	receiver          atomic.Pointer[receiver]
+	inbox             inbox
+	running           sync.WaitGroup
+	overLimit         atomic.Uint64
+	bytesIn, bytesOut atomic.Uint64
+	maxTransfer       int           // that it takes
+	onNote            NoteHandler   // may be nil
+	reconnect         time.Duration // on a client
+	outlasts          func() bool   // the same
 
 	mu       sync.RWMutex
 	closed   bool

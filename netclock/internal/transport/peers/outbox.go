@@ -21,9 +21,10 @@ const (
 // The clock's and prediction's datagrams go first. The game's datagrams and the stream share the room equally, and
 // transfers get what is left. Its goroutines exist only while there is something to send, so an idle peer has none.
 type outbox struct {
-	session Session
-	window  Windowed // nil if the session cannot tell its room
-	running *sync.WaitGroup
+	session  Session
+	window   Windowed // nil if the session cannot tell its room
+	running  *sync.WaitGroup
+	bytesOut *atomic.Uint64 // of all its node's peers
 	// Bound once, because starting a method value as a goroutine allocates.
 	sendDatagrams, sendStream func()
 	wantsRoom                 atomic.Bool
@@ -52,8 +53,8 @@ type outbox struct {
 	gameSent, gameDropped              uint64
 }
 
-func (o *outbox) init(session Session, running *sync.WaitGroup) {
-	o.session, o.running = session, running
+func (o *outbox) init(session Session, running *sync.WaitGroup, bytesOut *atomic.Uint64) {
+	o.session, o.running, o.bytesOut = session, running, bytesOut
 	o.sendDatagrams, o.sendStream = o.drainDatagrams, o.drainStream
 	o.window, _ = session.(Windowed)
 	if o.window != nil {

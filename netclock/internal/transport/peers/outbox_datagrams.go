@@ -78,7 +78,7 @@ func (o *outbox) notePacked(datagram []byte) {
 func (o *outbox) datagram(channel netclock.Channel, data []byte) error {
 	direct, err := o.queueDatagram(channel, data)
 	if direct != nil {
-		_ = o.session.SendDatagram(direct) // lost; the readers notice a dead session
+		o.send(direct)
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.spare = append(o.spare, direct)
@@ -156,8 +156,13 @@ func (o *outbox) dropStale(now time.Time) {
 func (o *outbox) drainDatagrams() {
 	defer o.running.Done()
 	for data := o.nextDatagram(nil); data != nil; data = o.nextDatagram(data) {
-		_ = o.session.SendDatagram(data) // lost; the readers notice a dead session
+		o.send(data)
 	}
+}
+
+func (o *outbox) send(datagram []byte) {
+	o.bytesOut.Add(uint64(len(datagram)))
+	_ = o.session.SendDatagram(datagram) // lost; the readers notice a dead session
 }
 
 // nextDatagram takes back the buffer that has been sent, and returns nil when none may go.

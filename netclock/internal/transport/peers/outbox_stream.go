@@ -36,6 +36,7 @@ func (o *outbox) frame(kind frameKind, payload []byte) error {
 func (o *outbox) queueFrame(kind frameKind, payload []byte) {
 	o.pending = appendFrame(o.pending, kind, payload)
 	o.queued += frameHeader + len(payload)
+	o.bytesOut.Add(uint64(len(payload)))
 	o.resume()
 }
 

@@ -3,6 +3,7 @@ package peers
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,7 +28,7 @@ func TestOnlyTheGamesDatagramsGoStale(t *testing.T) {
 		var session slowSession
 		var running sync.WaitGroup
 		var o outbox
-		o.init(&session, &running)
+		o.init(&session, &running, new(atomic.Uint64))
 		send := func(channel netclock.Channel, text string) {
 			if err := o.datagram(channel, []byte(text)); err != nil {
 				t.Fatal(err)
@@ -67,7 +68,7 @@ func TestTheLastOfTheWindowIsSpentOnOneFullPacket(t *testing.T) {
 			var session narrowSession
 			var running sync.WaitGroup
 			var o outbox
-			o.init(&session, &running)
+			o.init(&session, &running, new(atomic.Uint64))
 			for range 40 {
 				if err := o.datagram(netclock.GameChannel, make([]byte, size)); err != nil {
 					t.Fatal(err)

@@ -49,7 +49,7 @@ type peer struct {
 func (n *node) newPeer(session Session) *peer {
 	p := &peer{node: n, session: session, over: make(chan struct{}), done: make(chan struct{})}
 	p.box.room = make(chan struct{}, 1)
-	p.out.init(session, &n.running)
+	p.out.init(session, &n.running, &n.bytesOut)
 	return p
 }
 
@@ -154,7 +154,7 @@ func (p *peer) readStream() error {
 			p.meter.frame()
 		}
 		kind, payload, err := readFrame(p.session, netclock.MaxReliableSize)
-		switch {
+		switch p.node.bytesIn.Add(uint64(len(payload))); {
 		case err != nil:
 			return err
 		case kind == frameBye:
@@ -206,6 +206,7 @@ func (p *peer) readDatagrams() error {
 			p.dismiss(ReasonFor(err, CodeLimit))
 		}
 		p.datagramsIn.Add(1)
+		p.node.bytesIn.Add(uint64(len(data)))
 		switch {
 		case p.isOver():
 		case len(data) == 0 || len(data) > 1+netclock.MaxDatagramSize || int(data[0]) >= channels:

@@ -69,6 +69,7 @@ const (
 	CodeLocked
 	CodePassword
 	CodeHostLeft
+	CodeNoRoom
 )
 
 // Unreachable marks a failure to dial that may be temporary, such as a network that is down.
@@ -80,6 +81,9 @@ func (e unreachableError) Unwrap() error { return e.error }
 
 // ErrBusy is a host that has too many joins under way.
 var ErrBusy = NewReason(CodeRefused, "it takes no more connections just now")
+
+// ErrNoRoom is roomlink.ErrNoRoom.
+var ErrNoRoom = errors.New("no room has this code")
 
 // IsTemporary reports whether trying again could succeed.
 func IsTemporary(err error) bool {
@@ -101,6 +105,7 @@ var sentinels = [...]error{
 	CodeLocked:   netclock.ErrLocked,
 	CodePassword: netclock.ErrPassword,
 	CodeHostLeft: netclock.ErrHostLeft,
+	CodeNoRoom:   ErrNoRoom,
 }
 
 // maxDetail is the most bytes of text in a Reason.

@@ -19,7 +19,7 @@ func TestEveryAddressOfANameIsTried(t *testing.T) {
 	port := netip.MustParseAddrPort(silent.LocalAddr().String()).Port()
 	for _, second := range []netip.Addr{netip.IPv6Loopback(), netip.MustParseAddr("127.0.0.2")} {
 		t.Run(second.String(), func(t *testing.T) {
-			host, err := Listen(netip.AddrPortFrom(second, port).String(), Options{}, nil)
+			host, err := Listen(netip.AddrPortFrom(second, port).String(), Options{}, nil, nil)
 			if err != nil {
 				t.Skip("this machine has no such address:", err)
 			}

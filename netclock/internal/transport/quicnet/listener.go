@@ -49,8 +49,8 @@ type Listener struct {
 	closeErr error
 }
 
-// Listen opens addr, unless the options bring a socket. guest may be nil.
-func Listen(addr string, options Options, guest Guest) (*Listener, error) {
+// Listen opens addr, unless the options bring a socket. guest and router may be nil.
+func Listen(addr string, options Options, guest Guest, router peers.Router) (*Listener, error) {
 	if err := peers.CheckHostJoinData(options.JoinData, options.Admit); err != nil {
 		return nil, err
 	}
@@ -64,6 +64,7 @@ func Listen(addr string, options Options, guest Guest) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.Router = router
 	identity, err := newIdentity(options)
 	if err == nil && guest != nil {
 		err = guest.Prepare(identity, config)

@@ -65,7 +65,7 @@ type Invitation struct {
 // Link returns the URL. Its secret is in the fragment, which a browser sends to no server.
 func (i Invitation) Link() string {
 	page, _, _ := strings.Cut(i.Page, "#")
-	return page + "#" + linkKey + string(i.Code) + "." + strings.ToLower(string(i.Secret))
+	return strings.TrimSuffix(page+"#"+linkKey+string(i.Code)+"."+strings.ToLower(string(i.Secret)), ".")
 }
 
 // twins are the Cyrillic and Greek capitals that look like ours.

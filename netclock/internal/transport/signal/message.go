@@ -51,6 +51,17 @@ const (
 	Contest Kind = "contest" // from a host that has been replaced and still has players, to the one that has replaced it
 	Crowned Kind = "crowned" // to the host and every heir: the new Reign
 
+	// These are for dedicated servers. A connection may also begin with Seek or Serve.
+	Seek   Kind = "seek"   // from a player who wants a Room that is NewRoom or OpenRoom
+	Direct Kind = "direct" // in answer to that, or to a Join: the server's name in To, and its join string in Text
+	Serve  Kind = "serve"  // from a server: its Key, and the operator's Token. It is answered by Opened
+	Status Kind = "status" // from a server, every StatusGap and at a change: its Load, and its join string in Text. It is answered by Ping
+	List   Kind = "list"   // from a server: its Codes. With a Call it is one new code, and comes back without it if that is taken
+	Unlist Kind = "unlist"
+
+	// Elsewhere answers a first message with the URL of the instance that has the room, in Text.
+	Elsewhere Kind = "elsewhere"
+
 	// The rendezvous passes these between a caller and the host, as it does a host's Refusal.
 	Offer     Kind = "offer"
 	Answer    Kind = "answer"
@@ -82,6 +93,12 @@ type Message struct {
 	IsAble  bool    `json:"able,omitzero"`  // the sender could take over
 	Heard   int     `json:"heard,omitzero"` // how many players the sender hears
 
+	Room   string `json:"room,omitzero"`
+	Avoid  []Name `json:"avoid,omitzero"` // servers that have failed this player
+	Load   Load   `json:"load,omitzero"`
+	Codes  []Code `json:"codes,omitzero"`
+	IsSent bool   `json:"sent,omitzero"` // by another instance
+
 	Text  string `json:"text,omitzero"`
 	Seal  []byte `json:"seal,omitzero"`
 	Cause Cause  `json:"cause,omitzero"`
@@ -108,6 +125,9 @@ const (
 	HostAway     Cause = "hostAway"
 	Busy         Cause = "busy"
 	Malformed    Cause = "malformed"
+	NoServer     Cause = "noServer"
+	WrongSecret  Cause = "wrongSecret"
+	Unsettled    Cause = "unsettled" // it will know more in a moment
 
 	Full      Cause = "full"
 	LinkOnly  Cause = "linkOnly"

@@ -187,6 +187,14 @@ func (t *Table) places() (count int) {
 	return count
 }
 
+// Occupancy counts a place for each of so many connections that has yet to say hello.
+func (t *Table) Occupancy(connections int) (taken, free int) {
+	if taken = t.places() + max(connections-len(t.byPeer), 0); t.IsLocked {
+		return taken, 0
+	}
+	return taken, max(t.settings.MaxPlayers-taken, 0)
+}
+
 // Expire gives up the places that have been kept for long enough. While ticks run, a seat stays until its last commands have.
 func (t *Table) Expire(isTicking bool, now time.Time) {
 	t.seats = slices.DeleteFunc(t.seats, func(s *Seat) bool {

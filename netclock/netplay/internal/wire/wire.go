@@ -38,6 +38,7 @@ const (
 	Dispatch
 	Summons
 	Testimony
+	Closing
 )
 
 // ErrMalformed is any message that does not parse.

@@ -17,9 +17,9 @@ import (
 	"github.com/pion/logging"
 	"github.com/pion/turn/v5"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/quota"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
-	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/quota"
 )
 
 const (

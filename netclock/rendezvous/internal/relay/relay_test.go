@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/quota"
+	"github.com/ebitempo/ebitempo/netclock/internal/quota"
 )
 
 func newCall(roomEnded <-chan struct{}) (ends [2]*end) {

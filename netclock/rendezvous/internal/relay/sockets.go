@@ -10,8 +10,8 @@ import (
 
 	"github.com/pion/stun/v4"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/quota"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
-	"github.com/ebitempo/ebitempo/netclock/rendezvous/internal/quota"
 )
 
 const (

@@ -1,4 +1,4 @@
-package weblink
+package webnet
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall/js"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
@@ -22,13 +21,12 @@ var errImpostor = fmt.Errorf("%w", ErrNoSession)
 
 var errNoAnswer = errors.New("the server is down, or does not allow this page")
 
-func otherTransport(netclock.Conn) (Transport, bool) { return "", false }
-
 func isURL(join string) bool {
 	return strings.HasPrefix(join, "https://") || strings.HasPrefix(join, "http://")
 }
 
-func connect(join string, options Options) (netclock.Conn, error) {
+// NewDialer checks a join string, or the URL of one, and the options.
+func NewDialer(join string, options Options) (*Dialer, error) {
 	join = address.Clean(join)
 	if err := pipes.CheckTimeout(options.Timeout); err != nil {
 		return nil, err
@@ -38,20 +36,16 @@ func connect(join string, options Options) (netclock.Conn, error) {
 			return nil, err
 		}
 	}
-	c, err := newClient(join, func(ctx context.Context) (routes, error) {
+	return &Dialer{plan: func(ctx context.Context) (routes, error) {
 		current, err := lookUp(ctx, join)
 		if err != nil {
 			return routes{}, peers.Unreachable(fmt.Errorf("cannot fetch the join string from %.200s: %w", join, err))
 		}
 		if strings.HasPrefix(strings.TrimSpace(current), "<") {
-			return routes{}, peers.Unreachable(fmt.Errorf("%w: %.200s is a web page, not a join string", ErrAddress, join)) // perhaps a proxy's, for a while
+			return routes{}, peers.Unreachable(fmt.Errorf("%w: %.200s is a web page, not a join string", address.ErrInvalid, join)) // perhaps a proxy's, for a while
 		}
 		return plan(current, socketAt(join, options.Insecure), options)
-	}, func() {}, options)
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	}}, nil
 }
 
 // socketAt returns where a Host that serves its join string at this URL would take WebSocket, or "" if that is not allowed.
@@ -83,7 +77,7 @@ func plan(join string, implied address.WebSocket, options Options) (ways routes,
 	case !js.Global().Get("WebTransport").Truthy():
 		err = ErrUnsupported
 	case target.Fingerprint != "" && target.Hashes == "":
-		err = fmt.Errorf("%w: this join string was cut short, or is for native players only (a host for browsers uses weblink.Listen)", ErrAddress)
+		err = fmt.Errorf("%w: this join string was cut short, or is for native players only (a host for browsers uses weblink.Listen)", address.ErrInvalid)
 	case target.Host != "":
 		ways.udp = func(ctx context.Context) (peers.Session, error) { return dial(ctx, target) }
 	}

@@ -1,6 +1,6 @@
 //go:build !js
 
-package weblink
+package webnet
 
 import (
 	"net"

@@ -1,4 +1,4 @@
-package weblink
+package webnet
 
 import (
 	"context"
@@ -42,7 +42,7 @@ func dial(ctx context.Context, target address.Address) (peers.Session, error) {
 		return js.Global().Get("WebTransport").New("https://"+target.HostPort()+"/ebitempo", options)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrAddress, err)
+		return nil, fmt.Errorf("%w: %w", address.ErrInvalid, err)
 	}
 	s := &session{transport: transport}
 	s.over, s.end = context.WithCancelCause(context.Background())

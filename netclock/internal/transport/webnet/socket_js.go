@@ -1,4 +1,4 @@
-package weblink
+package webnet
 
 import (
 	"context"
@@ -19,7 +19,7 @@ func dialSocket(ctx context.Context, target address.Address, timeout time.Durati
 	}
 	socket, err := jsweb.Try(func() js.Value { return js.Global().Get("WebSocket").New(string(target.WebSocket), names) })
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrAddress, err)
+		return nil, fmt.Errorf("%w: %w", address.ErrInvalid, err)
 	}
 	p := jsweb.NewPipe(socket, jsweb.Bounds{Buffered: jsweb.SocketBuffer, Unread: 16 << 20})
 	if p.AwaitOpen(ctx) != nil {

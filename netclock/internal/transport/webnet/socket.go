@@ -1,4 +1,4 @@
-package weblink
+package webnet
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ func checkProtocol(chosen string, target address.Address) error {
 	case protocol:
 		return fmt.Errorf("%w: the host at %s has another key than the join string", errImpostor, target.WebSocket)
 	}
-	return fmt.Errorf("%w: %s is not an ebitempo host", ErrAddress, target.WebSocket)
+	return fmt.Errorf("%w: %s is not an ebitempo host", address.ErrInvalid, target.WebSocket)
 }
 
 func checkExposure(url address.WebSocket, insecure bool) error {

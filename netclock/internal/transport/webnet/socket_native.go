@@ -1,6 +1,6 @@
 //go:build !js
 
-package weblink
+package webnet
 
 import (
 	"context"
@@ -76,5 +76,5 @@ func explainDial(response *http.Response, err error) error {
 		return peers.NewReason(peers.CodeTimeout, fmt.Sprintf("no host answers: status %d", response.StatusCode))
 	}
 	// A proxy that is restarting, or a hotel's login page, answers anything for a while.
-	return peers.Unreachable(fmt.Errorf("%w: the URL takes no WebSocket: status %d", ErrAddress, response.StatusCode))
+	return peers.Unreachable(fmt.Errorf("%w: the URL takes no WebSocket: status %d", address.ErrInvalid, response.StatusCode))
 }

@@ -1,17 +1,27 @@
-//go:build !js
-
-package main
+package web
 
 import (
 	"container/list"
 	"crypto/tls"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync"
+	"time"
 )
 
-// mostWaiting is how many connections may have yet to become a WebSocket, from which on the rendezvous's own limits count them.
-const mostWaiting = 1024
+// MostWaiting is how many connections may have yet to become a WebSocket, from which on a handler's own limits count them.
+const MostWaiting = 1024
+
+// NewServer returns an HTTP server that strangers may reach, for a handler that takes WebSockets and gives short answers.
+func NewServer(handler http.Handler) *http.Server {
+	server := &http.Server{
+		Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, MaxHeaderBytes: 16 << 10, ConnState: newLobby().note,
+		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0), // any stranger can cause its lines, and they have addresses
+	}
+	server.SetKeepAlivesEnabled(false)
+	return server
+}
 
 // A lobby makes room for a new connection by closing the one that has waited longest. A player's waits for only a few round trips.
 type lobby struct {
@@ -35,7 +45,7 @@ func (l *lobby) note(conn net.Conn, state http.ConnState) {
 		l.forget(conn)
 	default:
 	}
-	if l.waiting.Len() > mostWaiting {
+	if l.waiting.Len() > MostWaiting {
 		oldest, _ := l.waiting.Front().Value.(net.Conn)
 		l.forget(oldest)
 		_ = oldest.Close() // it has asked for nothing
