@@ -22,10 +22,14 @@ type job struct {
 	Clients int
 	Window  time.Duration
 	Join    string // "" for the host
+	Profile string // a file for the host's, or ""
 }
 
 // These kinds of job print their address, and then a footprint at each cue.
 const rendezvousKind, forwarderKind = "rendezvous", "forwarder"
+
+// These are the two servers of many matches.
+const matchesKind, bareMatchesKind = "matches", "bare matches"
 
 // runChild does the job and exits, if this process has one.
 func runChild() {
@@ -33,9 +37,12 @@ func runChild() {
 	if json.Unmarshal([]byte(os.Getenv(jobVariable)), &j) != nil {
 		return
 	}
-	run, cue := hostLoad, make(chan struct{})
+	run, crowd, cue := hostLoad, makeLoad, make(chan struct{})
+	if j.Kind == matchesKind || j.Kind == bareMatchesKind {
+		run, crowd = hostMatches, playMatches
+	}
 	if j.Join != "" {
-		run = makeLoad
+		run = crowd
 	}
 	go func() {
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
@@ -89,15 +96,31 @@ func startChild(ctx context.Context, j job) (c child, line string, err error) {
 
 func (c child) stop() { _, _ = c.in.Close(), c.Wait() }
 
-func measureLoad(kind string, clients int, window time.Duration) (u usage, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+window)
+// inTurns runs a job, and the same with another kind of host, and returns what is typical of each.
+func (b bench) inTurns(j job, other string, runs int) (ours, theirs usage, err error) {
+	kinds, usages := [2]string{j.Kind, other}, [2][]usage{}
+	for run := range 2 * runs {
+		j.Kind = kinds[run%2]
+		fmt.Fprintf(b.progress, "[%d/%d] %s, %d clients\n", run+1, 2*runs, j.Kind, j.Clients)
+		u, err := measureLoad(j)
+		if err != nil {
+			return ours, theirs, fmt.Errorf("%s with %d clients: %w", j.Kind, j.Clients, err)
+		}
+		usages[run%2] = append(usages[run%2], u)
+	}
+	return typical(usages[0]), typical(usages[1]), nil
+}
+
+func measureLoad(j job) (u usage, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute+j.Window)
 	defer cancel()
-	host, join, err := startChild(ctx, job{kind, clients, window, ""})
+	host, join, err := startChild(ctx, j)
 	if err != nil {
 		return u, err
 	}
 	defer host.stop()
-	crowd, _, err := startChild(ctx, job{kind, clients, window, join})
+	j.Join = join
+	crowd, _, err := startChild(ctx, j)
 	if err != nil {
 		return u, err
 	}

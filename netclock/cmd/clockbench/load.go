@@ -49,17 +49,11 @@ func load(b bench, args []string) error {
 		if err != nil || clients < 1 || clients > 4000 {
 			return fmt.Errorf("-clients has %.20q, want numbers from 1 to 4000", size)
 		}
-		usages := map[string][]usage{}
-		for run := range 2 * *runs {
-			kind := []string{ourHost, echoHost}[run%2]
-			fmt.Fprintf(b.progress, "[%d/%d] %s, %d clients\n", run+1, 2**runs, kind, clients)
-			u, err := measureLoad(kind, clients, *window)
-			if err != nil {
-				return fmt.Errorf("%s with %d clients: %w", kind, clients, err)
-			}
-			usages[kind] = append(usages[kind], u)
+		ours, echo, err := b.inTurns(job{Kind: ourHost, Clients: clients, Window: *window}, echoHost, *runs)
+		if err != nil {
+			return err
 		}
-		results = append(results, loadResult{clients, typical(usages[ourHost]), typical(usages[echoHost])})
+		results = append(results, loadResult{clients, ours, echo})
 	}
 	lines := []string{"clients\thost\tcores\tKB/client\tp99 late ms\tjumps\tanswered %\tidle frame ns\tpings"}
 	for _, r := range results {

@@ -7,6 +7,7 @@
 //	clockbench netplay [flags]
 //	clockbench reach [flags]
 //	clockbench rollback [flags]
+//	clockbench rooms [flags]
 //	clockbench traffic [flags]
 //
 // Each command lists its flags with -h.
@@ -39,6 +40,7 @@ var commands = map[string]func(b bench, args []string) error{
 	"netplay":   benchNetplay,
 	"reach":     reach,
 	"rollback":  benchRollback,
+	"rooms":     rooms,
 	"traffic":   traffic,
 }
 
