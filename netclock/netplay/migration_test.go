@@ -530,6 +530,33 @@ func TestAllThatAHostHasSetCarriesOver(t *testing.T) {
 	})
 }
 
+func TestAHostThatQuitsHasLeftThoughTheLastStateHasIt(t *testing.T) {
+	for _, wait := range []time.Duration{0, 11 * ms, 22 * ms, 200 * ms} {
+		inEachEvening(t, eveningSetup{links: []string{"broadband"}}, func(e *evening) {
+			if wait == 200*ms {
+				control(e.T, e.tallyMatch, netclock.HostControls.EndMatch)
+			}
+			e.Play(wait)
+			e.players[0].Leave()
+			if e.Play(time.Second); len(e.players[1].View.Here) != 1 {
+				e.Errorf("after %v: %+v", wait, e.players[1].View.Here)
+			}
+		})
+	}
+}
+
+func TestAHostIsReplacedThatCrashesBeforeAnyoneHasItsFirstTick(t *testing.T) {
+	inEachEvening(t, eveningSetup{config: netclock.Config{StartInLobby: true}, links: []string{"broadband", "wifi"}}, func(e *evening) {
+		control(e.T, e.tallyMatch, startMatch)
+		for i := 0; i < 100 && !e.players[1].Game.Clock().InMatch(); i++ {
+			e.Play(ms)
+		}
+		e.kill(e.players[0])
+		e.busy(4 * time.Second)
+		e.settle(2)
+	})
+}
+
 func TestALobbyOutlivesItsHost(t *testing.T) {
 	inEachEvening(t, eveningSetup{config: netclock.Config{StartInLobby: true}}, func(e *evening) {
 		for _, host := range []netplay.PlayerID{2, 3} { // before any match, and after one

@@ -103,7 +103,7 @@ func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing 
 		}
 	}
 	for _, p := range h.Sim.Players {
-		if !h.Seats.Knows(p.ID) { // they came after the will was made
+		if will.Precedes(p.ID) && p.ID == p.ID.Machine() {
 			h.Seats.Reserve(p.Person, now.Time)
 		}
 	}

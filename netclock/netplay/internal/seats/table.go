@@ -94,6 +94,7 @@ type Settings struct {
 // A Table is a host's seats.
 type Table struct {
 	IsLocked bool
+	newest   wire.Seat // the highest that it has ever had
 	// Host is the seat of the player at whose machine the match runs, or Nobody.
 	Host wire.Seat
 	// Said is for the driver to take.
@@ -175,6 +176,7 @@ func (t *Table) findOrAdd(id wire.Seat) *Seat {
 }
 
 func (t *Table) newSeat(id wire.Seat) *Seat {
+	t.newest = max(t.newest, id)
 	return &Seat{profile: profile{ID: id, hasQuit: true}, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming(t.settings.RelaysCommands)}
 }
 

@@ -19,6 +19,7 @@ const (
 type Will struct {
 	IsLocked bool
 	Host     wire.Seat
+	newest   wire.Seat
 	removed  []removal
 	seats    []willedSeat
 }
@@ -33,7 +34,7 @@ type willedSeat struct {
 
 // Will returns the table's.
 func (t *Table) Will(isLast bool) Will {
-	w := Will{IsLocked: t.IsLocked, Host: t.Host, removed: t.removed[max(len(t.removed)-willedRemovals, 0):]}
+	w := Will{IsLocked: t.IsLocked, Host: t.Host, newest: t.newest, removed: t.removed[max(len(t.removed)-willedRemovals, 0):]}
 	former := slices.Concat(t.former.old[max(len(t.former.old)-willedFormer, 0):], t.former.recent)
 	for i, s := range slices.Concat(t.seats, former[max(len(former)-willedFormer, 0):]) {
 		willed := willedSeat{profile: s.profile, isConnected: s.IsConnected() || s.isExpected(), isFormer: i >= len(t.seats), shift: t.shift(s)}
@@ -58,6 +59,9 @@ func (w *Will) Peers() (peers []netclock.PeerID) {
 	return peers
 }
 
+// Precedes reports whether a player has come after the will was made. Any other whom it lacks has left.
+func (w *Will) Precedes(id wire.Seat) bool { return id > w.newest }
+
 // A Handing is how a will comes to be used.
 type Handing struct {
 	// MadeAt is when it was written, by its host's clock, and CameAt when it arrived, by ours.
@@ -70,7 +74,7 @@ type Handing struct {
 
 // Inherit fills a new table.
 func (t *Table) Inherit(w *Will, h Handing, now time.Time) {
-	t.IsLocked, t.removed = w.IsLocked, slices.Clone(w.removed)
+	t.IsLocked, t.newest, t.removed = w.IsLocked, w.newest, slices.Clone(w.removed)
 	for _, willed := range w.seats {
 		s := t.newSeat(willed.ID)
 		s.profile, s.leftAt = willed.profile, h.CameAt.Add(time.Unix(0, willed.leftAt).Sub(h.MadeAt))
@@ -91,11 +95,6 @@ func (t *Table) Inherit(w *Will, h Handing, now time.Time) {
 		}
 	}
 	t.audience, t.ranAtFirst = nil, h.Ran
-}
-
-// Knows reports whether the table has a seat, or has had it.
-func (t *Table) Knows(id wire.Seat) bool {
-	return slices.ContainsFunc(slices.Concat(t.seats, t.former.recent, t.former.old), func(s *Seat) bool { return s.ID == id })
 }
 
 // CountCommands prepares a new table for having a will.
