@@ -229,6 +229,36 @@ func TestAFaultIsNamedAtAnySizeWithOtherBitsAndUnderHide(t *testing.T) {
 	}
 }
 
+func TestTheFirstLookBackFindsThePastAsItWas(t *testing.T) {
+	past, looks := map[int][]moth{}, 0
+	r := meadowOf(600, 10_000, nil)
+	r.Worlds, r.Blend = netplay.TwoWorlds, func(_, to meadow, _ float64) meadow { return to }
+	r.Step = func(w *meadow, turn netplay.Turn[keys]) {
+		for range netplay.Commands[nextLevel](turn) {
+			seen := netplay.Seen(turn, w, 2)
+			if looks++; seen.steps > w.steps-5 || !slices.Equal(seen.moths, past[seen.steps]) {
+				t.Errorf("at step %d, step %d is not as it was", w.steps, seen.steps)
+			}
+		}
+		w.steps++
+		w.moths[w.steps*7%len(w.moths)].x, w.moths[w.steps%3].y = float32(w.steps), float32(w.steps)
+		if w.steps%4 == 0 {
+			w.moths = append(w.moths, moth{})
+		}
+		past[w.steps] = slices.Clone(w.moths)
+	}
+	playMeadow(t, r, func(t *testing.T, m *meadowMatch) {
+		quietly := r
+		quietly.Step = func(*meadow, netplay.Turn[keys]) {}
+		p, _ := joinMeadow(t, m, "far", quietly)
+		m.Play(5 * time.Second)
+		must(t, netplay.Command(p.Game, nextLevel{}))
+		if m.Play(time.Second); looks != 1 {
+			t.Errorf("it has looked %d times", looks)
+		}
+	})
+}
+
 func TestAnOutageIsNoMismatch(t *testing.T) {
 	countsSilence := meadowOf(0, 0, func(w *meadow, t netplay.Turn[keys]) {
 		if len(t.Players) > 0 && t.Players[0].Missing {

@@ -110,6 +110,9 @@ func (in *Inputs[T]) restart(newMatch bool) {
 // makeRoom sizes the rings for the window's depth.
 func (in *Inputs[T]) makeRoom() {
 	size := in.window.depth + maxInputDelay + reportTicks
+	if in.read == nil { // as on each of a server's many matches
+		size = 1
+	}
 	in.own.grow(size)
 	in.sender.sent.grow(size)
 	in.receiver.reach.Store(int64(in.window.depth/2 + maxInputDelay + 2))

@@ -54,8 +54,10 @@ func runChild() {
 	if j.Kind == rendezvousKind || j.Kind == forwarderKind {
 		err = serveReach(j, cue)
 	} else {
-		u, runErr := run(j, cue)
-		err = errors.Join(runErr, json.NewEncoder(os.Stdout).Encode(u))
+		var u usage
+		if u, err = run(j, cue); err == nil {
+			err = json.NewEncoder(os.Stdout).Encode(u)
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "clockbench:", err)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"strings"
@@ -66,6 +67,7 @@ func listenMatches(p *punctuality) (rendezvous string, err error) {
 
 // hostMatches measures either server. The bare one answers each client's datagram at once, which needs no timer and saves an acknowledgement.
 func hostMatches(j job, cue <-chan struct{}) (u usage, err error) {
+	runtime.GOMAXPROCS(1) // the figures are for one core, and a second would mostly look for work
 	var p punctuality
 	listen := func() (string, error) { return listenMatches(&p) }
 	if j.Kind == bareMatchesKind {
@@ -104,12 +106,17 @@ func playMatches(j job, cue <-chan struct{}) (usage, error) {
 		join = joinBareMatch
 	}
 	var heard atomic.Int64
-	start := time.Now()
-	for i := range j.Clients {
+	plays := make([]func(), j.Clients)
+	for i, start := 0, time.Now(); i < j.Clients; i++ {
+		var err error
 		phase := start.Add(time.Second / roomsRate * time.Duration(i/playersPerMatch*playersPerMatch) / time.Duration(j.Clients))
-		if err := join(strings.TrimSpace(j.Join), i, phase, &heard); err != nil {
+		if plays[i], err = join(strings.TrimSpace(j.Join), i, phase, &heard); err != nil {
 			return usage{}, err
 		}
+	}
+	for _, play := range plays { // only now, so that a machine that is too small shows in the figures and fails no join
+		go play()
+		time.Sleep(10 * time.Millisecond)
 	}
 	time.Sleep(min(j.Window, 5*time.Second))
 	fmt.Println("all in")
@@ -119,17 +126,17 @@ func playMatches(j job, cue <-chan struct{}) (usage, error) {
 	return usage{Answered: 100 * float64(heard.Load()-before) / j.Window.Seconds() / roomsRate / float64(j.Clients)}, nil
 }
 
-func joinMatch(rendezvous string, player int, _ time.Time, heard *atomic.Int64) error {
+func joinMatch(rendezvous string, player int, _ time.Time, heard *atomic.Int64) (play func(), err error) {
 	rules := fiveWorlds[0].rules(1)
 	conn, err := roomlink.QuickPlay(rules.Name, &roomlink.Options{Rendezvous: rendezvous})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	clock, _ := netclock.New(quietConfig(roomsRate)) // in range
 	read := wander(uint64(player), roomsRate/3)
 	game, err := netplay.New(clock, rules, func() pad { return pad(read()) }, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var last netclock.Tick
 	clock.OnAdvance(func() {
@@ -137,23 +144,20 @@ func joinMatch(rendezvous string, player int, _ time.Time, heard *atomic.Int64) 
 		heard.Add(int64(tick - last))
 		last = tick
 	})
-	err = game.Start(conn)
-	go func() { _ = clock.Run(context.Background()) }() // until the process ends
-	return err
+	return func() { _, _ = game.Start(conn), clock.Run(context.Background()) }, nil // a failure shows as ticks that are not heard
 }
 
 // joinBareMatch sends at its match's moment in each tick, as players on one clock do.
-func joinBareMatch(address string, _ int, phase time.Time, heard *atomic.Int64) error {
+func joinBareMatch(address string, _ int, phase time.Time, heard *atomic.Int64) (play func(), err error) {
 	conn, err := quic.DialAddr(context.Background(), address, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{echoHost}}, echoConfig)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	go receiveAll(conn, func([]byte) { heard.Add(1) })
-	go func() {
+	return func() {
 		const tick = time.Second / roomsRate
 		for input := make([]byte, 30); conn.SendDatagram(input) == nil; {
 			time.Sleep(tick - time.Since(phase)%tick)
 		}
-	}()
-	return nil
+	}, nil
 }

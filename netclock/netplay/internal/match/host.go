@@ -36,6 +36,7 @@ type Host[W, I any] struct {
 
 // NewHost returns one with no match.
 func NewHost[W, I any](sim *Simulation[W, I], table *seats.Table) *Host[W, I] {
+	sim.foldHistory()
 	return &Host[W, I]{Sim: sim, Seats: table}
 }
 

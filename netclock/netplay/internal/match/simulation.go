@@ -6,6 +6,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/plan"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/table"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -30,7 +31,9 @@ type Simulation[W, I any] struct {
 	// History is a second of earlier states, for Seen, if the simulation looks back.
 	History []Past[W]
 
-	looksBack        bool
+	looksBack bool
+	// folder keeps a host's history small until Step first asks for it, as most never do.
+	folder           *table.Folder
 	encoded          []byte // of this tick, once it has been asked for
 	size             int    // of the last
 	image, lastImage *Image // the same
@@ -42,6 +45,8 @@ type Past[W any] struct {
 	Tick  netclock.Tick
 	Image *Image // in a replay, nil for one from before the keyframe
 	World *W     // once it has been asked for
+	// folded, if set, stands for the image's world.
+	folded *table.Folded
 }
 
 // NewSimulation returns one with no match. looksBack is for a mode in which players see the others' past.
@@ -50,6 +55,9 @@ func NewSimulation[W, I any](rules *Rules[W, I], looksBack bool) *Simulation[W, 
 	s.Rules, s.Past, s.World = rules, s.worldAt, new(W)
 	return s
 }
+
+// foldHistory is for a host, of which one machine may have many.
+func (s *Simulation[W, I]) foldHistory() { s.folder = &table.Folder{} }
 
 // Moment returns that of the last tick.
 func (s *Simulation[W, I]) Moment() wire.Moment { return s.At(s.Tick) }
@@ -66,7 +74,7 @@ func (s *Simulation[W, I]) Restart(c Constants, from State[W, I]) {
 
 // MoveTo goes on from another state of the same match, and keeps what it has of the ticks before that.
 func (s *Simulation[W, I]) MoveTo(im *Image) error {
-	if s.image != nil {
+	if s.unfoldHistory(); s.image != nil {
 		s.addPast(s.image)
 	}
 	s.History = slices.DeleteFunc(s.History, func(past Past[W]) bool { return past.Tick >= im.Tick })
@@ -114,7 +122,19 @@ func (s *Simulation[W, I]) addPast(im *Image) {
 	if len(s.History) > int(s.Rate) {
 		s.History = slices.Delete(s.History, 0, 1)
 	}
+	if s.folder != nil && len(s.History) > 0 {
+		last := &s.History[len(s.History)-1]
+		last.folded, last.Image = new(s.folder.Fold(last.Image.World, im.World)), &Image{Tick: last.Tick, Players: last.Image.Players}
+	}
 	s.History = append(s.History, Past[W]{Tick: im.Tick, Image: im})
+}
+
+func (s *Simulation[W, I]) unfoldHistory() {
+	for i := len(s.History) - 2; i >= 0 && s.History[i].folded != nil; i-- {
+		past := &s.History[i]
+		past.Image.World, past.folded = past.folded.Unfold(s.History[i+1].Image.World), nil
+	}
+	s.folder = nil
 }
 
 // Image returns the state of the last tick.
@@ -137,6 +157,7 @@ func (s *Simulation[W, I]) Checkpoint() (_ Checkpoint, err error) {
 
 // worldAt returns what a client drew at a position, or the nearest to it that is kept, or nil.
 func (s *Simulation[W, I]) worldAt(p netclock.Position) *W {
+	s.unfoldHistory()
 	next := slices.IndexFunc(s.History, func(past Past[W]) bool { return past.Tick >= p.Tick })
 	if next < 0 {
 		return s.pastWorld(len(s.History) - 1)
