@@ -20,7 +20,8 @@ import (
 func startSite(t *testing.T, args ...string) (web *stage.Process, url, join string) {
 	stage.Need(t, "chromium")
 	web = stage.Run(t, nil, stage.Build(t, "."), args...)
-	return web, web.Expect(`^Open (\S+)`)[0], web.Expect(`"join":"([^"]+)"`)[0]
+	join = web.Expect(`"join":"([^"]+)"`)[0]
+	return web, web.Expect(`^Open (\S+)`)[0], join
 }
 
 // frames waits until the game has surely seen an event, however slowly it runs.
@@ -134,7 +135,7 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 	page.submit("name", "Taro")
 	page.await(`^ship "Taro"`)
 
-	page.must(web.Process.Signal(syscall.SIGTERM))
+	page.must(web.Process.Signal(syscall.SIGINT))
 	page.asks("The host has left")
 	page.submit("name", "Taro")
 	page.asks("Cannot reach the host")

@@ -4,6 +4,7 @@ package main
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -59,4 +60,21 @@ func TestAPageHostsAGameThatATabAndAWindowJoin(t *testing.T) {
 		_ = native.Process.Kill()
 		host.until(`printed.includes("You host now")`)
 	})
+}
+
+func TestTabsMeetByQuickPlayOverEitherTransport(t *testing.T) {
+	long.Only(t)
+	web, url, _ := startSite(t, "-bots", "0")
+	first := newTab(t, "", url+"#verbose&join=quick&name=First")
+	first.await(`^ship "First"`)
+	second := newTab(t, "delete window.WebTransport", url+"#verbose&join=quick&name=Second")
+	second.await(`^ship "First"`)
+	first.press("Space", " ", false)
+	second.await(`^ship "First" .* shots 1`)
+	first.must(chromedp.Do(first.ctx, chromedp.Reload()))
+	first.await(`^ship "First" .* shots 1`)
+	first.must(web.Process.Signal(syscall.SIGTERM))
+	web.Expect(`"draining","matches":1`)
+	second.frames()
+	second.screenshot("draining")
 }

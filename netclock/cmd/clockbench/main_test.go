@@ -28,7 +28,7 @@ func TestLoadMeasuresBothHosts(t *testing.T) {
 		t.Skip("needs getrusage")
 	}
 	for _, kind := range []string{ourHost, echoHost} {
-		u, err := measureLoad(kind, 20, 600*time.Millisecond)
+		u, err := measureLoad(job{Kind: kind, Clients: 20, Window: 600*time.Millisecond})
 		if err != nil || u.CPU <= 0 || u.KBPerClient <= 0 || u.Answered <= 0 {
 			t.Errorf("%s: %+v, %v", kind, u, err)
 		}
@@ -177,6 +177,16 @@ func TestRollbackIsFairToAHostWhoseScreenKeepsItsPhase(t *testing.T) {
 func TestTheReachTargetsHold(t *testing.T) {
 	long.Only(t)
 	clockbench(t, 0, "reach", "-joins", "3", "-rooms", "50", "-length", "30s")
+}
+
+// Its figures depend on the machine, so only what it has counted is judged.
+func TestTheRoomsBenchmarkPlaysItsMatches(t *testing.T) {
+	long.Only(t)
+	for _, kind := range []string{matchesKind, bareMatchesKind} {
+		if u, err := measureLoad(job{Kind: kind, Clients: 8, Window: 2 * time.Second}); err != nil || u.Answered < 50 || u.CPU == 0 || u.KBPerClient == 0 {
+			t.Errorf("%s: %+v, %v", kind, u, err)
+		}
+	}
 }
 
 func TestTheMigrationTargetsHold(t *testing.T) {
