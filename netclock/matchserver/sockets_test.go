@@ -30,7 +30,8 @@ func listen(t *testing.T, options matchserver.Options) *server {
 
 // alone returns the options by which players reach a server with no rendezvous.
 func alone(s *server) *roomlink.Options {
-	return &roomlink.Options{Rendezvous: s.JoinString()[strings.Index(s.JoinString(), "ws://"):]}
+	_, socket, _ := strings.Cut(s.JoinString(), "ws://")
+	return &roomlink.Options{Rendezvous: "ws://" + socket}
 }
 
 func mustOpen(t *testing.T) func(*roomlink.Conn, error) *roomlink.Conn {

@@ -659,7 +659,7 @@ func TestSecretsGoToASuccessorOnlyAsTheGameAllows(t *testing.T) {
 	}{"quit": {hiding, true, false}, "shared": {hiding, false, true}, "culled": {culling, false, false}} {
 		t.Run(name, func(t *testing.T) {
 			playEvening(t, eveningSetup{rules: c.rules, options: netplay.Options{HeirsHoldSecrets: c.shares}}, func(e *evening) {
-				e.players[1].OnDraw = func(v netplay.View[tally]) {
+				e.players[1].OnDraw = func(netplay.View[tally]) {
 					if w, _ := e.players[1].Game.Confirmed(); w.Wind != 0 && e.players[1].Game.Control(func(netclock.HostControls) {}) != nil {
 						e.Fatal("the heir's game shows a secret")
 					}

@@ -51,7 +51,7 @@ func (m *member) awaitAnswer() error {
 		v, _ := m.Reign().Conn.(*visit)
 		err := v.Wait(m.guest.answered)
 		if m.guest.answered.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // an answer ends the wait by its context
 		} else if !v.isPast.Load() {
 			return err
 		}

@@ -88,7 +88,7 @@ func (s *served) route(to netclock.PeerID) (Route, bool) {
 
 func (s *served) close(string) error {
 	defer s.finder.close()
-	return s.Client.Close()
+	return s.Close()
 }
 
 // A finder dials one server after another, until one has let its player in. From then on it needs no rendezvous.

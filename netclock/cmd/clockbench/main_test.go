@@ -23,12 +23,12 @@ func TestMain(m *testing.M) {
 }
 
 // The figures of so short a run mean nothing, so only its working is checked.
-func TestLoadMeasuresBothHosts(t *testing.T) {
+func TestEveryKindOfHostIsMeasured(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs getrusage")
 	}
-	for _, kind := range []string{ourHost, echoHost} {
-		u, err := measureLoad(job{Kind: kind, Clients: 20, Window: 600*time.Millisecond})
+	for _, kind := range []string{ourHost, echoHost, matchesKind, bareMatchesKind} {
+		u, err := measureLoad(job{Kind: kind, Clients: 20, Window: 600 * time.Millisecond})
 		if err != nil || u.CPU <= 0 || u.KBPerClient <= 0 || u.Answered <= 0 {
 			t.Errorf("%s: %+v, %v", kind, u, err)
 		}
@@ -177,16 +177,6 @@ func TestRollbackIsFairToAHostWhoseScreenKeepsItsPhase(t *testing.T) {
 func TestTheReachTargetsHold(t *testing.T) {
 	long.Only(t)
 	clockbench(t, 0, "reach", "-joins", "3", "-rooms", "50", "-length", "30s")
-}
-
-// Its figures depend on the machine, so only what it has counted is judged.
-func TestTheRoomsBenchmarkPlaysItsMatches(t *testing.T) {
-	long.Only(t)
-	for _, kind := range []string{matchesKind, bareMatchesKind} {
-		if u, err := measureLoad(job{Kind: kind, Clients: 8, Window: 2 * time.Second}); err != nil || u.Answered < 50 || u.CPU == 0 || u.KBPerClient == 0 {
-			t.Errorf("%s: %+v, %v", kind, u, err)
-		}
-	}
 }
 
 func TestTheMigrationTargetsHold(t *testing.T) {

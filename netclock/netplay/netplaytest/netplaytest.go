@@ -34,7 +34,7 @@ type Setup[I any] struct {
 	Network Network
 }
 
-// A Network's first link is the host's. Only the test's goroutine uses it.
+// A Network makes a match's links, the host's first. Only the test's goroutine uses it.
 type Network interface {
 	Connect(path *netsim.Path) (netclock.Conn, error)
 	Close() error

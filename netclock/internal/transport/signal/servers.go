@@ -17,8 +17,10 @@ const (
 )
 
 const (
-	// A server and its rendezvous each give a line up after StatusSilence.
-	StatusGap, StatusSilence = time.Second, 3 * time.Second
+	// StatusGap is the longest time between two.
+	StatusGap = time.Second
+	// StatusSilence is when a server and its rendezvous each give their line up.
+	StatusSilence = 3 * time.Second
 	// MaxCodes is the most in a message.
 	MaxCodes = 400
 	// SecretVariable is where the programs find the operator's secret, which a command line would show to other users.
