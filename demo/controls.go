@@ -24,12 +24,13 @@ var (
 
 // controls are one player's keys.
 type controls struct {
-	hint      string
-	crosses   []cross
-	fire      []ebitenhook.Source
-	gamepad   bool
-	thumbs    *ui.Thumbs // or nil
-	autopilot bool       // until a key is touched
+	hint       string
+	howToRetry string // "" with keys
+	crosses    []cross
+	fire       []ebitenhook.Source
+	gamepad    bool
+	thumbs     *ui.Thumbs // or nil
+	autopilot  bool       // until a key is touched
 }
 
 func leftHand() controls {

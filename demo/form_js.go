@@ -57,6 +57,8 @@ func (f *form) update(p *player) {
 	n := p.notice()
 	if n.isFinal && !f.isAsking {
 		f.show(n)
+	} else if !n.isFinal && f.isAsking { // the link has got through after all
+		pageForm.Call("hide")
 	}
 	f.isAsking = n.isFinal
 	f.share(&p.connection)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/demo/internal/ui"
@@ -87,13 +88,22 @@ func (g *game) close() (err error) {
 	return err
 }
 
+func (g *game) retryAtATap() {
+	if p := g.players[0]; !g.panelIsOpen && p.notice().isFinal && len(inpututil.AppendJustPressedTouchIDs(nil)) > 0 {
+		p.err = p.rejoin()
+	}
+}
+
 func (g *game) Update() error {
 	if !g.panel.ForFingers && len(g.players) == 1 && len(ebiten.AppendTouchIDs(nil)) > 0 {
 		g.useFingers()
 	}
 	g.thumbs.Update(g.isOnAButton)
-	g.panel.Update()
-	g.opener.Update()
+	wasOpen := g.panelIsOpen
+	if g.panel.Update(); !wasOpen && !g.panelIsOpen {
+		g.opener.Update()
+		g.retryAtATap()
+	}
 	for _, p := range g.players {
 		if err := p.update(); err != nil {
 			return err

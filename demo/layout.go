@@ -12,8 +12,8 @@ import (
 // overlaySize is that of the overlay's own column, beside a pane, where it covers nothing.
 var overlaySize = arena.Vec{X: 250, Y: ui.PaneSize.Y}
 
-// openerWidth is that of the button which opens the panel on a touch screen, in points.
-const openerWidth = 136
+// On a touch screen, in points: the widths of the button that opens the panel, and of the panel beside the pane.
+const openerWidth, sidePanelWidth = 136, 368
 
 // columnWidth is that of one player's pane and overlay.
 func (g *game) columnWidth() float64 {
@@ -48,8 +48,16 @@ func (g *game) Draw(screen *ebiten.Image) {
 func (g *game) drawForFingers(screen *ebiten.Image) {
 	p := g.players[0]
 	canvas, size := ui.Points(screen)
-	paneSize := ui.PaneSize.Times(min(size.X/ui.PaneSize.X, size.Y/ui.PaneSize.Y))
-	pane := ui.Fit(canvas.Part(arena.Vec{X: (size.X - paneSize.X) / 2}, paneSize).Image, ui.PaneSize)
+	room, panelAt := size, size // for the pane, and the panel's corner
+	if g.panelIsOpen && size.X > size.Y {
+		room.X = max(size.X-sidePanelWidth, size.X/3)
+		panelAt = arena.Vec{X: room.X}
+	} else if g.panelIsOpen {
+		room.Y = max(size.Y-g.panel.Height(size.X), size.Y/3)
+		panelAt = arena.Vec{Y: room.Y}
+	}
+	paneSize := ui.PaneSize.Times(min(room.X/ui.PaneSize.X, room.Y/ui.PaneSize.Y))
+	pane := ui.Fit(canvas.Part(arena.Vec{X: (room.X - paneSize.X) / 2}, paneSize).Image, ui.PaneSize)
 	pane.LeastText = 11 * canvas.Scale
 	p.draw(pane, g.view, g.host.world())
 
@@ -58,23 +66,22 @@ func (g *game) drawForFingers(screen *ebiten.Image) {
 		free = paneSize.Y
 	}
 	p.drawOverlay(canvas.Part(arena.Vec{Y: free}, size), g.view)
-	openerTop := free
 	if g.panelIsOpen {
-		top := size.Y - g.panel.Height(size.X)
-		openerTop = min(free, top-g.opener.Height(openerWidth))
-		g.panel.Draw(canvas.Part(arena.Vec{Y: top}, size), size.X)
-	} else {
-		g.panel.Hide()
-		g.thumbs.Draw(canvas, size)
+		g.opener.Hide()
+		g.panel.Draw(canvas.Part(panelAt, size), size.X-panelAt.X)
+		return
 	}
-	g.opener.Draw(canvas.Part(arena.Vec{X: size.X - openerWidth, Y: openerTop}, size), openerWidth)
+	g.panel.Hide()
+	g.thumbs.Draw(canvas, size)
+	g.opener.Draw(canvas.Part(arena.Vec{X: size.X - openerWidth, Y: free}, size), openerWidth)
 }
 
 // useFingers changes to the layout for a touch screen, which shows one player.
 func (g *game) useFingers() {
 	g.panel.ForFingers, g.panel.Title = true, ""
-	g.players[0].controls.hint = "Drag anywhere to fly"
-	g.opener = ui.Panel{ForFingers: true, Buttons: []ui.Button{toggle(ebiten.KeyT, "Play-testing", &g.panelIsOpen, true)}}
+	g.panel.Buttons = g.newPanel().Buttons
+	g.players[0].controls.hint, g.players[0].controls.howToRetry = "Drag anywhere to fly", "Tap to try again."
+	g.opener = ui.Panel{ForFingers: true, Buttons: []ui.Button{action(ebiten.KeyT, "Play-testing", func() { g.panelIsOpen = true })}}
 }
 
 func (g *game) isOnAButton(at image.Point) bool { return g.panel.Covers(at) || g.opener.Covers(at) }

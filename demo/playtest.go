@@ -122,6 +122,9 @@ func (g *game) newPanel() ui.Panel {
 		panel.Buttons = append(panel.Buttons, tempoButtons(func(use func(netclock.HostControls)) { _ = p.game.Control(use) })...)
 		panel.Buttons = append(panel.Buttons, action(ebiten.KeyH, "Hand over", func() { _ = p.game.HandOver(netplay.Nobody) })) // alone, nothing happens
 	}
+	if g.panel.ForFingers {
+		panel.Buttons = append(panel.Buttons, action(ebiten.KeyT, "Close", func() { g.panelIsOpen = !g.panelIsOpen }))
+	}
 	if len(g.players) > 1 {
 		panel.Title += ". The numbered faults go to the left player."
 	}

@@ -26,6 +26,8 @@ func (p *player) trouble() error { return cmp.Or(p.err, p.game.Err(), p.view.Los
 func (p *player) notice() notice {
 	hasJoined := p.err == nil && p.connection.conn != nil && p.connection.conn.ID() != netclock.NoPeer
 	switch err := p.trouble(); {
+	case err != nil && len(p.connection.password) > netclock.MaxJoinDataSize:
+		return notice{title: "That password is too long", advice: "Check it with the host. " + howToGivePassword, cause: err, isFinal: true, field: passwordField}
 	case err != nil:
 		n := explain(err, hasJoined, p.connection.password != "")
 		n.cause = err
@@ -82,9 +84,9 @@ func explain(err error, hasJoined, gavePassword bool) notice {
 	return final("Connection lost", "The host is out of reach.", "")
 }
 
-func (n notice) detail() string {
+func (n notice) detail(howToRetry string) string {
 	if !n.isFinal {
 		return n.advice
 	}
-	return n.advice + "\nPress R to try again.\n\n(" + n.cause.Error() + ")"
+	return n.advice + "\n" + howToRetry + "\n\n(" + n.cause.Error() + ")"
 }

@@ -83,5 +83,5 @@ func (p *player) compose(v view, truth *arena.World) {
 		p.scene.Hint = fmt.Sprintf("No word from the host for %.0f s", stats.Silence.Seconds())
 	}
 	n := p.notice()
-	p.scene.Notice, p.scene.Detail = n.title, n.detail()
+	p.scene.Notice, p.scene.Detail = n.title, n.detail(cmp.Or(p.controls.howToRetry, "Press R to try again."))
 }

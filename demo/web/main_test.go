@@ -50,9 +50,14 @@ func newTab(tb testing.TB, prelude, url string) tab {
 	tb.Cleanup(cancel)
 	t := tab{tb, ctx}
 	_, err := chromedp.Call(ctx, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{
-		Source: `window.printed = ""; console.log = line => printed += line + "\n";` + prelude,
+		Source: `window.printed = ""; console.log = line => printed += line + "\n"; console.error = line => sessionStorage.errors += line + "\n";` + prelude,
 	})
 	t.must(err)
+	tb.Cleanup(func() {
+		if errors := t.eval("sessionStorage.errors ?? ''"); errors != "" {
+			tb.Errorf("the console has: %s", errors)
+		}
+	})
 	t.must(chromedp.Do(ctx, chromedp.Navigate(url)))
 	return t
 }

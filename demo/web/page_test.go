@@ -70,37 +70,61 @@ func (t tab) submit(field, value string) {
 	t.frames()
 }
 
+func (t tab) resize(width, height int64) {
+	_, err := chromedp.Call(t.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1, Mobile: true})
+	t.must(err)
+}
+
 func TestFingersCanPlay(t *testing.T) {
 	long.Only(t)
-	_, url, _ := startSite(t, "-bots", "0")
+	web, url, _ := startSite(t, "-bots", "0")
 	page := newTab(t, "", "about:blank")
-	_, err := chromedp.Call(page.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 756, DeviceScaleFactor: 1, Mobile: true})
+	page.resize(390, 756)
+	_, err := chromedp.Call(page.ctx, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
 	page.must(err)
-	_, err = chromedp.Call(page.ctx, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
-	page.must(err)
-	page.must(chromedp.Do(page.ctx, chromedp.Navigate(url+"#verbose&name=Thumb")))
-	page.await(`^ship "Thumb" x 108 y 83 shots 0`)
+	page.must(chromedp.Do(page.ctx, chromedp.Navigate(url+"#verbose&name=Thumb%20Walker")))
+	page.await(`^ship "Thumb Walker" x 108 y 83 shots 0`)
 
 	stick := &input.TouchPoint{X: 150, Y: 250, ID: new(1.0)}
 	page.touch("touchStart", stick)
 	stick.Y -= 60
 	page.touch("touchMove", stick)
 	page.touch("touchStart", stick, &input.TouchPoint{X: 306, Y: 636, ID: new(2.0)})
-	page.until(`/^ship "Thumb" x 108 y [1-6]\d shots [1-9]/m.test(printed)`)
+	page.until(`/^ship "Thumb Walker" x 108 y [1-6]\d shots [1-9]/m.test(printed)`)
 	page.screenshot("touch")
-	page.touch("touchEnd")
-
-	page.tap(320, 375) // opens the panel
+	stick.X, stick.Y = stick.X-60, stick.Y+60
+	page.touch("touchMove", stick)
+	page.await(`^ship "Thumb Walker" x [12]?\d `)
+	stick.X += 120
+	page.touch("touchMove", stick)
+	page.touch("touchCancel")
+	page.await(`^ship "Thumb Walker" x (\d|\d\d|[1-5]\d\d) [^]*x \1 [^]*x \1 `) // at rest, before the far wall
+	page.tap(320, 375)                                                          // opens the panel
 	for range 4 {
-		page.tap(195, 450) // 200 ms each way
+		page.tap(195, 400) // 200 ms each way
 	}
 	page.await(`ping [4-9]\d\d$`)
 	page.screenshot("touch-panel")
+	page.resize(720, 390)
+	page.frames()
+	page.screenshot("wide-panel")
+	page.press("KeyT", "t", false)
+	page.must(web.Process.Signal(syscall.SIGINT))
+	page.asks("The host has left")
+	if top := page.eval(`title.getBoundingClientRect().top >= 0 && dialog.scrollHeight <= dialog.clientHeight`); top != "true" {
+		t.Error("the form is cut off")
+	}
+	page.screenshot("wide-form")
+	page.eval(`dialog.close()`)
+	page.frames()
+	page.screenshot("wide-notice")
+	page.tap(360, 200)
+	page.asks("Cannot reach the host")
 }
 
 func TestThePageAsksForWhatItLacks(t *testing.T) {
 	long.Only(t)
-	web, url, join := startSite(t, "-bots", "0", "-password", "sesame")
+	web, url, join := startSite(t, "-bots", "0", "-password", "se+same")
 	page := newTab(t, "", url+"#verbose&join=hello")
 	page.asks("That is not a match's code or address")
 	cut, _, _ := strings.Cut(join, "/")
@@ -115,8 +139,15 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 	page.screenshot("password")
 	page.submit("password", "barley")
 	page.asks("Wrong password")
-	page.eval(`location.hash = "verbose&password=sesame"`)
+	page.submit("password", strings.Repeat("x", 1025))
+	page.asks("That password is too long")
+	page.eval(`location.hash = "verbose&password=se+same"`)
 	page.await(`^ship "Pilot \d{3}"`)
+	const showsHint = `getComputedStyle(document.getElementById("keys")).display != "none"`
+	page.until("!(" + showsHint + ")")
+	page.eval(`corner.focus()`)
+	page.until(showsHint)
+	page.eval(`document.querySelector("canvas").focus()`)
 
 	page.eval(`printed = ""`)
 	for _, key := range [][2]string{{"KeyR", "r"}, {"Digit0", "0"}, {"F5", "F5"}, {"F12", "F12"}, {"Tab", "Tab"}} {
@@ -139,16 +170,20 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 	page.asks("The host has left")
 	page.submit("name", "Taro")
 	page.asks("Cannot reach the host")
+	_ = web.Wait()
+	startSite(t, "-bots", "0", "-password", "se+same", "-port", url[strings.LastIndex(url, ":")+1:len(url)-1])
+	page.until(`!dialog.open`)
+	page.await(`^ship "Taro"`)
 }
 
 func TestAReloadKeepsThePlayerAndASecondTabIsAnother(t *testing.T) {
 	long.Only(t)
 	for name, script := range map[string]string{"WebTransport": "", "WebSocket": "delete window.WebTransport"} {
 		t.Run(name, func(t *testing.T) {
-			web, url, _ := startSite(t, "-bots", "0")
+			web, url, _ := startSite(t, "-bots", "0", "-password", "sesame")
 			page := newTab(t, script, url+"#verbose")
-			page.await(`^ship "Pilot \d{3}"`)
-			page.press("KeyN", "n", false)
+			page.asks("This match has a password")
+			page.eval(`fields.password.value = "sesame"`)
 			page.submit("name", "Taro")
 			page.await(`^ship "Taro"`)
 			page.press("Space", " ", false)
@@ -160,7 +195,7 @@ func TestAReloadKeepsThePlayerAndASecondTabIsAnother(t *testing.T) {
 			if name := page.eval(`document.forms[0].elements.name.value`); !strings.Contains(name, "Taro") {
 				t.Errorf("the page's name is %s", name)
 			}
-			page.eval(`void window.open(location.href + "&name=Jiro")`) // which gets a copy of this tab's storage
+			page.eval(`void window.open(location.href + "&name=Jiro&password=sesame")`) // which gets a copy of this tab's storage
 			web.Expect(`"msg":"joined".*"name":"Jiro"`)
 		})
 	}

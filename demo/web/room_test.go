@@ -13,14 +13,17 @@ import (
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
 )
 
+// buildAll fetches every module, for a test that is offline.
+func buildAll(t *testing.T) {
+	stage.Build(t, "..")
+	if err := build(t.Context(), t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestAPageHostsAGameThatATabAndAWindowJoin(t *testing.T) {
 	long.Only(t)
-	stage.Offline(t, func() {
-		stage.Build(t, "..")
-		if err := build(t.Context(), t.TempDir()); err != nil {
-			t.Fatal(err)
-		}
-	}, func() {
+	stage.Offline(t, func() { buildAll(t) }, func() {
 		_, url, _ := startSite(t, "-bots", "0")
 		host := newTab(t, "", url+"#verbose&name=Host")
 		host.await(`^ship "Host"`)

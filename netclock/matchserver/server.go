@@ -18,7 +18,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/webnet"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
@@ -69,8 +68,7 @@ func Listen[W, I any](rules netplay.Rules[W, I], setup func(*Match[W, I]) error,
 
 func (s *Server[W, I]) open(rules netplay.Rules[W, I], setup func(*Match[W, I]) error) (err error) {
 	o := &s.options
-	clock, _ := netclock.New(netclock.Config{}) // only a bad setting fails
-	_, rulesErr := netplay.New(clock, rules, nil, nil)
+	_, rulesErr := netplay.New(nil, rules, nil, nil)
 	if err := errors.Join(rulesErr, o.fill(rules.Name)); err != nil {
 		return err
 	}

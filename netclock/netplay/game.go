@@ -45,13 +45,16 @@ type Game[W, I any] struct {
 	releaseSeat func() // of a keeper
 }
 
-// New returns a game on a clock of its own, or an ErrType or a netclock.ErrConfig that names the field.
+// New returns a game on a clock of its own, or an ErrType or a netclock.ErrConfig that names the field. For a nil clock it makes one with the default settings.
 //
 // read returns this player's input, once for each tick. With nil the game only watches: as a spectator, or as a dedicated server.
 func New[W, I any](clock *netclock.Clock, rules Rules[W, I], read func() I, options *Options) (*Game[W, I], error) {
 	checked, filled, err := rules.check(options)
 	if err := errors.Join(err, turn.CheckInputSize[I]()); err != nil {
 		return nil, err
+	}
+	if clock == nil {
+		clock, _ = netclock.New(netclock.Config{}) // only a bad setting fails
 	}
 	g := &Game[W, I]{rules: checked, options: filled, clock: clock, read: read, secret: cmp.Or(filled.SeatSecret, rand.Text()), early: seats.NewOutgoing()}
 	g.handlers = handlers{log: clock.Config().Logger, vocabulary: checked.vocabulary}
@@ -250,7 +253,7 @@ func (g *Game[W, I]) anyHost() *host[W, I] {
 	return g.server
 }
 
-// Clock returns the clock that New was given.
+// Clock returns the clock that New was given, or has made.
 func (g *Game[W, I]) Clock() *netclock.Clock { return g.clock }
 
 // Loop returns the game's prediction, for its Stats and the overlay. It is nil with Rollback and Lockstep.

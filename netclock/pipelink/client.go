@@ -37,7 +37,7 @@ func Connect(dial func(ctx context.Context) (Pipes, error), options *Options) (*
 		p := dialed.internal()
 		return pipes.NewSession(p.Reliable, p.Unreliable, o.Timeout), nil
 	}
-	return &Client{peers.Connect(open, joining)}, nil
+	return &Client{conn{peers.Connect(open, joining)}}, nil
 }
 
 func explainDial(ctx context.Context, err error) error {

@@ -25,7 +25,7 @@ func NewHost(options *Options) (*Host, error) {
 	if err := errors.Join(err, peers.CheckHostJoinData(o.JoinData, o.Admit), pipes.CheckTimeout(o.Timeout)); err != nil {
 		return nil, fmt.Errorf("pipelink: %w", err)
 	}
-	return &Host{host, host, o.Timeout}, nil
+	return &Host{conn{host}, host, o.Timeout}, nil
 }
 
 // Serve takes over a client's connection, and returns at once. The pipes are closed when the client is

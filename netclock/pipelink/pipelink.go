@@ -57,8 +57,21 @@ func Frame(stream io.ReadWriteCloser) Pipe { return pipes.Frame(stream) }
 // data channel. It is as reliable as the connection, whose Close must make its Read and Write return.
 func Messages(conn io.ReadWriteCloser) Pipe { return pipes.Messages(conn) }
 
-// conn has a name of its own so that embedding it exports no field.
-type conn = peers.Conn
+// conn gives a Host and a Client the methods of a [netclock.Conn], and exports no field.
+type conn struct{ inner }
+
+type inner = peers.Conn
+
+// Send sends a copy of up to 1100 bytes, which may be lost, repeated or overtaken. It never blocks.
+func (c conn) Send(to netclock.PeerID, data []byte) error { return c.inner.Send(to, data) }
+
+// SendReliable sends a copy of up to 1 MiB, which arrives in order unless a failure is reported. It never blocks.
+func (c conn) SendReliable(to netclock.PeerID, data []byte) error {
+	return c.inner.SendReliable(to, data)
+}
+
+// Close says goodbye, after up to 800 ms for the reliable messages that are queued.
+func (c conn) Close() error { return c.inner.Close() }
 
 // Options are the settings of a host or a client; each ignores the other's,
 // but NewHost refuses JoinData without Admit. nil means the defaults.

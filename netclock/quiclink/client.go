@@ -38,7 +38,7 @@ func Connect(addr string, options *Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("quiclink: %w", err)
 	}
-	return &Client{client, client, addr}, nil
+	return &Client{conn{client}, client, addr}, nil
 }
 
 // Destination returns the address or join string that it connects to. netplay keeps a player's seat for each apart.

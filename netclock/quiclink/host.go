@@ -22,7 +22,7 @@ func Listen(addr string, options *Options) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("quiclink: %w", err)
 	}
-	return &Host{listener, listener}, nil
+	return &Host{conn{listener}, listener}, nil
 }
 
 // Counters returns a snapshot of the host's counters, and of each client's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
@@ -43,6 +44,14 @@ func Join(game, code string, options *Options) (*Conn, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// HostOrJoin is Join for a code that is not blank, or for a page that was opened by a room's link. Otherwise it is Host.
+func HostOrJoin(game, code string, options *Options) (*Conn, error) {
+	if code = cmp.Or(strings.TrimSpace(code), Invited()); code != "" {
+		return Join(game, code, options)
+	}
+	return Host(game, options)
 }
 
 // awaitAnswer outlasts a change of host.

@@ -97,3 +97,11 @@ func (r Route) String() string {
 
 // Route is false unless the peer is connected. A player asks for netclock.HostID.
 func (c *Conn) Route(to netclock.PeerID) (Route, bool) { return c.route(to) }
+
+// Send sends a copy of up to 1100 bytes, which may be lost, repeated or overtaken. It never blocks.
+func (c *Conn) Send(to netclock.PeerID, data []byte) error { return c.end.Send(to, data) }
+
+// SendReliable sends a copy of up to 1 MiB, which arrives in order unless a failure is reported. It never blocks.
+func (c *Conn) SendReliable(to netclock.PeerID, data []byte) error {
+	return c.end.SendReliable(to, data)
+}

@@ -83,3 +83,14 @@ func otherTransport(conn netclock.Conn) (Transport, bool) {
 	}
 	return "", false
 }
+
+// Send sends a copy of up to 1100 bytes, which may be lost, repeated or overtaken. It never blocks.
+func (h *Host) Send(to netclock.PeerID, data []byte) error { return h.host.Send(to, data) }
+
+// SendReliable sends a copy of up to 1 MiB, which arrives in order unless a failure is reported. It never blocks.
+func (h *Host) SendReliable(to netclock.PeerID, data []byte) error {
+	return h.host.SendReliable(to, data)
+}
+
+// Close says goodbye, after up to 800 ms for the reliable messages that are queued.
+func (h *Host) Close() error { return h.host.Close() }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ebitempo/ebitempo/ebitenhook"
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
 	"github.com/hajimehoshi/ebiten/v2"
@@ -48,23 +47,12 @@ func (w Window) Draw(screen *ebiten.Image) {
 	}
 }
 
-func connect() (*roomlink.Conn, error) {
-	if len(os.Args) > 1 {
-		return roomlink.Join("blobs", strings.Join(os.Args[1:], " "), nil)
-	}
-	host, err := roomlink.Host("blobs", nil)
-	if err == nil {
-		log.Println("to join: go run .", host.Code())
-	}
-	return host, err
-}
-
 func main() {
 	mouse := func() image.Point { return image.Pt(ebiten.CursorPosition()) }
-	clock, _ := netclock.New(netclock.Config{}) // only a bad setting fails
-	game, err := netplay.New(clock, netplay.Rules[World, image.Point]{Name: "blobs 1", Step: step}, mouse, nil)
-	conn, linkErr := connect()
+	game, err := netplay.New(nil, netplay.Rules[World, image.Point]{Name: "blobs 1", Step: step}, mouse, nil)
+	conn, linkErr := roomlink.HostOrJoin("blobs 1", strings.Join(os.Args[1:], " "), nil)
 	if err = errors.Join(err, linkErr); err == nil {
+		log.Println("to join: go run .", conn.Code())
 		err = errors.Join(game.Start(conn), ebiten.RunGame(Window{ebitenhook.Play(game)}), conn.Close())
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 
 	"github.com/ebitempo/ebitempo/demo/internal/arena"
 	"github.com/ebitempo/ebitempo/netclock"
@@ -47,7 +48,7 @@ func (h *Hosting) Parse(flags *flag.FlagSet, args []string) error {
 		return fmt.Errorf("%.80q belongs to no flag; -h lists them", flags.Arg(0))
 	case h.Bots < 0 || h.Bots > arena.MaxPlayers:
 		return fmt.Errorf("-bots is %d, want 0 to %d", h.Bots, arena.MaxPlayers)
-	case len(h.Password) > netclock.MaxJoinDataSize:
+	case len(h.Password) > netclock.MaxJoinDataSize && runtime.GOOS != "js": // a page asks for another
 		return fmt.Errorf("-password is over %d bytes", netclock.MaxJoinDataSize)
 	case isThere(h.Record):
 		return fmt.Errorf("-record would replace %.200q", h.Record)

@@ -111,7 +111,9 @@ func (s *Scene) drawShip(c Canvas, seat int, ship arena.Ship) {
 	speed := math.Hypot(ship.Velocity.X, ship.Velocity.Y)
 	c.sprite(glowSprite(), ship.At.Minus(arena.Polar(10+2*speed, ship.Angle)), vec{X: 10 * speed, Y: 14}, ship.Angle, fade(color, 0.8))
 	c.sprite(shipSprite(), ship.At, square(46), ship.Angle, color)
-	c.text(s.name(seat), ship.At.Plus(vec{Y: math.Copysign(24, 50-ship.At.Y)}), 11, text.AlignCenter, label)
+	at, half := ship.At.Plus(vec{Y: math.Copysign(24, 50-ship.At.Y)}), c.width(s.name(seat), 11)/2+4
+	at.X = min(max(at.X, half), arena.Width-half)
+	c.text(s.name(seat), at, 11, text.AlignCenter, label)
 }
 
 // name cleans again what the host has sent.
