@@ -114,7 +114,7 @@ func TestMatchesAndCodesOutliveAnInstanceAServerAndTheStore(t *testing.T) {
 	awaitMetric(t, ports[4], "rendezvous_servers 2")
 	linktest.Next(t, must(roomlink.Join(gameName, host.Code(), second)), netclock.PeerJoined)
 
-	players, lost := map[string]*player{}, ""
+	players, lost, orphan := map[string]*player{}, "", (*player)(nil)
 	for i := range 20 {
 		sides := []*roomlink.Options{first, second, first}[i%2:]
 		conn := must(roomlink.NewMatch(gameName, sides[0]))
@@ -123,7 +123,7 @@ func TestMatchesAndCodesOutliveAnInstanceAServerAndTheStore(t *testing.T) {
 		if strings.Contains(survivor.output.String(), conn.Code()) {
 			players[conn.Code()] = p
 		} else {
-			lost = conn.Code()
+			lost, orphan = conn.Code(), p
 		}
 	}
 	if len(players) < 7 || len(players) > 13 {
@@ -171,5 +171,12 @@ func TestMatchesAndCodesOutliveAnInstanceAServerAndTheStore(t *testing.T) {
 	for code, p := range players {
 		linktest.Must(t, must(roomlink.Join(gameName, code, first)).Close())
 		p.wantEveryTick(t)
+	}
+
+	_, port, _ := strings.Cut(strings.Fields(strings.Split(doomed.output.String(), "listening addr=")[1])[0], ":")
+	listen(t, matchserver.Options{Listen: "127.0.0.1:" + port, WebSocket: "127.0.0.1:0"})
+	linktest.Until(t, "the end of a lost match", func() bool { return orphan.look().err != nil })
+	if err := orphan.look().err; !errors.Is(err, roomlink.ErrNoRoom) {
+		t.Errorf("with a new server at the address of its own: %v", err)
 	}
 }

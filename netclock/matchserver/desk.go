@@ -62,6 +62,8 @@ func (d desk) answer(data []byte) signal.Message {
 		return signal.Refuse(signal.OtherVersion, fmt.Sprintf("%d on the host, %d on the client", wire.Version, first.Link))
 	case first.Kind != signal.Join && first.Kind != signal.Seek:
 		return signal.Refuse(signal.Busy, "this is a dedicated server, at which only it hosts")
+	case first.Game != d.game && first.Kind == signal.Seek:
+		return signal.Refuse(signal.NoServer, fmt.Sprintf("this one has %q", d.game))
 	case first.Game != d.game:
 		return signal.Refuse(signal.OtherGame, fmt.Sprintf("the server has %q", d.game))
 	}

@@ -105,7 +105,7 @@ func (d *door) choose(name string, request *netclock.JoinRequest, refusers map[*
 func fullestOpen(rooms map[signal.Code]*room, refusers map[*room]bool) (best *room) {
 	least := 0
 	for _, r := range rooms {
-		if !r.isOpen || refusers[r] {
+		if !r.isOpen || refusers[r] || r.stillSweeps >= suspectSweeps {
 			continue
 		}
 		if free := r.vacancies(); free > 0 && (best == nil || free < least || (free == least && r.number < best.number)) {

@@ -25,8 +25,10 @@ import (
 const (
 	// A match is stuck after stuckSweeps with no frame. They are counted, so that a machine that has slept ends none.
 	sweepGap, stuckSweeps = 250 * time.Millisecond, 40
-	stoppedText           = "the server has stopped"
-	faultText             = "the match has failed on the server"
+	// After suspectSweeps it gets nobody from quick play, and a server that stops waits for it no longer.
+	suspectSweeps = 8
+	stoppedText   = "the server has stopped"
+	faultText     = "the match has failed on the server"
 )
 
 var (
@@ -133,7 +135,7 @@ func (h *hall) start(r *room, release func()) bool {
 	h.running.Add(1)
 	h.meters.started.Inc()
 	go func() {
-		fault := r.play(ctx, r)
+		fault := r.play(ctx, r, &r.hasRun)
 		release()
 		h.finish(r, fault)
 	}()
@@ -246,7 +248,7 @@ func (h *hall) sweep() {
 			r.emptySince = now
 		}
 		switch {
-		case r.stillSweeps == stuckSweeps:
+		case r.stillSweeps == stuckSweeps, r.stillSweeps >= suspectSweeps && closesAt != nil && now.After(*closesAt) && !r.hasRun.Load():
 			go h.finish(r, ErrStuck)
 		case closesAt != nil && (o.IsEmpty || !now.Before(*closesAt)):
 			h.end(r, stoppedText)

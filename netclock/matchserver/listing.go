@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -25,10 +26,11 @@ const claimWait, redialGap = 2 * time.Second, 400 * time.Millisecond
 
 // A listing keeps a server and its codes at a rendezvous. nil is none. Any goroutine may use it.
 type listing struct {
-	venue   *traverse.Venue
-	opening signal.Message
-	log     *slog.Logger
-	news    chan struct{}
+	venue         *traverse.Venue
+	opening       signal.Message
+	log           *slog.Logger
+	news          chan struct{}
+	wasRegistered atomic.Bool
 	// These are set by begin.
 	address func() string
 	load    func() signal.Load
@@ -138,6 +140,8 @@ func sendCodes(line *traverse.Line, kind signal.Kind, codes []signal.Code) {
 
 // serve returns when the line is broken or silent.
 func (l *listing) serve(ctx context.Context, line *traverse.Line) error {
+	l.wasRegistered.Store(true)
+	open := ctx
 	ctx, cancel := context.WithCancel(ctx)
 	var telling sync.WaitGroup
 	defer telling.Wait()
@@ -147,7 +151,10 @@ func (l *listing) serve(ctx context.Context, line *traverse.Line) error {
 	for {
 		patient, stop := traverse.WithPatience(ctx, signal.StatusSilence, traverse.ErrSilent)
 		m, err := line.Receive(patient)
-		if stop(); err != nil {
+		if stop(); open.Err() != nil {
+			sayGoodbye(line)
+		}
+		if err != nil {
 			return err
 		}
 		l.mu.Lock()
@@ -158,6 +165,19 @@ func (l *listing) serve(ctx context.Context, line *traverse.Line) error {
 		l.mu.Unlock()
 	}
 }
+
+// sayGoodbye ends the server's codes at once. It waits for the rendezvous to hang up, since closing first would drop the message.
+func sayGoodbye(line *traverse.Line) {
+	ctx, cancel := context.WithTimeout(context.Background(), 300*time.Millisecond)
+	defer cancel()
+	line.Send(signal.Message{Kind: signal.Close})
+	for err := error(nil); err == nil; {
+		_, err = line.Receive(ctx)
+	}
+}
+
+// isAwaited holds until the server has first registered.
+func (l *listing) isAwaited() bool { return l != nil && !l.wasRegistered.Load() }
 
 func (l *listing) drop(line *traverse.Line) {
 	line.Close()

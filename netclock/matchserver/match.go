@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -61,7 +62,7 @@ type plan struct {
 	linger time.Duration
 	admit  func(netclock.JoinRequest) error
 	// play returns once ctx ends, or at a fault. Either it or the hall's watch then calls conclude.
-	play     func(ctx context.Context, conn netclock.Conn) error
+	play     func(ctx context.Context, conn netclock.Conn, hasRun *atomic.Bool) error
 	conclude func(fault error)
 }
 
@@ -123,7 +124,7 @@ func (g *game[W, I]) build(m *Match[W, I], lateness prometheus.Observer) error {
 	return err
 }
 
-func (g *game[W, I]) play(ctx context.Context, conn netclock.Conn) error {
+func (g *game[W, I]) play(ctx context.Context, conn netclock.Conn, hasRun *atomic.Bool) error {
 	fault := guard(func() error {
 		err := g.Start(conn)
 		if err == nil && g.onStart != nil {
@@ -134,6 +135,7 @@ func (g *game[W, I]) play(ctx context.Context, conn netclock.Conn) error {
 		}
 		return err
 	})
+	hasRun.Store(true)
 	return errors.Join(fault, guard(func() error {
 		g.Clock().Stop()
 		return g.Err()

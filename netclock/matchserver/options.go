@@ -47,7 +47,7 @@ type Options struct {
 
 // Flags lets a command line set the options, with what they hold now as the defaults.
 func (o *Options) Flags(flags *flag.FlagSet) {
-	flags.StringVar(&o.Listen, "listen", cmp.Or(o.Listen, localPort), "the UDP `address` to host on; :4433 is open to the network, and \"\" is none")
+	flags.StringVar(&o.Listen, "listen", cmp.Or(o.Listen, localPort), "the UDP `address` to host on; :4433 is open to the network, and \"\" beside -websocket is none")
 	flags.StringVar(&o.Host.PublicAddr, "public", o.Host.PublicAddr, "the `host:port` at which players reach that, if it is another")
 	flags.StringVar(&o.Host.Link.IdentityFile, "identity", o.Host.Link.IdentityFile, "keep the host's key in this `file`, so that the join string survives a restart")
 	flags.Func("origins", "the web pages that may join: a `list` with commas, such as https://example.com", func(list string) error {

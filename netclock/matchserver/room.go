@@ -28,6 +28,7 @@ type room struct {
 	settled   chan struct{}
 	settle    func()
 	finishing sync.Once
+	hasRun    atomic.Bool // its last frame, so that what remains is its own stopping
 
 	mu        sync.Mutex
 	occupancy tenancy.Occupancy

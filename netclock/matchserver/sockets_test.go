@@ -58,7 +58,7 @@ func TestPlayersComeByRoomlinkOverUDPOrWebSocket(t *testing.T) {
 		if _, err := roomlink.Join(gameName, "KD4M-7TWP", options); !errors.Is(err, roomlink.ErrNoRoom) {
 			t.Errorf("a wrong code: %v", err)
 		}
-		if _, err := roomlink.QuickPlay("chess", options); !errors.Is(err, roomlink.ErrOtherGame) || !strings.Contains(err.Error(), gameName) {
+		if _, err := roomlink.QuickPlay("chess", options); !errors.Is(err, roomlink.ErrNoServer) || !strings.Contains(err.Error(), gameName) {
 			t.Errorf("another game: %v", err)
 		}
 	}
@@ -102,6 +102,11 @@ func TestServersRegisterByTheSecretAndShareTheLoad(t *testing.T) {
 	}
 	if after := len(servers[1].List()); after < before+3 { // one may come before the drain
 		t.Errorf("the server that stays had %d matches, and has %d", before, after)
+	}
+	code := must(roomlink.NewMatch(gameName, options)).Code()
+	linktest.Must(t, servers[1].Close())
+	if _, err := roomlink.Join(gameName, code, options); !errors.Is(err, roomlink.ErrNoRoom) {
+		t.Errorf("a code of a server that has stopped: %v", err)
 	}
 	if _, err := roomlink.NewMatch("chess", options); !errors.Is(err, roomlink.ErrNoServer) {
 		t.Errorf("another game: %v", err)

@@ -93,9 +93,12 @@ func newStatus(h *hall, front *webnet.Host, m *meters) http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
 	mux.Handle("GET /join", front)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if h.isDraining() {
+		switch {
+		case h.isDraining():
 			http.Error(w, "draining", http.StatusServiceUnavailable)
-		} else {
+		case h.listing.isAwaited():
+			http.Error(w, "not yet registered", http.StatusServiceUnavailable)
+		default:
 			fmt.Fprintln(w, "ok")
 		}
 	})

@@ -381,6 +381,20 @@ func TestADrainLetsTheMatchesFinishAndTellsTheirPlayers(t *testing.T) {
 	})
 }
 
+func TestAStuckMatchGetsNoNewcomerAndHoldsUpNoClose(t *testing.T) {
+	onFarm(t, matchserver.Options{}, forFour, func(f *farm) {
+		culprit, stuck := f.join(signal.OpenRoom, "")
+		culprit.order("hang")
+		time.Sleep(3 * time.Second)
+		f.join(signal.OpenRoom, "")
+		start := time.Now()
+		linktest.Must(f, f.Close())
+		if end, _ := f.endOf(stuck); time.Since(start) > time.Second || !errors.Is(end.fault, matchserver.ErrStuck) {
+			f.Errorf("it has closed after %v, with %v", time.Since(start), end.fault)
+		}
+	})
+}
+
 func TestTenThousandMatchesLeaveNothingBehind(t *testing.T) {
 	onFarm(t, matchserver.Options{}, func(m *match) error {
 		m.OnEnd, m.Linger = nil, 100*time.Millisecond

@@ -83,6 +83,9 @@ func (f *fleet) serve(l *line, first signal.Message) *refusal {
 			if f.list(name, s, &m); m.Call != 0 {
 				l.send(m)
 			}
+		case signal.Close:
+			f.locked(func() { s.Address = "" })
+			return nil
 		case signal.Unlist:
 			f.locked(func() {
 				for _, code := range m.Codes {

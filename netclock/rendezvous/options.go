@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -134,8 +136,8 @@ func (o *Options) checkSharing() (token signal.Token, err error) {
 	if o.Secret != "" {
 		token, err = signal.OperatorToken(o.Secret)
 	}
-	if o.Store != nil && strings.TrimSpace(o.URL) == "" {
-		err = errors.Join(err, fmt.Errorf("%w: with a Store, URL must say where players reach this instance", netclock.ErrConfig))
+	if u, urlErr := url.Parse(o.URL); o.Store != nil && (urlErr != nil || u.Host == "" || !slices.Contains([]string{"ws", "wss", "http", "https"}, u.Scheme)) {
+		err = errors.Join(err, fmt.Errorf("%w: URL is %.80q, want where players reach this instance, such as wss://a.example.com", netclock.ErrConfig, o.URL))
 	}
 	return token, err
 }

@@ -28,7 +28,7 @@ var (
 	unsettled      = &refusal{"unsettled", signal.Unsettled, "the rendezvous has lost a part of itself, or of its servers"}
 	wrongSecret    = &refusal{"wrong_secret", signal.WrongSecret, ""}
 	tooManyServers = &refusal{"servers", signal.Busy, "it takes no more servers"}
-	serversFull    = &refusal{"servers_full", signal.Busy, "every server is full"}
+	serversFull    = &refusal{"servers_full", signal.Busy, "every server is full, or is shutting down"}
 	tooOften       = &refusal{"rate", signal.Busy, "too many requests from this address"}
 )
 

@@ -21,6 +21,9 @@ import (
 // serverGap is how long a server is tried alone, before another is too. That allows for its fallback to WebSocket.
 const serverGap = 2 * time.Second
 
+// A server has a new key at each start, unless it keeps one.
+var errRestarted = fmt.Errorf("%w: its server has gone, and another has that address now", ErrNoRoom)
+
 // NewMatch has a dedicated server make a match for this player, which others join by its code. Package matchserver is such a server.
 // It returns once that has let the player in. Beside Join's errors it has ErrNoServer.
 func NewMatch(game string, options *Options) (*Conn, error) {
@@ -110,7 +113,11 @@ type foundServer struct {
 
 func (f *finder) dial(ctx context.Context) (peers.Session, error) {
 	if f.isSettled.Load() {
-		return f.dialer.Load().Dial(ctx)
+		session, err := f.dialer.Load().Dial(ctx)
+		if webnet.IsImpostor(err) {
+			err = errRestarted
+		}
+		return session, err
 	}
 	f.close()
 	plan := hedge.Plan[foundServer]{
@@ -140,6 +147,11 @@ func (f *finder) try(ctx context.Context, _ int) (found foundServer, err error) 
 	}
 	if found.session, err = found.dialer.Dial(ctx); err != nil {
 		found.dialer.Close()
+		if webnet.IsImpostor(err) && f.direct.Kind != "" {
+			err = errRestarted
+		} else if webnet.IsImpostor(err) { // so that it tries another
+			err = peers.Unreachable(err)
+		}
 		return foundServer{}, err
 	}
 	return found, nil
@@ -151,6 +163,9 @@ func (f *finder) ask(ctx context.Context) (signal.Message, error) {
 	f.mu.Lock()
 	seeking.Room, seeking.Avoid = f.room, slices.Clone(f.tried)
 	f.mu.Unlock()
+	if len(seeking.Avoid) > 0 { // that instance may have lost touch with the others
+		f.venue.Rotate()
+	}
 	line, direct, err := request(ctx, f.venue, seeking, signal.Direct)
 	if err != nil {
 		return direct, err

@@ -139,13 +139,14 @@ func TestTheAddressChoosesHowToListen(t *testing.T) {
 
 func TestAMistakeGetsOneLine(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                               "public name or IPv4 address",
-		"-room 1 localhost":              "not defined: -room",
-		"0.0.0.0":                        "is no name or IPv4 address",
-		"127.0.0.1:0 -rooms -1":          "Limits.Rooms",
-		"127.0.0.1:0 -cert none.pem":     "none.pem",
-		"127.0.0.1:0 -listen 4434":       "-listen",
-		"127.0.0.1:0 -origins ftp:/oops": "ftp:/oops",
+		"":                           "public name or IPv4 address",
+		"-room 1 localhost":          "not defined: -room",
+		"0.0.0.0":                    "is no name or IPv4 address",
+		"127.0.0.1:0 -rooms -1":      "Limits.Rooms",
+		"127.0.0.1:0 -cert none.pem": "none.pem",
+		"127.0.0.1:0 -listen 127.0.0.1:0 -redis 127.0.0.1:1 -url junk://": "junk://",
+		"127.0.0.1:0 -listen 4434":                                        "-listen",
+		"127.0.0.1:0 -origins ftp:/oops":                                  "ftp:/oops",
 	} {
 		if err := run(t.Context(), strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v, want %q", args, err, want)

@@ -60,6 +60,9 @@ func NewVenue(list string, insecure bool, network *Network) (*Venue, error) {
 // URL returns the first WebSocket's.
 func (v *Venue) URL() string { return v.urls[0] }
 
+// Rotate has the next Ask begin with another instance.
+func (v *Venue) Rotate() { v.next.Add(1) }
+
 // Ask opens a line, and returns the answer to its first message, from whichever instance can give one.
 func (v *Venue) Ask(ctx context.Context, first signal.Message) (*Line, signal.Message, error) {
 	deadline, spare := time.Now().Add(settleWait), len(v.urls)-1
@@ -109,7 +112,7 @@ func (v *Venue) askAny(ctx context.Context, first signal.Message) (*Line, signal
 	}
 	answer, err := line.ask(ctx, first)
 	if err != nil {
-		v.next.Add(1)
+		v.Rotate()
 	}
 	return line, answer, err
 }

@@ -29,6 +29,9 @@ func try(ctx context.Context, transport Transport, dial peers.Dialer) attempt {
 	return attempt{transport, session, err}
 }
 
+// IsImpostor reports whether a dial has met a host with another key.
+func IsImpostor(err error) bool { return errors.Is(err, errImpostor) }
+
 // isFinal reports whether the attempt reached a host, be it a busy one or an impostor.
 func (a attempt) isFinal() bool {
 	return a.err == nil || errors.Is(a.err, errImpostor) || errors.Is(a.err, netclock.ErrRefused)
