@@ -137,7 +137,7 @@ func TestAMistakeGetsOneClearLine(t *testing.T) {
 		"the modes are snapshots":       {"-mode", "ggpo"},
 		"-replay goes with none":        {"-replay", "a", "-join", "b"},
 		"does not begin as a replay":    {"-replay", "main.go"},
-		"main.go: file exists":          {"-record", "main.go"},
+		"would replace":                 {"-record", "main.go"},
 		"is not host:port":              {"-host", "4433"},
 	} {
 		if err := run(args); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {

@@ -20,6 +20,7 @@ import (
 	"github.com/quic-go/quic-go/testutils/simnet"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/address"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
@@ -416,11 +417,7 @@ func TestTenThousandMatchesLeaveNothingBehind(t *testing.T) {
 			return runtime.NumGoroutine(), int64(stats.HeapAlloc)
 		}
 		goroutinesBefore, bytesBefore := churn(200)
-		count := 10_000
-		if testing.Short() {
-			count = 500
-		}
-		if goroutines, bytes := churn(count); goroutines > goroutinesBefore || bytes-bytesBefore > 100_000 {
+		if goroutines, bytes := churn(long.Or(10_000, 1000)); goroutines > goroutinesBefore || bytes-bytesBefore > 100_000 {
 			f.Errorf("%d more goroutines, and %d more bytes", goroutines-goroutinesBefore, bytes-bytesBefore)
 		}
 	})

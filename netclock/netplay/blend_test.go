@@ -15,6 +15,7 @@ func pairUpThings(from, to []paired) []paired {
 }
 
 func TestPairFindsEachThingWhereverItHasMoved(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(500) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		var from []paired

@@ -2,6 +2,7 @@ package netplay_test
 
 import (
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 )
@@ -234,10 +236,16 @@ func withSnapshots(t *testing.T, s setup, test func(t *testing.T, m *match)) {
 	inModes(t, modes[:1], s, test)
 }
 
+// someOf leaves each test one of its modes, unless the long tests run too. Its name decides which.
+func someOf(t *testing.T, modes []netplay.Mode) []netplay.Mode {
+	i := int(crc32.ChecksumIEEE([]byte(t.Name()))>>1) % len(modes)
+	return long.Or(modes, modes[i:i+1])
+}
+
 // inModes runs a test with a dedicated server and with a host that plays.
 func inModes(t *testing.T, modes []netplay.Mode, s setup, test func(t *testing.T, m *match)) {
 	t.Helper()
-	for _, mode := range modes {
+	for _, mode := range someOf(t, modes) {
 		for _, s.HostInput = range []func() keys{nil, idle} {
 			t.Run(fmt.Sprint(mode, ", host plays ", s.HostInput != nil), func(t *testing.T) { play(t, brawlIn(mode), s, test) })
 		}

@@ -80,6 +80,7 @@ func (s *cardSeat) check(w cardTable) {
 }
 
 func TestCardsStayHiddenThroughADropAndASecondMatch(t *testing.T) {
+	t.Parallel()
 	for name, hostInput := range map[string]func() struct{}{"server": nil, "host": noInput} {
 		t.Run(name, func(t *testing.T) {
 			netplaytest.Run(t, cardRules(), netplaytest.Setup[struct{}]{

@@ -20,6 +20,7 @@ func gatherMismatches(p *peer) *[]netplay.Mismatch {
 }
 
 func TestAWrongPredictionIsNamedByTickAndField(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		drifts := brawl()
 		drifts.Step = func(w *world, t netplay.Turn[keys]) {
@@ -35,6 +36,7 @@ func TestAWrongPredictionIsNamedByTickAndField(t *testing.T) {
 }
 
 func TestCheckFindsAStepThatDoesNotRepeat(t *testing.T) {
+	t.Parallel()
 	var global atomic.Int64
 	for name, spoil := range map[string]func(*world){
 		"a global":       func(w *world) { w.Dice = int(global.Add(1)) },
@@ -59,6 +61,7 @@ func TestCheckFindsAStepThatDoesNotRepeat(t *testing.T) {
 
 // The wall clock stands still in virtual time, so this one runs in real time, for as long as it takes.
 func TestCheckFindsTheWallClock(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(w *world, _ netplay.Turn[keys]) { w.Dice = time.Now().Nanosecond() }
 	game := startOffline(t, r, &netplay.Options{Check: true})
@@ -73,6 +76,7 @@ type shallow struct{ Cells []int }
 func (s shallow) Clone() shallow { return s }
 
 func TestCheckFindsACloneThatSharesASlice(t *testing.T) {
+	t.Parallel()
 	r := netplay.Rules[shallow, keys]{
 		Name:  "shallow",
 		Start: func() shallow { return shallow{[]int{0}} },
@@ -87,6 +91,7 @@ func TestCheckFindsACloneThatSharesASlice(t *testing.T) {
 }
 
 func TestARareFaultInStepIsNamedOnAnyLink(t *testing.T) {
+	t.Parallel()
 	r := netplay.Rules[int, keys]{Name: "rare", Step: func(w *int, t netplay.Turn[keys]) {
 		if t.Tick%61 == 0 {
 			*w = rand.Int()
@@ -115,6 +120,7 @@ func logOf[W any](t *testing.T, r netplay.Rules[W, keys], test func(*testing.T, 
 }
 
 func TestAHostThatFallsSilentIsLogged(t *testing.T) {
+	t.Parallel()
 	log := logOf(t, brawl(), func(_ *testing.T, m *match) {
 		p := m.Join("lan", idle)
 		m.Play(time.Second)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestEachEffectComesOnce(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		var started bool
 		var heard []*[]bang
@@ -42,6 +43,7 @@ func TestEachEffectComesOnce(t *testing.T) {
 }
 
 func TestAnEffectComesAsItsTickIsDrawn(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		var pad pad
 		shooter, other := m.Join("mobile", pad.read), m.Join("broadband", idle)
@@ -66,6 +68,7 @@ func TestAnEffectComesAsItsTickIsDrawn(t *testing.T) {
 }
 
 func TestEffectsOfAnOutageComeLateRatherThanNever(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		var pad pad
 		shooter, absent := m.Join("lan", pad.read), m.Join("broadband", idle)
@@ -89,6 +92,7 @@ type whisper struct{ To netplay.PlayerID }
 func (w whisper) VisibleTo(p netplay.PlayerID) bool { return p == w.To }
 
 func TestAPrivateEffectReachesOnlyItsPlayer(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(_ *world, t netplay.Turn[keys]) {
 		for from := range netplay.Commands[say](t) {
@@ -108,6 +112,7 @@ func TestAPrivateEffectReachesOnlyItsPlayer(t *testing.T) {
 }
 
 func TestCommandsRunOnceAndInOrderOnABadLink(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p, other := m.Join("awful", idle), m.Join("wifi", idle)
 		confirmed := gather[knockout](other.Game)
@@ -127,6 +132,7 @@ func TestCommandsRunOnceAndInOrderOnABadLink(t *testing.T) {
 }
 
 func TestACommandWaitsThroughALobbyAndAPause(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Config: netclock.Config{StartInLobby: true}}, func(t *testing.T, m *match) {
 		p := m.Join("wifi", idle)
 		must(t, netplay.Command(p.Game, say{"before joining"}))
@@ -144,6 +150,7 @@ func TestACommandWaitsThroughALobbyAndAPause(t *testing.T) {
 }
 
 func TestAServerCanGiveACommand(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		m.Join("wifi", idle)
 		must(t, netplay.Command(m.Host.Game, say{"from the console"}))
@@ -153,6 +160,7 @@ func TestAServerCanGiveACommand(t *testing.T) {
 }
 
 func TestACommandThatCannotGoIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		p := m.Join("lan", idle)
 		m.Play(time.Second)
@@ -177,6 +185,7 @@ func TestACommandThatCannotGoIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestNoEffectComesTwiceWhenAMatchStartsInAnOutage(t *testing.T) {
+	t.Parallel()
 	type beat struct {
 		Match netplay.ID
 		Count int

@@ -22,6 +22,7 @@ func wantLastTick(t *testing.T, m *tallyMatch, p *tallyPeer, heard []int) {
 }
 
 func TestEveryoneSeesAndHearsAMatchsLastTick(t *testing.T) {
+	t.Parallel()
 	for _, cut := range []time.Duration{0, time.Second, 15 * time.Second, 70 * time.Second} {
 		s := tallySetup{Options: netplay.Options{SnapshotRate: 7}}
 		s.Config.StartInLobby = true
@@ -50,6 +51,7 @@ func TestEveryoneSeesAndHearsAMatchsLastTick(t *testing.T) {
 }
 
 func TestAWholeMatchThatAnOutageHidesIsSeenAtItsEnd(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, echoEachTick, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("broadband", resting)
 		heard := numbers(p.Game)
@@ -68,6 +70,7 @@ func TestAWholeMatchThatAnOutageHidesIsSeenAtItsEnd(t *testing.T) {
 }
 
 func TestAPausesLastTickIsSentWhateverTheSnapshotRate(t *testing.T) {
+	t.Parallel()
 	playTally(t, tallying(netplay.Snapshots, echoEachTick), tallySetup{Options: netplay.Options{SnapshotRate: 1}}, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("broadband", resting)
 		heard := numbers(p.Game)
@@ -79,7 +82,8 @@ func TestAPausesLastTickIsSentWhateverTheSnapshotRate(t *testing.T) {
 }
 
 func TestAMatchNeverWritesIntoTheLevelThatStartReturns(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		level := tally{Places: map[netplay.PlayerID]int{}, Ran: []int{100}}
 		r := tallying(mode, func(w *tally, _ tallyTurn) { w.Ran[0]-- })
 		r.Start = func() tally { return level }
@@ -95,7 +99,8 @@ func TestAMatchNeverWritesIntoTheLevelThatStartReturns(t *testing.T) {
 }
 
 func TestNoMatchRepeatsTheIDsOfAnother(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		var saved []netplay.ID
 		r := netplay.Rules[[]netplay.ID, keys]{Name: "ids", Mode: mode, Start: func() []netplay.ID { return saved }}
 		r.Step = func(w *[]netplay.ID, t netplay.Turn[keys]) { *w = append(*w, t.NewID(netplay.Nobody)) }
@@ -116,6 +121,7 @@ func TestNoMatchRepeatsTheIDsOfAnother(t *testing.T) {
 }
 
 func TestTheInputDelayFallsWithinFiveSecondsOfAFarPlayersGoing(t *testing.T) {
+	t.Parallel()
 	for _, mode := range inputModes {
 		for how, leave := range map[string]func(*tallyPeer){"quits": (*tallyPeer).Leave, "crashes": func(p *tallyPeer) { p.Path.Cut(time.Minute) }} {
 			playTally(t, tallying(mode, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {

@@ -22,6 +22,7 @@ func spoiled(mode netplay.Mode, isWrong func(netclock.Tick) bool) rules {
 }
 
 func TestAWorldThatDiffersIsHealedAndNamed(t *testing.T) {
+	t.Parallel()
 	for _, mode := range inputModes {
 		inModes(t, []netplay.Mode{mode}, setup{}, func(t *testing.T, m *match) {
 			const wrongTick = 300
@@ -48,6 +49,7 @@ func TestAWorldThatDiffersIsHealedAndNamed(t *testing.T) {
 }
 
 func TestAPeerThatKeepsDifferingGetsFewStates(t *testing.T) {
+	t.Parallel()
 	play(t, brawlIn(netplay.Rollback), setup{}, func(t *testing.T, m *match) {
 		p := m.JoinWith(named(t, "lan"), idle, spoiled(netplay.Rollback, func(netclock.Tick) bool { return true }), netplay.Options{})
 		m.Play(30 * time.Second)
@@ -59,6 +61,7 @@ func TestAPeerThatKeepsDifferingGetsFewStates(t *testing.T) {
 }
 
 func TestAClientThatWasAwayForLongerThanTheLogGetsAState(t *testing.T) {
+	t.Parallel()
 	s := setup{Config: netclock.Config{TickRate: 10}, Options: netplay.Options{KeepPlace: time.Hour}}
 	play(t, brawlIn(netplay.Lockstep), s, func(t *testing.T, m *match) {
 		p := m.Join("broadband", right)

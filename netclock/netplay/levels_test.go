@@ -14,6 +14,7 @@ import (
 )
 
 func TestANewLevelCostsItsSizeAndShowsProgress(t *testing.T) {
+	t.Parallel()
 	const size = 40_000
 	playMeadow(t, meadowOf(50, size, nil), func(t *testing.T, m *meadowMatch) {
 		p, _ := joinMeadow(t, m, "mobile", meadowOf(50, size, nil))
@@ -36,7 +37,8 @@ func TestANewLevelCostsItsSizeAndShowsProgress(t *testing.T) {
 }
 
 func TestAWholeStateIsCompressedAndTheGamesOwnTransferIsNoLoading(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		r := meadowOf(0, 0, nil)
 		r.Mode, r.Start = mode, func() meadow { return meadow{tiles: make([]byte, 500_000)} }
 		playMeadow(t, r, func(t *testing.T, m *meadowMatch) {
@@ -62,7 +64,8 @@ func slowLink(bytesPerSecond int) netsim.Profile {
 }
 
 func TestALateJoinerPlaysSoonAfterADownloadThatOutlastsTheLog(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		t.Run(mode.String(), func(t *testing.T) {
 			r := meadowOf(1, 360_000, nil)
 			r.Mode = mode
@@ -89,6 +92,7 @@ func TestALateJoinerPlaysSoonAfterADownloadThatOutlastsTheLog(t *testing.T) {
 }
 
 func TestALinkThatCannotCarryTheMatchIsToldSo(t *testing.T) {
+	t.Parallel()
 	for _, tiles := range []int{0, 300_000} {
 		r := meadowOf(0, tiles, nil)
 		r.Mode = netplay.Lockstep
@@ -112,7 +116,7 @@ func TestALevelThatStandsStillIsNotKeptForEachTick(t *testing.T) {
 		runtime.ReadMemStats(&memory)
 		return int64(memory.HeapAlloc)
 	}
-	for _, mode := range modes {
+	for _, mode := range someOf(t, modes) {
 		r, before := meadowOf(10, size, nil), heap()
 		r.Mode, r.Blend = mode, func(_, to meadow, _ float64) meadow { return to }
 		playMeadow(t, r, func(t *testing.T, m *meadowMatch) {
@@ -130,6 +134,7 @@ func TestALevelThatStandsStillIsNotKeptForEachTick(t *testing.T) {
 
 // In virtual time a link's queue always drains before the host looks at it, so this runs on real sockets.
 func TestTheGamesOwnMessagesHoldUpNoSnapshot(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int{2, 1000} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			listening, err := quiclink.Listen("127.0.0.1:0", nil)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheCommandsOfALongCutAllRunAndAreAllAnswered(t *testing.T) {
+	t.Parallel()
 	for _, cut := range []time.Duration{12 * time.Second, 100 * time.Second} {
 		inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 20}}, nil, func(t *testing.T, m *tallyMatch) {
 			p, other := m.Join("broadband", resting), m.Join("wifi", resting)
@@ -54,6 +55,7 @@ func explode(_ *tally, t tallyTurn) {
 }
 
 func TestThousandsOfEffectsAndTheLongestChatLineArrive(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, explode, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("broadband", resting)
 		splinters, lines := gather[splinter](p.Game), gather[chatLine](p.Game)
@@ -68,7 +70,8 @@ func TestThousandsOfEffectsAndTheLongestChatLineArrive(t *testing.T) {
 }
 
 func TestEffectsPastALimitAreDroppedCountedAndLoggedOnce(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		var log strings.Builder
 		s := tallySetup{HostInput: resting, Config: netclock.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}}
 		playTally(t, tallying(mode, explode), s, func(t *testing.T, m *tallyMatch) {
@@ -89,6 +92,7 @@ func TestEffectsPastALimitAreDroppedCountedAndLoggedOnce(t *testing.T) {
 }
 
 func TestMoreEffectsThanTheLinksQueueHoldsComeAfterAnOutage(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, explode, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
 		splinters := gather[splinter](p.Game)
@@ -107,6 +111,7 @@ func TestMoreEffectsThanTheLinksQueueHoldsComeAfterAnOutage(t *testing.T) {
 }
 
 func TestAGameThatFillsTheLinksQueueLosesNothingOfNetplays(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
 		heard := numbers(p.Game)
@@ -127,6 +132,7 @@ func TestAGameThatFillsTheLinksQueueLosesNothingOfNetplays(t *testing.T) {
 }
 
 func TestAClientThatKeepsStartingAgainIsRemoved(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
 		p.MayFail = true
@@ -148,7 +154,8 @@ func (k typed) AppendBinary(b []byte) ([]byte, error) { return append(b, k.text.
 func (k *typed) UnmarshalBinary(data []byte) error    { k.text = string(data); return nil }
 
 func TestAnInputPastItsLimitEndsItsOwnGameAlone(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		r := netplay.Rules[int, typed]{Name: "long", Mode: mode, Step: func(*int, netplay.Turn[typed]) {}}
 		netplaytest.Run(t, r, netplaytest.Setup[typed]{Config: quiet}, func(t *testing.T, m *netplaytest.Match[int, typed]) {
 			m.Join("lan", func() typed { return typed{strings.Repeat("x", 60)} })
@@ -161,6 +168,7 @@ func TestAnInputPastItsLimitEndsItsOwnGameAlone(t *testing.T) {
 }
 
 func TestAHostKeepsToItsSnapshotRate(t *testing.T) {
+	t.Parallel()
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{Options: netplay.Options{SnapshotRate: 10}}, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
 		m.Play(5 * time.Second)
@@ -171,6 +179,7 @@ func TestAHostKeepsToItsSnapshotRate(t *testing.T) {
 }
 
 func TestOneClientsLargeCommandsDoNotFillAnothersLink(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 30}}, nil, func(t *testing.T, m *tallyMatch) {
 		talker, far := m.Join("lan", resting), m.Join("far", resting)
 		for range 25 * 40 {

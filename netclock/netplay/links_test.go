@@ -15,6 +15,7 @@ import (
 )
 
 func TestNoStallIsTakenForAnotherVersion(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("broadband", resting)
 		m.Play(2 * time.Second)
@@ -37,7 +38,8 @@ func TestNoStallIsTakenForAnotherVersion(t *testing.T) {
 }
 
 func TestAHostThatCrashesIsAnErrorUnlessTheLinkReconnects(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		synctest.Test(t, func(t *testing.T) {
 			network, err := quicsim.NewHost(nil)
 			must(t, err)
@@ -67,6 +69,7 @@ func TestAHostThatCrashesIsAnErrorUnlessTheLinkReconnects(t *testing.T) {
 }
 
 func TestTheGameCanSendAnyBytes(t *testing.T) {
+	t.Parallel()
 	for _, hostInput := range []func() clicker{nil, resting} {
 		inEachMode(t, tallySetup{HostInput: hostInput}, nil, func(t *testing.T, m *tallyMatch) {
 			p, spy := m.Join("lan", resting), m.Join("lan", resting)
@@ -93,6 +96,7 @@ func TestTheGameCanSendAnyBytes(t *testing.T) {
 }
 
 func TestEitherEndCanStartAgainOnItsLinkAndTheGameGetsNothingOfNetplays(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("mobile", resting)
 		heard := numbers(p.Game)
@@ -114,6 +118,7 @@ func TestEitherEndCanStartAgainOnItsLinkAndTheGameGetsNothingOfNetplays(t *testi
 }
 
 func TestWhatCannotWorkOnAGamesClockSaysWhatToCall(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{HostInput: resting}, nil, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
 		m.Play(time.Second)
@@ -130,6 +135,7 @@ func TestWhatCannotWorkOnAGamesClockSaysWhatToCall(t *testing.T) {
 }
 
 func TestATestMayEndWhileALeaverWaitsForTheHost(t *testing.T) {
+	t.Parallel()
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{}, func(_ *testing.T, m *tallyMatch) {
 		p := m.Join("far", resting)
 		m.Play(2 * time.Second)

@@ -16,6 +16,7 @@ type uncopied struct{ Ticks int }
 func (uncopied) Clone() uncopied { panic("the world was copied") }
 
 func TestLockstepRunsEachTickOnceAndCopiesNothing(t *testing.T) {
+	t.Parallel()
 	host := netplay.Rules[uncopied, keys]{Name: "large", Mode: netplay.Lockstep, Step: func(w *uncopied, _ netplay.Turn[keys]) { w.Ticks++ }}
 	netplaytest.Run(t, host, setup{Config: quiet, HostInput: restless(1)}, func(t *testing.T, m *netplaytest.Match[uncopied, keys]) {
 		var ran []int
@@ -33,6 +34,7 @@ func TestLockstepRunsEachTickOnceAndCopiesNothing(t *testing.T) {
 }
 
 func TestTheDelayOfLockstepFollowsTheSlowestLink(t *testing.T) {
+	t.Parallel()
 	inModes(t, lockstepAlone, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("lan", right)
 		delayAfter := func(d time.Duration) int {
@@ -53,6 +55,7 @@ func TestTheDelayOfLockstepFollowsTheSlowestLink(t *testing.T) {
 }
 
 func TestOneBadLinkIsNamedAndHoldsTheOthersOnlyToTheDeadline(t *testing.T) {
+	t.Parallel()
 	inModes(t, inputModes, setup{}, func(t *testing.T, m *match) {
 		p, bad := m.Join("lan", right), m.Join("lan", restless(1))
 		m.Play(5 * time.Second)
@@ -80,6 +83,7 @@ func TestOneBadLinkIsNamedAndHoldsTheOthersOnlyToTheDeadline(t *testing.T) {
 }
 
 func TestALinkThatKeepsFailingHoldsTheOthersLittle(t *testing.T) {
+	t.Parallel()
 	inModes(t, lockstepAlone, setup{}, func(t *testing.T, m *match) {
 		p, bad := m.Join("lan", right), m.Join("lan", restless(1))
 		m.Play(5 * time.Second)
@@ -96,6 +100,7 @@ func TestALinkThatKeepsFailingHoldsTheOthersLittle(t *testing.T) {
 }
 
 func TestAMatchBeginsAtOnceThoughAClientsFirstWordInItIsLost(t *testing.T) {
+	t.Parallel()
 	playTally(t, tallying(netplay.Lockstep, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
 		p := m.Join("lan", resting)
 		conn := &lossyConn{Conn: p.Conn}

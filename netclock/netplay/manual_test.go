@@ -8,6 +8,7 @@ import (
 )
 
 func TestTheManualsTest(t *testing.T) {
+	t.Parallel()
 	netplaytest.Run(t, brawl(), netplaytest.Setup[keys]{}, func(t *testing.T, m *netplaytest.Match[world, keys]) {
 		pilot := m.Join("mobile", func() keys { return keys{Move: 1} })
 		m.Join("awful", func() keys { return keys{Fire: true} })

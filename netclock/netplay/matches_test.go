@@ -20,6 +20,7 @@ func named(t *testing.T, link string) netsim.Profile {
 }
 
 func TestTheSameGameRunsOffline(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		clock, err := netclock.New(quiet)
 		must(t, err)
@@ -41,6 +42,7 @@ func TestTheSameGameRunsOffline(t *testing.T) {
 }
 
 func TestASecondMatchBeginsAfresh(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("mobile", right)
 		p.Path.Set(steady(t, "mobile"))
@@ -66,6 +68,7 @@ func TestASecondMatchBeginsAfresh(t *testing.T) {
 }
 
 func TestAPauseShowsEveryoneTheSamePicture(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		m.Join("mobile", restless(1))
 		m.Join("far", restless(2))
@@ -82,6 +85,7 @@ func TestAPauseShowsEveryoneTheSamePicture(t *testing.T) {
 }
 
 func TestAScaleNeedsNoCode(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("wifi", right)
 		for _, scale := range []float64{4, 0.25, 1} {
@@ -98,6 +102,7 @@ func TestAScaleNeedsNoCode(t *testing.T) {
 }
 
 func TestAHostsFrozenWindowStopsNobodyElse(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{HostInput: idle}, func(t *testing.T, m *match) {
 		p := m.Join("broadband", right)
 		m.Play(2 * time.Second)
@@ -114,6 +119,7 @@ func TestAHostsFrozenWindowStopsNobodyElse(t *testing.T) {
 }
 
 func TestAServerThatStallsPlaysOn(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		p := m.Join("broadband", right)
 		m.Play(2 * time.Second)
@@ -129,6 +135,7 @@ func TestAServerThatStallsPlaysOn(t *testing.T) {
 }
 
 func TestTheGameCanSendItsOwnMessages(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("lan", restless(1))
 		var got []string
@@ -147,6 +154,7 @@ func TestTheGameCanSendItsOwnMessages(t *testing.T) {
 }
 
 func TestOnlyAHostHasControl(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		if err := m.Join("lan", idle).Game.Control(func(netclock.HostControls) {}); !errors.Is(err, netclock.ErrNotHost) {
 			t.Errorf("got %v", err)

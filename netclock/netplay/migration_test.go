@@ -78,7 +78,7 @@ func playEvening(t *testing.T, s eveningSetup, test func(*evening)) {
 
 func inEachEvening(t *testing.T, s eveningSetup, test func(*evening)) {
 	t.Helper()
-	for _, mode := range modes {
+	for _, mode := range someOf(t, modes) {
 		s.rules = tallying(mode, nil)
 		t.Run(mode.String(), func(t *testing.T) { playEvening(t, s, test) })
 	}
@@ -120,7 +120,7 @@ func (e *evening) busy(d time.Duration) {
 		for _, f := range e.players {
 			if e.last++; f.MayFail {
 				continue
-			} else if i%3 == 0 {
+			} else if i%3 == 0 && f.keys.Press == 0 { // none is read while the input delay falls
 				f.keys.Press, f.pressed = e.last, append(f.pressed, e.last)
 			} else {
 				f.ordered = append(f.ordered, e.last)
@@ -178,6 +178,7 @@ func (e *evening) settle(host netplay.PlayerID) tally {
 }
 
 func TestAMatchOutlivesItsHost(t *testing.T) {
+	t.Parallel()
 	for _, quits := range []bool{true, false} {
 		t.Run(fmt.Sprint("quits=", quits), func(t *testing.T) {
 			inEachEvening(t, eveningSetup{options: netplay.Options{Bots: 1}}, func(e *evening) {
@@ -213,8 +214,9 @@ func TestAMatchOutlivesItsHost(t *testing.T) {
 }
 
 func TestALargeWorldIsHandedOverWithoutBeingSentAgain(t *testing.T) {
+	t.Parallel()
 	const level = 500_000
-	for _, mode := range modes {
+	for _, mode := range someOf(t, modes) {
 		for _, quits := range []bool{true, false} {
 			r := meadowOf(300, level, nil)
 			r.Mode = mode
@@ -255,6 +257,7 @@ func (r *wrappingRoom) Connect(path *netsim.Path) (netclock.Conn, error) {
 }
 
 func TestAPlayerWithAWrappedLinkComesBackToTheNewHost(t *testing.T) {
+	t.Parallel()
 	wrapLast := func(r *roomsim.Room) netplaytest.Network { return &wrappingRoom{r, 4} }
 	for _, quits := range []bool{true, false} {
 		t.Run(fmt.Sprint("quits=", quits), func(t *testing.T) {
@@ -276,6 +279,7 @@ func TestAPlayerWithAWrappedLinkComesBackToTheNewHost(t *testing.T) {
 }
 
 func TestNoTickIsUndoneThatOnlyAnotherPlayerHasHad(t *testing.T) {
+	t.Parallel()
 	inEachEvening(t, eveningSetup{}, func(e *evening) {
 		e.busy(time.Second)
 		e.players[1].Path.Set(netsim.Profile{Down: netsim.Direction{Loss: 1}}) // the heir falls behind
@@ -293,6 +297,7 @@ func TestNoTickIsUndoneThatOnlyAnotherPlayerHasHad(t *testing.T) {
 }
 
 func TestAHostHandsOverOnPurposeAndTakesItBack(t *testing.T) {
+	t.Parallel()
 	inEachEvening(t, eveningSetup{}, func(e *evening) {
 		var file bytes.Buffer
 		first := e.players[0]
@@ -320,6 +325,7 @@ func TestAHostHandsOverOnPurposeAndTakesItBack(t *testing.T) {
 }
 
 func TestAPlayersRecordingGoesOnThroughItsOwnTakeover(t *testing.T) {
+	t.Parallel()
 	playEvening(t, eveningSetup{rules: tallying(netplay.Rollback, nil)}, func(e *evening) {
 		var file bytes.Buffer
 		recording, err := e.players[1].Game.Record(&file)
@@ -334,6 +340,7 @@ func TestAPlayersRecordingGoesOnThroughItsOwnTakeover(t *testing.T) {
 }
 
 func TestAHostThatWasCutOffOrAsleepComesBackAsAPlayer(t *testing.T) {
+	t.Parallel()
 	for _, outage := range []time.Duration{2 * time.Second, 20 * time.Second} {
 		t.Run(outage.String(), func(t *testing.T) {
 			inEachEvening(t, eveningSetup{}, func(e *evening) {
@@ -359,6 +366,7 @@ func TestAHostThatWasCutOffOrAsleepComesBackAsAPlayer(t *testing.T) {
 }
 
 func TestAHostThatCrashedGetsItsSeatBack(t *testing.T) {
+	t.Parallel()
 	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil)}, func(e *evening) {
 		must(e.T, e.Host.Game.Lock(true))
 		e.Play(time.Second)
@@ -372,6 +380,7 @@ func TestAHostThatCrashedGetsItsSeatBack(t *testing.T) {
 }
 
 func TestAPlayerWhoIsCutOffTakesNothingOver(t *testing.T) {
+	t.Parallel()
 	for _, links := range [][]string{{"broadband"}, {"broadband", "wifi"}} {
 		playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: links}, func(e *evening) {
 			e.players[1].Path.Cut(20 * time.Second)
@@ -401,6 +410,7 @@ func (h *sharedHome) Connect(path *netsim.Path) (netclock.Conn, error) {
 }
 
 func TestOnePlayerCannotDeposeAHostThatTheOthersHear(t *testing.T) {
+	t.Parallel()
 	for _, outage := range []time.Duration{3 * time.Second, 20 * time.Second} {
 		s := tallySetup{HostInput: resting, Network: &sharedHome{Room: &roomsim.Room{}, left: 3}}
 		playTally(t, tallying(netplay.Snapshots, nil), s, func(t *testing.T, m *tallyMatch) {
@@ -420,6 +430,7 @@ func TestOnePlayerCannotDeposeAHostThatTheOthersHear(t *testing.T) {
 }
 
 func TestWithNoRendezvousNobodyTakesOver(t *testing.T) {
+	t.Parallel()
 	for _, quits := range []bool{true, false} {
 		playEvening(t, eveningSetup{rules: tallying(netplay.Lockstep, nil)}, func(e *evening) {
 			e.room.Internet.Stop()
@@ -443,6 +454,7 @@ func TestWithNoRendezvousNobodyTakesOver(t *testing.T) {
 }
 
 func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
+	t.Parallel()
 	for i, gap := range []time.Duration{0, 1000 * ms, 1450 * ms, 1520 * ms, 1600 * ms, 1800 * ms} {
 		t.Run(gap.String(), func(t *testing.T) {
 			playEvening(t, eveningSetup{rules: tallying(modes[i%3], nil), links: []string{"lan", "broadband", "wifi"}}, func(e *evening) {
@@ -459,6 +471,7 @@ func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
 }
 
 func TestTheHeirIsWhoServesBest(t *testing.T) {
+	t.Parallel()
 	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{}}, func(e *evening) {
 		e.room.IsBrowser = true
 		e.join("lan")
@@ -486,6 +499,7 @@ func TestTheHeirIsWhoServesBest(t *testing.T) {
 }
 
 func TestAllThatAHostHasSetCarriesOver(t *testing.T) {
+	t.Parallel()
 	s := eveningSetup{options: netplay.Options{MaxPlayers: 5, Bots: 2, KeepPlace: 40 * time.Second}}
 	inEachEvening(t, s, func(e *evening) {
 		removed, away := e.players[2], e.players[3]
@@ -531,6 +545,7 @@ func TestAllThatAHostHasSetCarriesOver(t *testing.T) {
 }
 
 func TestAHostThatQuitsHasLeftThoughTheLastStateHasIt(t *testing.T) {
+	t.Parallel()
 	for _, wait := range []time.Duration{0, 11 * ms, 22 * ms, 200 * ms} {
 		inEachEvening(t, eveningSetup{links: []string{"broadband"}}, func(e *evening) {
 			if wait == 200*ms {
@@ -546,6 +561,7 @@ func TestAHostThatQuitsHasLeftThoughTheLastStateHasIt(t *testing.T) {
 }
 
 func TestAHostIsReplacedThatCrashesBeforeAnyoneHasItsFirstTick(t *testing.T) {
+	t.Parallel()
 	inEachEvening(t, eveningSetup{config: netclock.Config{StartInLobby: true}, links: []string{"broadband", "wifi"}}, func(e *evening) {
 		control(e.T, e.tallyMatch, startMatch)
 		for i := 0; i < 100 && !e.players[1].Game.Clock().InMatch(); i++ {
@@ -558,6 +574,7 @@ func TestAHostIsReplacedThatCrashesBeforeAnyoneHasItsFirstTick(t *testing.T) {
 }
 
 func TestALobbyOutlivesItsHost(t *testing.T) {
+	t.Parallel()
 	inEachEvening(t, eveningSetup{config: netclock.Config{StartInLobby: true}}, func(e *evening) {
 		for _, host := range []netplay.PlayerID{2, 3} { // before any match, and after one
 			e.players[3].ordered = []int{int(host)}
@@ -581,6 +598,7 @@ func TestALobbyOutlivesItsHost(t *testing.T) {
 }
 
 func TestAGameEndsTheMatchForAllOrTurnsMigrationOff(t *testing.T) {
+	t.Parallel()
 	for reason, options := range map[string]netplay.Options{"good night": {}, "": {NoMigration: true}} {
 		playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), options: options}, func(e *evening) {
 			for _, f := range e.players {
@@ -602,6 +620,7 @@ func TestAGameEndsTheMatchForAllOrTurnsMigrationOff(t *testing.T) {
 }
 
 func TestAHostThatStopsHandsOverAndCanStartAgainAsAPlayer(t *testing.T) {
+	t.Parallel()
 	inEachEvening(t, eveningSetup{}, func(e *evening) {
 		first := e.players[0]
 		first.Game.Clock().Stop()
@@ -618,6 +637,7 @@ func TestAHostThatStopsHandsOverAndCanStartAgainAsAPlayer(t *testing.T) {
 }
 
 func TestTheFirstHostsAdmitStillHolds(t *testing.T) {
+	t.Parallel()
 	admit := func(r netclock.JoinRequest) error {
 		if !strings.HasPrefix(string(r.Data), "sesame") {
 			return netclock.ErrPassword
@@ -650,6 +670,7 @@ func TestTheFirstHostsAdmitStillHolds(t *testing.T) {
 }
 
 func TestSecretsGoToASuccessorOnlyAsTheGameAllows(t *testing.T) {
+	t.Parallel()
 	hiding, culling := tallying(netplay.Snapshots, nil), tallying(netplay.Snapshots, nil)
 	hiding.Hide = func(w *tally, _ netplay.PlayerID) { w.Wind = 0 }
 	culling.Cull = hiding.Hide

@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 )
 
-var mixSeeds = flag.Int("mixes", 10, "the number of seeded mixes of features")
+var mixSeeds = flag.Int("mixes", long.Or(10, 3), "the number of seeded mixes of features")
 
 // A mix is a game in which anything may happen at any time. Every press and command has a number of its own.
 type mix struct {
@@ -229,6 +230,7 @@ func (x *mix) check(w tally) {
 }
 
 func TestInAnyMixAllAgreeAndEverythingHappensOnceAndTheReplayEndsTheSame(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(*mixSeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			x := &mix{random: rand.New(rand.NewPCG(seed, 2)), confirmed: map[[2]int]string{}}

@@ -14,6 +14,7 @@ import (
 const ms = time.Millisecond
 
 func TestACommandWhoseAcknowledgementIsLostRunsOnce(t *testing.T) {
+	t.Parallel()
 	for _, outage := range []time.Duration{15 * time.Second, 90 * time.Second} {
 		inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 20}}, nil, func(t *testing.T, m *tallyMatch) {
 			p := m.Join("broadband", resting)
@@ -36,6 +37,7 @@ func TestACommandWhoseAcknowledgementIsLostRunsOnce(t *testing.T) {
 }
 
 func TestAPressBeforeAPauseRunsOnceThoughTheLinkIsCutUntilAfterIt(t *testing.T) {
+	t.Parallel()
 	for _, resumeAfter := range []time.Duration{5 * time.Second, 11900 * ms, 16 * time.Second} {
 		inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 			var keys clicker
@@ -64,6 +66,7 @@ func TestAPressBeforeAPauseRunsOnceThoughTheLinkIsCutUntilAfterIt(t *testing.T) 
 }
 
 func TestAPressInACutRunsOnceOrIsTooLateAndIsHeardOnce(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 		var keys clicker
 		p, other := m.Join("broadband", keys.read), m.Join("wifi", resting)
@@ -114,6 +117,7 @@ func rewire(t *testing.T, p *tallyPeer, wrapper netclock.Conn) {
 }
 
 func TestALateTapIsHeardOnceWhileEarlierEffectsAreHeldUp(t *testing.T) {
+	t.Parallel()
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
 		var keys clicker
 		p := m.Join("broadband", keys.read)
@@ -141,6 +145,7 @@ type blow struct {
 }
 
 func TestTheTrueEffectComesAfterAWrongGuessAtIt(t *testing.T) {
+	t.Parallel()
 	truth := map[int]bool{}
 	strike := func(_ *tally, t tallyTurn) {
 		for _, p := range t.Players {
@@ -182,6 +187,7 @@ func echoTheFirstTick(w *tally, t tallyTurn) {
 }
 
 func TestTheEffectsOfAMatchsFirstTickReachEveryone(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{Config: netclock.Config{StartInLobby: true}, HostInput: resting}, echoTheFirstTick, func(t *testing.T, m *tallyMatch) {
 		heard := []*[]int{numbers(m.Host.Game), numbers(m.Join("lan", resting).Game), numbers(m.Join("awful", resting).Game), numbers(m.Join("far", nil).Game)}
 		for range 3 {
@@ -203,6 +209,7 @@ func TestTheEffectsOfAMatchsFirstTickReachEveryone(t *testing.T) {
 }
 
 func TestTheEffectsOfAnOutageThatSpansMatchesAllComeAndSayHowLate(t *testing.T) {
+	t.Parallel()
 	for _, outage := range []time.Duration{4 * time.Second, 20 * time.Second} {
 		inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 			p := m.Join("broadband", resting)
@@ -232,6 +239,7 @@ func TestTheEffectsOfAnOutageThatSpansMatchesAllComeAndSayHowLate(t *testing.T) 
 }
 
 func TestAnEffectThatComesWithItsPictureIsNotLate(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
 		m.Join("lan", resting)
 		var lates []time.Duration
@@ -251,6 +259,7 @@ func TestAnEffectThatComesWithItsPictureIsNotLate(t *testing.T) {
 type purchase struct{ SeenAt, AfterPress int }
 
 func TestACommandRunsAfterTheInputsThatWereReadBeforeIt(t *testing.T) {
+	t.Parallel()
 	buy := func(w *tally, t tallyTurn) {
 		for from, p := range netplay.Commands[purchase](t) {
 			netplay.EmitConfirmed(t, blow{Number: w.Places[from] - p.SeenAt, Blocked: !slices.Contains(w.Ran, p.AfterPress)})
@@ -276,6 +285,7 @@ func TestACommandRunsAfterTheInputsThatWereReadBeforeIt(t *testing.T) {
 }
 
 func TestACommandWaitsForALateTapThoughLaterOnesOvertakeThat(t *testing.T) {
+	t.Parallel()
 	playTally(t, tallying(netplay.Snapshots, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
 		var keys clicker
 		p := m.Join("broadband", keys.read)
@@ -299,6 +309,7 @@ func TestACommandWaitsForALateTapThoughLaterOnesOvertakeThat(t *testing.T) {
 }
 
 func TestNoEffectIsHeardTwiceAsMatchesAndHostsFollowEachOtherQuickly(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, tallySetup{Config: netclock.Config{TickRate: 30}}, nil, func(t *testing.T, m *tallyMatch) {
 		presses := 0
 		p := m.Join("far", func() clicker {
@@ -344,6 +355,7 @@ func (c *lossyConn) Attach(receive func(netclock.PeerID, netclock.Channel, []byt
 }
 
 func TestWithInputsAloneATapThatMissesTheDeadlineCountsIfItIsNotTooLate(t *testing.T) {
+	t.Parallel()
 	for _, mode := range inputModes {
 		playTally(t, tallying(mode, nil), tallySetup{}, func(t *testing.T, m *tallyMatch) {
 			var keys clicker

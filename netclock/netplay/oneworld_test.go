@@ -68,6 +68,7 @@ func joinTower(t *testing.T, m *towerMatch, link string, read func() keys, r tow
 func hideNothing(*tower, netplay.PlayerID) {}
 
 func TestInOneWorldEveryRiderStandsOnTheLiftAndNothingSnaps(t *testing.T) {
+	t.Parallel()
 	for name, r := range map[string]towerRules{
 		"snapshots": {}, "under Hide": {Hide: hideNothing}, "rollback": {Mode: netplay.Rollback}, "lockstep": {Mode: netplay.Lockstep},
 	} {
@@ -111,6 +112,7 @@ func TestInOneWorldEveryRiderStandsOnTheLiftAndNothingSnaps(t *testing.T) {
 }
 
 func TestWithTagsAndTwoWorldsTheOthersAreSeenInThePast(t *testing.T) {
+	t.Parallel()
 	r := towerRules{Worlds: netplay.TwoWorlds}
 	playTower(t, r, func(t *testing.T, m *towerMatch) {
 		var pad pad
@@ -139,6 +141,7 @@ func TestWithTagsAndTwoWorldsTheOthersAreSeenInThePast(t *testing.T) {
 }
 
 func TestAnotherPlayersInputAndEffectComeBeforeTheirSnapshot(t *testing.T) {
+	t.Parallel()
 	playTower(t, towerRules{}, func(t *testing.T, m *towerMatch) {
 		var pad pad
 		actor, viewer := joinTower(t, m, "broadband", pad.read, towerRules{}), joinTower(t, m, "broadband", idle, towerRules{})
@@ -161,6 +164,7 @@ func TestAnotherPlayersInputAndEffectComeBeforeTheirSnapshot(t *testing.T) {
 }
 
 func TestUnderHideNoInputIsPassedOnAndAWalkerIsStillDrawnInThePresent(t *testing.T) {
+	t.Parallel()
 	r := towerRules{Hide: hideNothing}
 	playTower(t, r, func(t *testing.T, m *towerMatch) {
 		var pad pad
@@ -195,6 +199,7 @@ func refusalOf[W any](blend func(W, W, float64) W) error {
 }
 
 func TestATagThatCannotWorkIsRefused(t *testing.T) {
+	t.Parallel()
 	type spark struct { //nolint:unused // New reads it
 		x float32 `netplay:"glide"`
 	}
@@ -239,6 +244,7 @@ func TestATagThatCannotWorkIsRefused(t *testing.T) {
 }
 
 func TestAGlidingIntegerInAnEffectMayDifferFromItsPrediction(t *testing.T) {
+	t.Parallel()
 	type spark struct {
 		At int `netplay:"glide"`
 	}

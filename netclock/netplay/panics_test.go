@@ -70,6 +70,7 @@ func brittleRules(mode netplay.Mode) netplay.Rules[brittle, brittleKeys] {
 func readBrittle() brittleKeys { mayPanic("read"); return brittleKeys{true, true} }
 
 func TestAPanicInAnyFunctionOfTheGamesBecomesItsErrWithTheStack(t *testing.T) {
+	t.Parallel()
 	defer broken.Store("")
 	onHost := []string{"Step", "Start", "Legal", "Bot", "Hide", "AppendBinary", "Repeat", "VisibleTo", "Control"}
 	for _, function := range append(onHost, "Blend", "Clone", "UnmarshalBinary", "read", "handler") {
@@ -107,6 +108,7 @@ func TestAPanicInAnyFunctionOfTheGamesBecomesItsErrWithTheStack(t *testing.T) {
 }
 
 func TestAPanicInLegalOnTheLinksGoroutineEndsThatGameAlone(t *testing.T) {
+	t.Parallel()
 	for _, mode := range modes {
 		host := tallying(mode, nil)
 		host.Legal = func(c clicker) bool { return []bool{true}[c.Press] }
@@ -126,6 +128,7 @@ type panickingFile struct{}
 func (panickingFile) Write([]byte) (int, error) { panic("no disk") }
 
 func TestAPanicEndsARecordingOrAReplayAndNothingElse(t *testing.T) {
+	t.Parallel()
 	var file bytes.Buffer
 	netplaytest.Run(t, brittleRules(netplay.Snapshots), netplaytest.Setup[brittleKeys]{Config: quiet}, func(t *testing.T, m *netplaytest.Match[brittle, brittleKeys]) {
 		recording, err := m.Host.Game.Record(panickingFile{})

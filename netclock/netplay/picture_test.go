@@ -25,6 +25,7 @@ func steps(p *peer, of func(view) *ship) *[]float64 {
 func own(v view) *ship { return v.Predicted.ship(v.Me) }
 
 func TestTheOwnShipAnswersAtOnceAndBothGlide(t *testing.T) {
+	t.Parallel()
 	withSnapshots(t, setup{}, func(t *testing.T, m *match) {
 		var pad pad
 		pilot, watcher := m.Join("mobile", pad.read), m.Join("wifi", idle)
@@ -49,6 +50,7 @@ func TestTheOwnShipAnswersAtOnceAndBothGlide(t *testing.T) {
 }
 
 func TestAGameWithNoBlendIsDrawnInWholeTicks(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Blend = nil
 	play(t, r, setup{}, func(t *testing.T, m *match) {
@@ -68,6 +70,7 @@ func TestAGameWithNoBlendIsDrawnInWholeTicks(t *testing.T) {
 }
 
 func TestAPredictionThatWasRightReplaysNothingAndStartsNoFade(t *testing.T) {
+	t.Parallel()
 	for _, link := range []string{"lan", "far"} {
 		blends, r := 0, brawl()
 		r.Blend = func(from, to world, factor float64) world {
@@ -89,6 +92,7 @@ func TestAPredictionThatWasRightReplaysNothingAndStartsNoFade(t *testing.T) {
 }
 
 func TestACorrectionIsEasedAndALeapIsNot(t *testing.T) {
+	t.Parallel()
 	for _, to := range []int{teleport / 10, 10 * teleport} {
 		t.Run(fmt.Sprint(to), func(t *testing.T) {
 			inModes(t, modes[:2], setup{}, func(t *testing.T, m *match) {
@@ -108,6 +112,7 @@ func TestACorrectionIsEasedAndALeapIsNot(t *testing.T) {
 }
 
 func TestTheOwnShotShowsAtOnceAndBecomesTheHosts(t *testing.T) {
+	t.Parallel()
 	for _, link := range []string{"lan", "mobile", "awful"} {
 		t.Run(link, func(t *testing.T) {
 			withSnapshots(t, setup{}, func(t *testing.T, m *match) {
@@ -148,6 +153,7 @@ func TestTheOwnShotShowsAtOnceAndBecomesTheHosts(t *testing.T) {
 }
 
 func TestAShotWhoseInputIsLateStaysInThePicture(t *testing.T) {
+	t.Parallel()
 	withSnapshots(t, setup{}, func(t *testing.T, m *match) {
 		var pad pad
 		link := named(t, "broadband")
@@ -177,6 +183,7 @@ func TestAShotWhoseInputIsLateStaysInThePicture(t *testing.T) {
 }
 
 func TestAShotThatTheHostRefusesVanishes(t *testing.T) {
+	t.Parallel()
 	strict := brawl()
 	strict.Legal = func(k keys) bool { return !k.Fire }
 	play(t, strict, setup{}, func(t *testing.T, m *match) {
@@ -194,6 +201,7 @@ func TestAShotThatTheHostRefusesVanishes(t *testing.T) {
 }
 
 func TestAtOneFrameASecondThePictureStays(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		slow, other := m.Join("broadband", idle), m.Join("broadband", right)
 		m.Play(2 * time.Second)
@@ -212,6 +220,7 @@ func TestAtOneFrameASecondThePictureStays(t *testing.T) {
 }
 
 func TestStepCanAskWhatAPlayerSaw(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(w *world, t netplay.Turn[keys]) {
 		for _, p := range t.Players {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestPlayersJoinAndLeaveInsideStep(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		stays, leaves := m.Join("wifi", right), m.Join("mobile", restless(1))
 		m.Play(2 * time.Second)
@@ -31,6 +32,7 @@ func TestPlayersJoinAndLeaveInsideStep(t *testing.T) {
 }
 
 func TestAPlayerWhoReconnectsKeepsTheirPlace(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("broadband", idle)
 		m.Play(time.Second)
@@ -53,6 +55,7 @@ func TestAPlayerWhoReconnectsKeepsTheirPlace(t *testing.T) {
 }
 
 func TestAPlaceIsGivenUpAfterKeepPlace(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Options: netplay.Options{KeepPlace: 2 * time.Second}}, func(t *testing.T, m *match) {
 		p := m.Join("broadband", idle)
 		m.Play(time.Second)
@@ -63,6 +66,7 @@ func TestAPlaceIsGivenUpAfterKeepPlace(t *testing.T) {
 }
 
 func TestAMissingInputRepeatsForHalfASecond(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("lan", right)
 		m.Play(2 * time.Second)
@@ -78,6 +82,7 @@ func TestAMissingInputRepeatsForHalfASecond(t *testing.T) {
 }
 
 func TestASpectatorSeesAllAndIsNoPlayer(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		player, spectator := m.Join("wifi", restless(1)), m.Join("mobile", nil)
 		m.Play(2 * time.Second)
@@ -92,6 +97,7 @@ func TestASpectatorSeesAllAndIsNoPlayer(t *testing.T) {
 }
 
 func TestBotsPlayAndGiveUpTheirPlaces(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Options: netplay.Options{Bots: 3, MaxPlayers: 3}}, func(t *testing.T, m *match) {
 		m.Play(2 * time.Second)
 		p := m.Join("wifi", idle)
@@ -104,6 +110,7 @@ func TestBotsPlayAndGiveUpTheirPlaces(t *testing.T) {
 }
 
 func TestAFullMatchRefusesAPlayerButNoSpectator(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{HostInput: idle, Options: netplay.Options{MaxPlayers: 1}}, func(t *testing.T, m *match) {
 		m.Play(time.Second)
 		player, spectator := m.Join("lan", idle), m.Join("lan", nil)
@@ -119,6 +126,7 @@ func TestAFullMatchRefusesAPlayerButNoSpectator(t *testing.T) {
 }
 
 func TestStepGetsEachPlayersName(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(w *world, t netplay.Turn[keys]) {
 		for _, id := range t.Joined {
@@ -138,7 +146,8 @@ func TestStepGetsEachPlayersName(t *testing.T) {
 }
 
 func TestAnIllegalInputOfACheatOrABotCountsAsMissing(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		r := brawlIn(mode)
 		r.Legal = func(k keys) bool { return -1 <= k.Move && k.Move <= 1 }
 		r.Bot = func(*world, netplay.PlayerID) keys { return keys{Move: 100} }

@@ -46,6 +46,7 @@ type (
 func (oddClone) Clone() *oddClone { return nil }
 
 func TestNewNamesEachFieldThatCannotBeSent(t *testing.T) {
+	t.Parallel()
 	wantError(t, newGameOf[withFunc, keys](t), netplay.ErrType, "withFunc.OnHit[]", "withFunc.Ships[].News", "local")
 	wantError(t, newGameOf[*world, keys](t), netplay.ErrType, "pointer")
 	wantError(t, newGameOf[oddClone, keys](t), netplay.ErrType, "Clone")
@@ -54,6 +55,7 @@ func TestNewNamesEachFieldThatCannotBeSent(t *testing.T) {
 }
 
 func TestNewNamesTheSettingThatIsWrong(t *testing.T) {
+	t.Parallel()
 	clock, err := netclock.New(quiet)
 	must(t, err)
 	_, err = netplay.New(clock, rules{}, idle, &netplay.Options{Bots: 1, InputDelay: -1, PlayerName: "\xff"})
@@ -61,6 +63,7 @@ func TestNewNamesTheSettingThatIsWrong(t *testing.T) {
 }
 
 func TestStartingTheClockAloneIsAnError(t *testing.T) {
+	t.Parallel()
 	clock, err := netclock.New(quiet)
 	must(t, err)
 	game, err := netplay.New(clock, brawl(), idle, nil)
@@ -71,6 +74,7 @@ func TestStartingTheClockAloneIsAnError(t *testing.T) {
 }
 
 func TestOtherRulesAreRefusedNamingBoth(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		newer := brawl()
 		newer.Name = "brawl 2"
@@ -113,6 +117,7 @@ func startGame[W any](t *testing.T, clock *netclock.Clock, conn netclock.Conn, r
 }
 
 func TestOtherFieldsUnderOneNameAreRefused(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var game *netplay.Game[withPointer, keys]
 		pairUp(t, time.Second, func(host, client *netclock.Clock, hostConn, clientConn netclock.Conn) {
@@ -124,6 +129,7 @@ func TestOtherFieldsUnderOneNameAreRefused(t *testing.T) {
 }
 
 func TestAnEndWithoutNetplayIsToldThatTheVersionsDiffer(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var reason error
 		pairUp(t, 6*time.Second, func(host, client *netclock.Clock, hostConn, clientConn netclock.Conn) {
@@ -157,6 +163,7 @@ func heapRules(start, growth int) netplay.Rules[heap, keys] {
 }
 
 func TestAStatePastItsLimitEndsTheGameWithItsSize(t *testing.T) {
+	t.Parallel()
 	s := setup{Config: quiet, Options: netplay.Options{MaxStateSize: 2000}}
 	netplaytest.Run(t, heapRules(0, 10), s, func(t *testing.T, m *netplaytest.Match[heap, keys]) {
 		p := m.Join("broadband", nil)
@@ -168,6 +175,7 @@ func TestAStatePastItsLimitEndsTheGameWithItsSize(t *testing.T) {
 }
 
 func TestAClientHoldsToItsOwnLimit(t *testing.T) {
+	t.Parallel()
 	r := heapRules(5000, 0)
 	netplaytest.Run(t, r, setup{Config: quiet}, func(t *testing.T, m *netplaytest.Match[heap, keys]) {
 		small := m.JoinWith(netsim.Profile{}, idle, r, netplay.Options{MaxStateSize: 2000})
@@ -180,6 +188,7 @@ func TestAClientHoldsToItsOwnLimit(t *testing.T) {
 }
 
 func TestALargeStateComesWithProgress(t *testing.T) {
+	t.Parallel()
 	s := setup{Config: quiet, Options: netplay.Options{SnapshotRate: 2}}
 	netplaytest.Run(t, heapRules(400_000, 0), s, func(t *testing.T, m *netplaytest.Match[heap, keys]) {
 		m.Play(100 * time.Millisecond)
@@ -198,6 +207,7 @@ func TestALargeStateComesWithProgress(t *testing.T) {
 }
 
 func TestAnEffectThatCannotBeSentEndsTheGame(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(_ *world, t netplay.Turn[keys]) { netplay.Emit(t, netplay.Nobody, withFunc{}) }
 	play(t, r, setup{}, func(t *testing.T, m *match) {

@@ -64,6 +64,7 @@ func wantSame(t *testing.T, got, want world) {
 }
 
 func TestAReplayEndsAsTheMatchDidWithItsEffects(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Options: netplay.Options{Bots: 1}}, func(t *testing.T, m *match) {
 		finish := record(t, m.Host)
 		p := m.Join("mobile", restless(1))
@@ -82,6 +83,7 @@ func TestAReplayEndsAsTheMatchDidWithItsEffects(t *testing.T) {
 }
 
 func TestAClientThatRunsEveryInputCanRecord(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("mobile", restless(1))
 		if p.Game.Loop() != nil {
@@ -107,6 +109,7 @@ func TestAClientThatRunsEveryInputCanRecord(t *testing.T) {
 }
 
 func TestAReplayJudgesShotsAsTheHostDid(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(w *world, t netplay.Turn[keys]) {
 		for _, p := range t.Players {
@@ -139,6 +142,7 @@ func flight(t *testing.T) (file []byte) {
 }
 
 func TestAReplayPausesSpeedsUpAndSeeks(t *testing.T) {
+	t.Parallel()
 	file := flight(t)
 	synctest.Test(t, func(t *testing.T) {
 		runs, counted := 0, brawl()
@@ -177,6 +181,7 @@ func TestAReplayPausesSpeedsUpAndSeeks(t *testing.T) {
 }
 
 func TestAReplayOfAChangedStepSaysWhereAndPlaysOn(t *testing.T) {
+	t.Parallel()
 	file := flight(t)
 	synctest.Test(t, func(t *testing.T) {
 		r, err := netplay.OpenReplay(spoiled(netplay.Snapshots, func(tick netclock.Tick) bool { return tick == 100 }), bytes.NewReader(file), nil)
@@ -210,6 +215,7 @@ func (d *disk) Write(data []byte) (int, error) {
 }
 
 func TestAFullOrSlowDiskIsReportedAndStallsNobody(t *testing.T) {
+	t.Parallel()
 	for _, want := range []error{errFull, netclock.ErrQueueFull} {
 		play(t, brawl(), setup{Config: netclock.Config{TickRate: 4}, Options: netplay.Options{Bots: 1}}, func(t *testing.T, m *match) {
 			file := &disk{room: 1000}

@@ -68,6 +68,7 @@ func goldenReplay(t testing.TB) []byte {
 }
 
 func TestAStoredReplayStillPlays(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := open(t, lookingBack(), goldenReplay(t))
 		knockouts := gather[knockout](r)
@@ -84,6 +85,7 @@ func TestAStoredReplayStillPlays(t *testing.T) {
 }
 
 func TestAReplayThatWasCutShortPlaysUpToTheCut(t *testing.T) {
+	t.Parallel()
 	long.Only(t)
 	whole := goldenReplay(t)
 	firstState := len(replayOf(chunksOf(whole)[:2]...))
@@ -108,6 +110,7 @@ func TestAReplayThatWasCutShortPlaysUpToTheCut(t *testing.T) {
 }
 
 func TestAnyDamagedByteIsFound(t *testing.T) {
+	t.Parallel()
 	whole := goldenReplay(t)
 	for i := range whole {
 		damaged := slices.Clone(whole)
@@ -120,6 +123,7 @@ func TestAnyDamagedByteIsFound(t *testing.T) {
 }
 
 func TestAReplayThatCannotBePlayedIsRefusedWithTheCause(t *testing.T) {
+	t.Parallel()
 	whole := goldenReplay(t)
 	refusal := func(r rules, file []byte) error {
 		_, err := netplay.OpenReplay(r, bytes.NewReader(file), &netplay.Options{MaxStateSize: 1024})

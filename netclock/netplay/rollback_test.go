@@ -12,6 +12,7 @@ import (
 var rollbackAlone = []netplay.Mode{netplay.Rollback}
 
 func TestATickRunsAgainOnlyAfterAWrongGuess(t *testing.T) {
+	t.Parallel()
 	inModes(t, rollbackAlone, setup{}, func(t *testing.T, m *match) {
 		pad := pad{keys{Move: 1}}
 		runs := 0
@@ -38,6 +39,7 @@ func TestATickRunsAgainOnlyAfterAWrongGuess(t *testing.T) {
 }
 
 func TestWithRollbackTheOwnShipAnswersAtOnceAndTheOthersIsInThePresent(t *testing.T) {
+	t.Parallel()
 	inModes(t, rollbackAlone, setup{}, func(t *testing.T, m *match) {
 		var pad pad
 		pilot, watcher := m.Join("broadband", pad.read), m.Join("broadband", idle)
@@ -60,6 +62,7 @@ func TestWithRollbackTheOwnShipAnswersAtOnceAndTheOthersIsInThePresent(t *testin
 }
 
 func TestAtTheLimitOfPredictionThePictureHoldsAndThenCatchesUp(t *testing.T) {
+	t.Parallel()
 	inModes(t, rollbackAlone, setup{Options: netplay.Options{PredictionLimit: 5}}, func(t *testing.T, m *match) {
 		p := m.Join("lan", right)
 		m.Play(3 * time.Second)
@@ -81,6 +84,7 @@ func TestAtTheLimitOfPredictionThePictureHoldsAndThenCatchesUp(t *testing.T) {
 }
 
 func TestTheInputDelayFollowsTheLinkUnlessItIsFixed(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		link        string
 		options     netplay.Options
@@ -102,6 +106,7 @@ func TestTheInputDelayFollowsTheLinkUnlessItIsFixed(t *testing.T) {
 }
 
 func TestAKnockoutThatWasOnlyGuessedIsNeverGiven(t *testing.T) {
+	t.Parallel()
 	const goal = 30 * shipSpeed
 	r := brawlIn(netplay.Rollback)
 	r.Step = func(w *world, t netplay.Turn[keys]) {
@@ -129,6 +134,7 @@ func TestAKnockoutThatWasOnlyGuessedIsNeverGiven(t *testing.T) {
 }
 
 func TestASettingThatCannotWorkInTheModeIsRefused(t *testing.T) {
+	t.Parallel()
 	hiding := brawlIn(netplay.Rollback)
 	hiding.Hide = func(*world, netplay.PlayerID) {}
 	for word, c := range map[string]struct {
@@ -148,6 +154,7 @@ func TestASettingThatCannotWorkInTheModeIsRefused(t *testing.T) {
 }
 
 func TestAHostsModeThatTheRulesCannotHaveIsRefused(t *testing.T) {
+	t.Parallel()
 	play(t, brawlIn(netplay.Lockstep), setup{}, func(t *testing.T, m *match) {
 		r := brawl()
 		r.Hide = func(*world, netplay.PlayerID) {}
@@ -159,6 +166,7 @@ func TestAHostsModeThatTheRulesCannotHaveIsRefused(t *testing.T) {
 }
 
 func TestAHandlerMayStopTheGame(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("wifi", restless(1))
 		netplay.OnEffect(p.Game, func(bang, time.Duration) { p.Game.Clock().Stop() })

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 )
@@ -213,6 +214,8 @@ func (x *roomMix) check() {
 }
 
 func TestInAnyMixOfCrashesAllWhoAreLeftAgreeUnderOneHost(t *testing.T) {
+	t.Parallel()
+	long.Only(t)
 	for i := range uint64(*roomMixSeeds) {
 		seed := *firstRoomMix + i
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -29,6 +29,7 @@ func wantErr(t *testing.T, got, want error) {
 }
 
 func TestAPlayerWhoRestartsHasTheirPlaceInAFullMatchAndEachCommandRunsOnce(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Options: netplay.Options{MaxPlayers: 2}}, func(t *testing.T, m *match) {
 		p := joinAs(t, m, right, netplay.Options{PlayerName: "Ada"})
 		m.Play(time.Second)
@@ -53,6 +54,7 @@ func TestAPlayerWhoRestartsHasTheirPlaceInAFullMatchAndEachCommandRunsOnce(t *te
 }
 
 func TestASeatIsHeldByOneConnectionAndTheLastCannotTakeItBack(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		options := netplay.Options{SeatSecret: someSecret}
 		first := joinAs(t, m, idle, options)
@@ -92,6 +94,7 @@ func (c *helloConn) SendReliable(to netclock.PeerID, data []byte) error {
 }
 
 func TestAHelloThatIsPlayedAgainTakesNoSeatAndHoldsNoSecret(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		wrap := func(p *peer, hello []byte) *helloConn {
 			conn := &helloConn{p.Conn, hello}
@@ -111,6 +114,7 @@ func TestAHelloThatIsPlayedAgainTakesNoSeatAndHoldsNoSecret(t *testing.T) {
 }
 
 func TestUpToFourPlayAtOneMachineAndComeAndGo(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Options: netplay.Options{MaxPlayers: 5}}, func(t *testing.T, m *match) {
 		var file bytes.Buffer
 		recording, err := m.Host.Game.Record(&file)
@@ -160,6 +164,7 @@ func TestUpToFourPlayAtOneMachineAndComeAndGo(t *testing.T) {
 }
 
 func TestAGuestIsAPersonAndNotASlot(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		guests := map[string]*netplay.Guest{}
 		add := func(g *netplay.Game[world, keys], names ...string) {
@@ -195,6 +200,7 @@ func TestAGuestIsAPersonAndNotASlot(t *testing.T) {
 }
 
 func TestOnePlayersIllegalInputCostsTheOtherAtThatMachineNothing(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Legal = func(k keys) bool { return k.Move <= 1 }
 	play(t, r, setup{}, func(t *testing.T, m *match) {
@@ -209,6 +215,7 @@ func TestOnePlayersIllegalInputCostsTheOtherAtThatMachineNothing(t *testing.T) {
 }
 
 func TestALobbyListsWhoIsHereAndCarriesWhatTheySay(t *testing.T) {
+	t.Parallel()
 	s := setup{Options: netplay.Options{Bots: 1, PlayerName: "host"}}
 	s.Config.StartInLobby = true
 	inEachSetup(t, s, func(t *testing.T, m *match) {
@@ -242,6 +249,7 @@ func TestALobbyListsWhoIsHereAndCarriesWhatTheySay(t *testing.T) {
 }
 
 func TestWhatIsSaidHasTheCommandsLimits(t *testing.T) {
+	t.Parallel()
 	play(t, brawl(), setup{}, func(t *testing.T, m *match) {
 		p := m.Join("lan", idle)
 		m.Play(time.Second)
@@ -256,6 +264,7 @@ func TestWhatIsSaidHasTheCommandsLimits(t *testing.T) {
 }
 
 func TestACommandFromBeforeStartRunsInTheTickOfJoining(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		m.BeforeStart = func(g *netplay.Game[world, keys]) {
 			must(t, netplay.Command(g, say{"wizard"}))
@@ -277,6 +286,7 @@ func TestACommandFromBeforeStartRunsInTheTickOfJoining(t *testing.T) {
 }
 
 func TestTheHostRemovesLocksAndLimitsSpectators(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{Options: netplay.Options{MaxSpectators: 1}}, func(t *testing.T, m *match) {
 		here, away, stays := joinAs(t, m, idle, netplay.Options{}), joinAs(t, m, idle, netplay.Options{}), joinAs(t, m, idle, netplay.Options{})
 		joinAs(t, m, nil, netplay.Options{})
@@ -312,6 +322,7 @@ func TestTheHostRemovesLocksAndLimitsSpectators(t *testing.T) {
 }
 
 func TestAPauseKeyThatIsPressedTwiceLeavesTheGameRunning(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("far", idle)
 		m.Play(3 * time.Second)
@@ -331,8 +342,9 @@ func TestAPauseKeyThatIsPressedTwiceLeavesTheGameRunning(t *testing.T) {
 }
 
 func TestAClientFollowsItsHostsMode(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
-		for _, mode := range modes {
+		for _, mode := range someOf(t, modes) {
 			m.JoinWith(steady(t, "broadband"), right, brawlIn(mode), netplay.Options{})
 		}
 		m.Play(3 * time.Second)
@@ -346,6 +358,7 @@ func TestAClientFollowsItsHostsMode(t *testing.T) {
 }
 
 func TestAMatchGoesOnAfterItsHostHasSlept(t *testing.T) {
+	t.Parallel()
 	inEachSetup(t, setup{}, func(t *testing.T, m *match) {
 		p := m.Join("broadband", right)
 		m.Play(2 * time.Second)
@@ -360,7 +373,8 @@ func TestAMatchGoesOnAfterItsHostHasSlept(t *testing.T) {
 }
 
 func TestAloneTheMatchWaitsWhileTheGameGetsNoUpdate(t *testing.T) {
-	for _, mode := range modes {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
 		synctest.Test(t, func(t *testing.T) {
 			clock, err := netclock.New(quiet)
 			must(t, err)

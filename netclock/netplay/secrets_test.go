@@ -35,6 +35,7 @@ func (c *tappedConn) Poll() (netclock.LinkEvent, bool) {
 }
 
 func TestWhoMayGetAnEffectIsSettledInItsTick(t *testing.T) {
+	t.Parallel()
 	gossip := func(w *tally, t tallyTurn) {
 		for _, c := range netplay.Commands[chat](t) {
 			netplay.EmitConfirmed(t, rumour{c.Text, w.Ran})
@@ -68,6 +69,7 @@ type misaddressed struct{ Text string }
 func (misaddressed) VisibleTo(netclock.PeerID) bool { return false }
 
 func TestAVisibleToThatWouldBeIgnoredIsAnErrorAndReachesNobody(t *testing.T) {
+	t.Parallel()
 	whisper := func(_ *tally, t tallyTurn) {
 		for from := range netplay.Commands[chat](t) {
 			netplay.Emit(t, from, misaddressed{"for nobody"})
@@ -87,6 +89,7 @@ func TestAVisibleToThatWouldBeIgnoredIsAnErrorAndReachesNobody(t *testing.T) {
 }
 
 func TestHideKeepsTheOthersInputsAndTheHostsRandomNumbersBack(t *testing.T) {
+	t.Parallel()
 	for _, hides := range []bool{false, true} {
 		var sawInput, knewDice bool
 		hostDice := map[netclock.Tick]uint64{}
@@ -114,6 +117,7 @@ func TestHideKeepsTheOthersInputsAndTheHostsRandomNumbersBack(t *testing.T) {
 }
 
 func TestAReplayGivesNoEffectThatWasForAnother(t *testing.T) {
+	t.Parallel()
 	r := brawl()
 	r.Step = func(_ *world, t netplay.Turn[keys]) {
 		for from := range netplay.Commands[say](t) {
@@ -134,6 +138,7 @@ func TestAReplayGivesNoEffectThatWasForAnother(t *testing.T) {
 }
 
 func TestASeedFixesTheRandomNumbersAndNothingElseDoes(t *testing.T) {
+	t.Parallel()
 	firstDice := func(seed uint64, hide func(*tally, netplay.PlayerID)) (dice int) {
 		r := tallying(netplay.Snapshots, func(w *tally, t tallyTurn) { w.Ran = append(w.Ran, t.Rand.IntN(1<<30)+int(t.NewID(0)>>40)) })
 		r.Hide = hide

@@ -101,6 +101,7 @@ func meanSnapshot(m *meadowMatch, p *meadowPeer, d time.Duration) int64 {
 }
 
 func TestAClientIsSentTurnsWhileItAgreesAndDifferencesWhileItDoesNot(t *testing.T) {
+	t.Parallel()
 	const moths, turnsOnly = 300, 30
 	playMeadow(t, meadowOf(moths, 40_000, nil), func(t *testing.T, m *meadowMatch) {
 		isOff := false
@@ -137,6 +138,7 @@ func TestAClientIsSentTurnsWhileItAgreesAndDifferencesWhileItDoesNot(t *testing.
 }
 
 func TestTheChangeToDifferencesLeavesNoGapOnAFarLink(t *testing.T) {
+	t.Parallel()
 	playMeadow(t, meadowOf(10, 0, nil), func(t *testing.T, m *meadowMatch) {
 		p, _ := joinMeadow(t, m, "far", meadowOf(10, 0, func(w *meadow, t netplay.Turn[keys]) {
 			if t.Tick > 150 {
@@ -153,6 +155,7 @@ func TestTheChangeToDifferencesLeavesNoGapOnAFarLink(t *testing.T) {
 }
 
 func TestAPauseOrAnEndInTheVeryTickThatDiffersStillLeavesTheHostsState(t *testing.T) {
+	t.Parallel()
 	for _, stop := range []func(netclock.HostControls) error{pause, netclock.HostControls.EndMatch} {
 		playMeadow(t, meadowOf(10, 0, nil), func(t *testing.T, m *meadowMatch) {
 			isOff := false
@@ -170,6 +173,7 @@ func TestAPauseOrAnEndInTheVeryTickThatDiffersStillLeavesTheHostsState(t *testin
 }
 
 func TestAnEdgeThatLastBitsDecideIsNoMismatch(t *testing.T) {
+	t.Parallel()
 	const edge = 100.1
 	rulesWith := func(off float32) meadowRules {
 		return meadowRules{Name: "edge", Start: func() meadow { return meadow{moths: []moth{{x: edge}}} }, Step: func(w *meadow, _ netplay.Turn[keys]) {
@@ -189,6 +193,7 @@ func TestAnEdgeThatLastBitsDecideIsNoMismatch(t *testing.T) {
 }
 
 func TestAFaultIsNamedAtAnySizeWithOtherBitsAndUnderHide(t *testing.T) {
+	t.Parallel()
 	faults := map[string]struct {
 		field string
 		spoil func(*meadow, netplay.Turn[keys])
@@ -230,6 +235,7 @@ func TestAFaultIsNamedAtAnySizeWithOtherBitsAndUnderHide(t *testing.T) {
 }
 
 func TestTheFirstLookBackFindsThePastAsItWas(t *testing.T) {
+	t.Parallel()
 	past, looks := map[int][]moth{}, 0
 	r := meadowOf(600, 10_000, nil)
 	r.Worlds, r.Blend = netplay.TwoWorlds, func(_, to meadow, _ float64) meadow { return to }
@@ -260,6 +266,7 @@ func TestTheFirstLookBackFindsThePastAsItWas(t *testing.T) {
 }
 
 func TestAnOutageIsNoMismatch(t *testing.T) {
+	t.Parallel()
 	countsSilence := meadowOf(0, 0, func(w *meadow, t netplay.Turn[keys]) {
 		if len(t.Players) > 0 && t.Players[0].Missing {
 			w.word += "z"
@@ -300,6 +307,7 @@ func (w wiretap) Attach(receive func(netclock.PeerID, netclock.Channel, []byte))
 }
 
 func TestNeitherACommandNorWhatHideRemovesReachesAnotherClient(t *testing.T) {
+	t.Parallel()
 	const secret = "open sesame"
 	for _, way := range []string{"not kept", "hidden", "shown"} {
 		r := meadowOf(5, 0, func(w *meadow, t netplay.Turn[keys]) {
@@ -333,6 +341,7 @@ func TestNeitherACommandNorWhatHideRemovesReachesAnotherClient(t *testing.T) {
 }
 
 func TestUnderHideASnapshotsSizeSaysNothingOfTheSecret(t *testing.T) {
+	t.Parallel()
 	var sizes [2]int64
 	for i := range sizes {
 		r := meadowOf(5, 0, func(w *meadow, t netplay.Turn[keys]) { w.word = strings.Repeat("x", i*t.Rand.IntN(500)) })
@@ -349,6 +358,7 @@ func TestUnderHideASnapshotsSizeSaysNothingOfTheSecret(t *testing.T) {
 }
 
 func TestCullLeavesOutWhatIsFarAndKeepsTheDiceKnown(t *testing.T) {
+	t.Parallel()
 	rolled := map[netclock.Tick]int{}
 	r := meadowOf(100, 0, nil)
 	r.Step = func(w *meadow, t netplay.Turn[keys]) {
@@ -368,6 +378,7 @@ func TestCullLeavesOutWhatIsFarAndKeepsTheDiceKnown(t *testing.T) {
 }
 
 func TestATickTakesOnePacketEachWay(t *testing.T) {
+	t.Parallel()
 	// QUIC answers each with a packet of its own, and there are four pings a second.
 	const seconds, most = 8, 2*30 + 4 + 4
 	for _, mode := range []netplay.Mode{netplay.Snapshots, netplay.Lockstep} {
@@ -391,6 +402,7 @@ func TestATickTakesOnePacketEachWay(t *testing.T) {
 }
 
 func TestInputsThatNeverRestCostNoMoreThanASmallWorld(t *testing.T) {
+	t.Parallel()
 	playMeadow(t, meadowOf(0, 0, nil), func(t *testing.T, m *meadowMatch) {
 		for range 8 {
 			var k keys

@@ -100,6 +100,7 @@ func wantWounds(t *testing.T, c crypt, ofSlime, ofBoss int) {
 }
 
 func TestAGamesOwnStructIsTheStateInEveryMode(t *testing.T) {
+	t.Parallel()
 	for _, mode := range modes {
 		r := cryptRules()
 		r.Mode = mode
@@ -133,6 +134,7 @@ func TestAGamesOwnStructIsTheStateInEveryMode(t *testing.T) {
 }
 
 func TestAnUnlistedTypeOrAStepThatDependsOnALocalFieldIsNamed(t *testing.T) {
+	t.Parallel()
 	unlisted, dependent := cryptRules(), cryptRules()
 	unlisted.Types = unlisted.Types[1:]
 	dependent.Step = func(c *crypt, t netplay.Turn[gamepads]) {
@@ -156,6 +158,7 @@ func TestAnUnlistedTypeOrAStepThatDependsOnALocalFieldIsNamed(t *testing.T) {
 }
 
 func TestASavedGameGoesOnWithItsPlayersAndWhatHideKeepsBack(t *testing.T) {
+	t.Parallel()
 	for _, mode := range modes {
 		r := cryptRules()
 		if r.Mode = mode; mode == netplay.Snapshots {
@@ -209,6 +212,7 @@ func shopping(mode netplay.Mode, bought *[]int) tallyRules {
 }
 
 func TestAnEndWhoseCommandOrEffectDiffersIsToldWhichAndActsOnNone(t *testing.T) {
+	t.Parallel()
 	type buy struct{ Thing int }
 	type receipt struct{ Thing int }
 	for _, mode := range modes {
@@ -239,6 +243,7 @@ func TestAnEndWhoseCommandOrEffectDiffersIsToldWhichAndActsOnNone(t *testing.T) 
 }
 
 func TestTwoEffectTypesOfOneNameAreAnError(t *testing.T) {
+	t.Parallel()
 	type receipt struct{ Item int }
 	playTally(t, shopping(netplay.Snapshots, nil), tallySetup{HostInput: resting}, func(t *testing.T, m *tallyMatch) {
 		m.Host.MayFail = true
@@ -257,6 +262,7 @@ func (short) MarshalBinary() ([]byte, error)       { return nil, nil }
 func (s *short) UnmarshalBinary(data []byte) error { s.first = data[0]; return nil }
 
 func TestACommandThatPanicsAFieldsDecoderIsLeftOut(t *testing.T) {
+	t.Parallel()
 	type parcel struct{ Inside []short }
 	unpack := func(w *tally, t tallyTurn) {
 		for _, p := range netplay.Commands[parcel](t) {

@@ -141,6 +141,7 @@ func transcribe(t *testing.T, file []byte) string {
 }
 
 func TestTheReplaysOfEveryReleasePlayAsTheyDid(t *testing.T) {
+	t.Parallel()
 	if *storeIn != "" {
 		for _, mode := range modes {
 			file, name := recordJournal(t, mode), filepath.Join(*storeIn, mode.String())

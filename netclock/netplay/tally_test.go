@@ -82,7 +82,7 @@ func resting() clicker { return clicker{} }
 // inEachMode runs a test with a dedicated server, at 60 ticks a second unless the setup says otherwise.
 func inEachMode(t *testing.T, s tallySetup, also func(*tally, tallyTurn), test func(*testing.T, *tallyMatch)) {
 	t.Helper()
-	for _, mode := range modes {
+	for _, mode := range someOf(t, modes) {
 		t.Run(mode.String(), func(t *testing.T) { playTally(t, tallying(mode, also), s, test) })
 	}
 }

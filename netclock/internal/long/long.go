@@ -10,3 +10,11 @@ func Only(t *testing.T) {
 		t.Skip("a long test: run it with -tags long")
 	}
 }
+
+// Or returns the first in a run with the long tests, and otherwise the quick one.
+func Or[T any](thorough, quick T) T {
+	if isOn {
+		return thorough
+	}
+	return quick
+}

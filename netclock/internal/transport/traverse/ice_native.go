@@ -136,7 +136,18 @@ func (e *nativeEnd) Open(ctx context.Context) (peers.Watched, error) {
 	if err := e.agent.AwaitConnect(ctx); err != nil {
 		return nil, err
 	}
-	return e.protocol.Open(ctx, e.path, e.theirFingerprint, e.isHost)
+	return e.protocol.Open(ctx, path{e.path, e.dialer}, e.theirFingerprint, e.isHost)
+}
+
+// A path may be closed by its protocol, as DTLS does when it fails. That waits for the dial to the relay.
+type path struct {
+	net.Conn
+	dialer relayDialer
+}
+
+func (p path) Close() error {
+	p.dialer.cancel()
+	return p.Conn.Close()
 }
 
 func (e *nativeEnd) Route() Route {

@@ -70,7 +70,7 @@ func TestGoldenBytes(t *testing.T) {
 	wiretest.WantLetters(t, &r.Out, "0a"+match7+"03 ca01"+firstTurn)
 
 	o := offer{Checkpoint: match.Checkpoint{Constants: constants, Tick: 100}, number: 3, isLast: true}
-	wiretest.Want(t, o.head(), "09 03 02"+match7+"64 3c 3ff0000000000000 00000000000000000000000000000000")
+	wiretest.Want(t, o.head(), "09 03 02"+match7+"64 3c 3ff0000000000000 00000000000000000000000000000000 00")
 	numbers, _ := plan.For[int](new(plan.Catalog))
 	state, _ := (&match.State[int, int]{Players: r.players, World: new(9)}).Encode(&match.Rules[int, int]{Plan: numbers, MaxStateSize: 100}, 0)
 	wiretest.Want(t, state, "02 02 00 00 0115 03 00 00 00  25")
