@@ -221,14 +221,18 @@ func TestALargeWorldIsHandedOverWithoutBeingSentAgain(t *testing.T) {
 			r := meadowOf(300, level, nil)
 			r.Mode = mode
 			netplaytest.Run(t, r, setup{Config: netclock.Config{Logger: quiet.Logger}, HostInput: restless(9), Network: &roomsim.Room{}}, func(t *testing.T, m *meadowMatch) {
-				heir, _ := joinMeadow(t, m, "broadband", r)
-				other, _ := joinMeadow(t, m, "wifi", r)
+				link := steady(t, "broadband") // with losses, the two may have no state in common
+				heir, _ := joinMeadowOn(m, link, r)
+				link.Up.Delay, link.Down.Delay = 30*ms, 30*ms
+				other, _ := joinMeadowOn(m, link, r)
 				playUntil(t, m, 30*time.Second, "both have the level", func() bool { return heir.View.Ready && other.View.Ready })
 				m.Play(3 * time.Second)
 				_, before := other.Path.Carried()
 				if quits {
 					m.Host.Leave()
 				} else {
+					heir.Path.Cut(200 * ms) // so that it needs the other's last ticks
+					m.Play(70 * ms)
 					m.Kill(m.Host)
 				}
 				m.Play(3 * time.Second)

@@ -2,6 +2,7 @@ package estate
 
 import (
 	"cmp"
+	"hash/crc32"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -18,6 +19,8 @@ type Witness interface {
 	Known() wire.Moment
 	// Account returns what it takes to get there from another. From the zero moment that is all.
 	Account(after wire.Moment) (match.Account, error)
+	// StateAt returns an earlier one as an account would have it, or nil.
+	StateAt(wire.Moment) []byte
 }
 
 // An Heir is a client's side.
@@ -60,7 +63,7 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 	case wire.Dispatch:
 		err = h.takePiece(r, now)
 	case wire.Summons:
-		err = h.testify(w, r.Moment(), r.Moment())
+		err = h.testify(w, r.Moment(), r.Moment(), uint32(r.Fixed(4)))
 	default:
 		return false, nil
 	}
@@ -92,10 +95,13 @@ func (h *Heir) takePiece(r *wire.Reader, now time.Time) error {
 	return err
 }
 
-func (h *Heir) testify(w Witness, after, heard wire.Moment) error {
+func (h *Heir) testify(w Witness, after, heard wire.Moment, theirSum uint32) error {
 	a, err := w.Account(after)
 	if a.Lineage = h.match.Hello.Lineage; a.State != nil {
 		a.Effects = h.match.Kept.Save(heard, false, effectsRoom)
+		if theirs := w.StateAt(after); theirs != nil && crc32.ChecksumIEEE(theirs) == theirSum {
+			a.State, a.IsDelta = new(delta.Differ).Append(nil, theirs, a.State), true
+		}
 	}
 	way, testimony := wire.Reliable, wire.Compress(encode(nil, &a))
 	if len(testimony) > mostReliable {

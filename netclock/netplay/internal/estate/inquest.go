@@ -1,10 +1,13 @@
 package estate
 
 import (
+	"encoding/binary"
+	"hash/crc32"
 	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
@@ -97,6 +100,10 @@ func (q *Inquest) takeTestimony(from netclock.PeerID, data []byte, isSound Judge
 	lineage := q.summoned.lineage
 	q.summoned = nil
 	theirs, err := unpack[match.Account](data, q.limit)
+	if err == nil && theirs.IsDelta {
+		theirs.IsDelta = false
+		theirs.State, err = delta.Apply(q.Account.State, theirs.State, q.limit)
+	}
 	next := q.Account
 	if next.Turns = slices.Clip(next.Turns); err != nil || !merge(&next, theirs) || !isSound(&next) {
 		return
@@ -154,5 +161,6 @@ func (q *Inquest) summon(w witness) {
 		after = q.Account.Last()
 	}
 	q.summoned = &w
-	q.Out.Add(w.peer, wire.Reliable, q.heard(w.lineage).Append(after.Append(wire.Begin(wire.Summons))))
+	summons := q.heard(w.lineage).Append(after.Append(wire.Begin(wire.Summons)))
+	q.Out.Add(w.peer, wire.Reliable, binary.BigEndian.AppendUint32(summons, crc32.ChecksumIEEE(q.Account.State)))
 }

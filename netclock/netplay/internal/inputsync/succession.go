@@ -110,6 +110,9 @@ func (c *Client[W, I]) Account(after wire.Moment) (a match.Account, err error) {
 // Recent returns nothing, since no state is told against another.
 func (c *Client[W, I]) Recent() []*match.Image { return nil }
 
+// StateAt returns nothing either.
+func (c *Client[W, I]) StateAt(wire.Moment) []byte { return nil }
+
 // Move forgets what the last host had been sent, and had passed on.
 func (c *Client[W, I]) Move() {
 	c.exchange.news.known, c.exchange.news.lastInput, c.exchange.sent = 0, 0, 0

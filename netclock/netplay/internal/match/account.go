@@ -16,6 +16,8 @@ type Account struct {
 	Tick  netclock.Tick
 	State []byte
 	Ran   Tally
+	// IsDelta says that a testimony's State is told against that of the host that has asked.
+	IsDelta bool
 	// Turns follow TurnsAfter, which is Tick or earlier: others may yet need those before the state.
 	TurnsAfter netclock.Tick
 	Turns      [][]byte

@@ -85,6 +85,18 @@ func (c *Client[W, I]) Account(after wire.Moment) (match.Account, error) {
 	return c.known.Account(c.rules, c.knownMatch)
 }
 
+// StateAt returns one that the host has sent lately, encoded, or nil.
+func (c *Client[W, I]) StateAt(at wire.Moment) []byte {
+	for _, b := range c.follower.receiver.bases {
+		var s match.State[W, I]
+		if b.moment() == at && s.Restore(c.rules, b.Image, nil) == nil {
+			encoded, _ := s.Encode(c.rules, 0) // nil if it fails
+			return encoded
+		}
+	}
+	return nil
+}
+
 // Known returns the moment that Account reaches.
 func (c *Client[W, I]) Known() wire.Moment {
 	if c.known == nil || c.rules.Trim != nil {
