@@ -227,7 +227,11 @@ func TestALargeWorldIsHandedOverWithoutBeingSentAgain(t *testing.T) {
 				other, _ := joinMeadowOn(m, link, r)
 				playUntil(t, m, 30*time.Second, "both have the level", func() bool { return heir.View.Ready && other.View.Ready })
 				m.Play(3 * time.Second)
-				_, before := other.Path.Carried()
+				carried := func() int {
+					up, down := other.Path.Carried()
+					return int(up.Bytes + down.Bytes)
+				}
+				before := carried()
 				if quits {
 					m.Host.Leave()
 				} else {
@@ -237,8 +241,8 @@ func TestALargeWorldIsHandedOverWithoutBeingSentAgain(t *testing.T) {
 				}
 				m.Play(3 * time.Second)
 				_, tick := other.Game.Confirmed()
-				if _, after := other.Path.Carried(); m.Host != heir || heir.Game.Clock().Tick()-tick > 15 || after.Bytes-before.Bytes > level/4 {
-					t.Errorf("%v, quits=%v: it is at tick %d of %d, after %d bytes", mode, quits, tick, heir.Game.Clock().Tick(), after.Bytes-before.Bytes)
+				if m.Host != heir || heir.Game.Clock().Tick()-tick > 15 || carried()-before > level/4 {
+					t.Errorf("%v, quits=%v: it is at tick %d of %d, after %d bytes", mode, quits, tick, heir.Game.Clock().Tick(), carried()-before)
 				}
 				m.Settle()
 			})
