@@ -235,8 +235,8 @@ func TestALargeWorldIsHandedOverWithoutBeingSentAgain(t *testing.T) {
 				if quits {
 					m.Host.Leave()
 				} else {
-					heir.Path.Cut(200 * ms) // so that it needs the other's last ticks
-					m.Play(70 * ms)
+					heir.Path.Cut(300 * ms) // so that it needs the other's last ticks
+					m.Play(150 * ms)
 					m.Kill(m.Host)
 				}
 				m.Play(3 * time.Second)

@@ -90,6 +90,9 @@ func (c *Client[W, I]) StateAt(at wire.Moment) []byte {
 	for _, b := range c.follower.receiver.bases {
 		var s match.State[W, I]
 		if b.moment() == at && s.Restore(c.rules, b.Image, nil) == nil {
+			for i := range s.Players { // as a Frame has them
+				s.Players[i].GuessNext()
+			}
 			encoded, _ := s.Encode(c.rules, 0) // nil if it fails
 			return encoded
 		}
