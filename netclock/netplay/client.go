@@ -172,7 +172,7 @@ func (c *client[W, I]) synced() { c.lost = c.finalLoss }
 
 // disconnected follows the link's own word, unless the clock has noticed first.
 func (c *client[W, I]) disconnected(err error) {
-	if c.lost = err; c.finalLoss == nil {
+	if c.lost = err; c.finalLoss == nil && len(c.match.Hello.Lineage) == 0 { // in a room, another host may be on its way
 		c.handlers.log.Warn("netplay: the host is out of reach; show View.Lost. The game resumes only if its link has the option Reconnect", "error", err)
 	}
 }
