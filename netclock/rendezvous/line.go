@@ -3,6 +3,7 @@ package rendezvous
 import (
 	"context"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -15,7 +16,6 @@ const sendWait = time.Second
 
 // A line is one end's WebSocket. Any goroutine may send on it or close it.
 type line struct {
-	open   context.Context
 	socket *websocket.Conn
 	from   netip.Addr
 	// These are set before any other goroutine knows of the line: the first two for a host, and reign for a caller.
@@ -23,13 +23,13 @@ type line struct {
 	reign                  signal.Reign
 }
 
-func newLine(open context.Context, socket *websocket.Conn, from netip.Addr) *line {
+func newLine(socket *websocket.Conn, from netip.Addr) *line {
 	socket.SetReadLimit(signal.MaxSize)
-	return &line{open: open, socket: socket, from: from}
+	return &line{socket: socket, from: from}
 }
 
 func (l *line) receive(wait time.Duration) (signal.Message, error) {
-	ctx, cancel := context.WithTimeout(l.open, wait)
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
 	_, data, err := l.socket.Read(ctx)
 	if err != nil {
@@ -40,7 +40,7 @@ func (l *line) receive(wait time.Duration) (signal.Message, error) {
 
 // send drops a message that has grown too large on its way, since the receiver would end its connection for that.
 func (l *line) send(m signal.Message) {
-	ctx, cancel := context.WithTimeout(l.open, sendWait)
+	ctx, cancel := context.WithTimeout(context.Background(), sendWait)
 	defer cancel()
 	if data := m.Encode(); len(data) <= signal.MaxSize {
 		_ = l.socket.Write(ctx, websocket.MessageBinary, data) // a failure closes the socket, and its reader notices
@@ -58,3 +58,40 @@ func (l *line) conclude(last signal.Message) {
 }
 
 func (l *line) close() { _ = l.socket.CloseNow() } // it may be closed already
+
+// lines are those that are being served. They share no context, whose end would start a goroutine and a system call for
+// each at once: a full server has no memory left for that.
+type lines struct {
+	mu   sync.Mutex
+	open map[*line]bool // nil once all are closed
+	done sync.WaitGroup
+}
+
+// serve runs use on a goroutine of its own, since a room would keep the request's stack and buffers for hours. It reports
+// whether it does: after closeAll it does not.
+func (ls *lines) serve(l *line, use func()) bool {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if ls.open == nil {
+		return false
+	}
+	ls.open[l] = true
+	ls.done.Go(func() {
+		use()
+		ls.mu.Lock()
+		defer ls.mu.Unlock()
+		delete(ls.open, l)
+	})
+	return true
+}
+
+func (ls *lines) closeAll() {
+	ls.mu.Lock()
+	open := ls.open
+	ls.open = nil
+	ls.mu.Unlock()
+	for l := range open {
+		l.close()
+	}
+	ls.done.Wait()
+}

@@ -42,10 +42,12 @@ type Server struct {
 	refusals    *refusals
 	aliases     aliases
 
-	mu      sync.Mutex // keeps serving from growing once open has ended
+	lines lines
+
 	open    context.Context
 	stop    context.CancelFunc
-	serving sync.WaitGroup
+	keeping sync.WaitGroup
+	closing sync.Once
 }
 
 // New starts the relay. address is the name or IPv4 address at which players reach this machine. It may end in
@@ -66,12 +68,13 @@ func New(address string, options *Options) (*Server, error) {
 		origins: origins, isProxy: isProxy, relay: r, rooms: newDirectory(o.Limits), refusals: newRefusals(o.logger()), aliases: newAliases(),
 		connections: quota.NewPlaces(3*o.Limits.Rooms, o.Limits.perAddress()), requests: quota.NewRate(int64(o.Limits.perAddress()), 0, time.Minute),
 	}
+	s.lines.open = map[*line]bool{}
 	s.open, s.stop = context.WithCancel(context.Background())
 	atlas := newAtlas(o.Store, o.URL, o.logger())
 	s.fleet, s.guide = newFleet(token, atlas), guide{atlas, s.rooms, o.Store != nil}
 	s.placer = newPlacer(s.fleet, atlas)
 	if o.Store != nil || token != "" {
-		s.serving.Go(func() { s.fleet.keep(s.open.Done(), s.guide.entries) })
+		s.keeping.Go(func() { s.fleet.keep(s.open.Done(), s.guide.entries) })
 	}
 	return s, nil
 }
@@ -106,22 +109,18 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 		release()
 		return
 	}
-	l := newLine(s.open, socket, from)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.open.Err() != nil {
-		l.close()
-		release()
-		return
-	}
-	s.serving.Go(func() { // not the request's goroutine, whose stack and buffers a room would keep for hours
-		defer release()
-		defer l.close()
+	l := newLine(socket, from)
+	end := func() { l.close(); release() }
+	isServed := s.lines.serve(l, func() {
+		defer end()
 		if refusal := s.serve(l); refusal != nil {
 			s.refusals.count(refusal.reason)
 			l.refuse(refusal.cause, refusal.text)
 		}
 	})
+	if !isServed {
+		end()
+	}
 }
 
 func (s *Server) serve(l *line) *refusal {
@@ -172,15 +171,13 @@ func (s *Server) Stats() Stats {
 }
 
 // Close ends every connection. Direct matches go on, and their hosts claim their codes from the next server at this address.
-func (s *Server) Close() error {
-	s.mu.Lock()
-	wasOpen := s.open.Err() == nil
-	s.stop()
-	s.mu.Unlock()
-	if !wasOpen {
-		return nil
-	}
-	s.serving.Wait()
-	s.rooms.endAll()
-	return s.relay.Close()
+func (s *Server) Close() (err error) {
+	s.closing.Do(func() {
+		s.stop()
+		s.lines.closeAll()
+		s.keeping.Wait()
+		s.rooms.endAll()
+		err = s.relay.Close()
+	})
+	return err
 }

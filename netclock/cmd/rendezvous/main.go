@@ -24,6 +24,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/redis/go-redis/v9/logging"
@@ -101,6 +102,9 @@ func serve(listener net.Listener, secure *tls.Config, handler http.Handler, fail
 
 func main() {
 	logging.Disable() // go-redis would print lines that are no JSON, about failures that we log
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // with Go's 100, which counts stacks too, half of a full server's memory is garbage
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Args[1:], os.Stdout)
 	if stop(); err != nil && !errors.Is(err, flag.ErrHelp) {

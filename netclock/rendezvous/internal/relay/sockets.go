@@ -2,10 +2,10 @@ package relay
 
 import (
 	"bufio"
-	"context"
 	"encoding/binary"
 	"errors"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/pion/stun/v4"
@@ -61,13 +61,13 @@ func isRequest(packet []byte) bool {
 type listener struct {
 	net.Listener
 	places *quota.Places
-	open   context.Context
-	close  context.CancelFunc
+
+	mu      sync.Mutex
+	streams map[net.Conn]bool // nil once closed
 }
 
 func newListener(l net.Listener, places *quota.Places) *listener {
-	open, cancel := context.WithCancel(context.Background())
-	return &listener{l, places, open, cancel}
+	return &listener{Listener: l, places: places, streams: map[net.Conn]bool{}}
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -79,15 +79,40 @@ func (l *listener) Accept() (net.Conn, error) {
 			time.Sleep(errorPause)
 			continue
 		}
-		if release, ok := l.places.Take(peers.IPOf(conn.RemoteAddr())); ok {
-			return &stream{conn, bufio.NewReaderSize(conn, maxFrame), release, context.AfterFunc(l.open, func() { _ = conn.Close() })}, nil
+		if s := l.admit(conn); s != nil {
+			return s, nil
 		}
 		_ = conn.Close() // nothing was sent
 	}
 }
 
+func (l *listener) admit(conn net.Conn) *stream {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.streams == nil {
+		return nil
+	}
+	release, ok := l.places.Take(peers.IPOf(conn.RemoteAddr()))
+	if !ok {
+		return nil
+	}
+	l.streams[conn] = true
+	return &stream{conn, bufio.NewReaderSize(conn, maxFrame), func() {
+		release()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.streams, conn)
+	}}
+}
+
+// Close takes one connection at a time, since thousands at once would need memory that a full relay lacks.
 func (l *listener) Close() error {
-	l.close()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for conn := range l.streams {
+		_ = conn.Close() // its reader notices
+	}
+	l.streams = nil
 	return l.Listener.Close()
 }
 
@@ -98,7 +123,6 @@ type stream struct {
 	net.Conn
 	frames  *bufio.Reader
 	release func()
-	forget  func() bool
 }
 
 // Read returns one whole frame. pion would gather up to 64 KB, with a deeper call for each byte that trickles in.
@@ -136,6 +160,5 @@ func (s *stream) Write(data []byte) (int, error) {
 
 func (s *stream) Close() error {
 	s.release()
-	s.forget()
 	return s.Conn.Close()
 }
