@@ -202,6 +202,8 @@ func (c *client[W, I]) takeMessage(_ netclock.PeerID, kind wire.Kind, r *wire.Re
 			return c.welcome(r, now)
 		case kind == wire.Closing:
 			c.closesAt = readClosing(r, now.Time)
+		case kind == wire.Reseated:
+			c.match.Lose()
 		case kind == wire.OtherMode && !c.match.IsWelcomed:
 			return c.changeMode(Mode(r.Byte()), now)
 		case !c.match.IsWelcomed && kind == wire.Checkpoint:

@@ -264,6 +264,7 @@ func (h *host[W, I]) startMatch(start netclock.MatchStart) {
 		from := match.State[W, I]{Tick: start.Tick - 1, World: new(W)}
 		if h.loaded != nil && h.loaded.Tick == from.Tick {
 			from = *h.loaded
+			h.recognise(from.Players)
 		} else if h.rules.Start != nil {
 			*from.World = h.rules.Start()
 		}

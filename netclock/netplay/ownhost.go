@@ -46,7 +46,7 @@ func startOwnHost[W, I any](s setup[W, I], config netclock.Config, hub *link.Hub
 	o := &ownHost[W, I]{host: newHost(s, hub, p, in), posted: make(chan func(*host[W, I]), maxPosted)}
 	o.host.hidesFromItself = o.host.match.Sim.Rules.Trim != nil
 	if o.host.own = hub.Own; in.inquest == nil {
-		o.host.match.Seats.ExpectHost(seatOf(hub.Own), config.Now())
+		o.host.match.Seats.ExpectHost(seatOf(hub.Own), hub.Own, s.options.PlayerName, config.Now())
 	}
 	s.clock.OnMessage(func(m netclock.Message) {
 		if err := hub.Forward(m); err != nil { // the window has long stopped

@@ -77,8 +77,8 @@ func (g *Game[W, I]) recordingSeat() func() wire.Seat {
 	case g.server != nil:
 		return func() wire.Seat { return wire.Nobody }
 	case g.ownHost != nil:
-		seat := cmp.Or(g.client.match.Me, seatOf(g.ownHost.host.own))
-		return func() wire.Seat { return seat }
+		h := g.ownHost.host
+		return func() wire.Seat { return cmp.Or(h.match.Seats.Host, seatOf(h.own)) }
 	}
 	m := g.client.match
 	return func() wire.Seat { return m.Me }

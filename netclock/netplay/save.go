@@ -8,6 +8,9 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/replay"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
 // Save writes the world that Confirmed returns, with its tick and its players, for [Game.Load]. The file is a replay with no length.
@@ -32,7 +35,7 @@ func (g *Game[W, I]) Save(file io.Writer) error {
 }
 
 // Load starts a new match on a host, from the end of a saved game or of any replay, in place of Rules.Start.
-// Its players are Away until someone with their ID is here, and have Left after Options.KeepPlace.
+// Its players are known by their names: whoever has one gets its PlayerID, so View.Me may change. They are Away until then, and have Left after Options.KeepPlace.
 //
 // It fails as [OpenReplay] and [Game.Control] do, and the match that is on then goes on.
 func (g *Game[W, I]) Load(file io.ReaderAt) error {
@@ -53,5 +56,18 @@ func (g *Game[W, I]) Load(file io.ReaderAt) error {
 			_ = h.clock.Host().StartMatch(0)
 		}
 		h.loaded = last
+	})
+}
+
+// recognise gives the players of a saved game their IDs.
+func (h *host[W, I]) recognise(saved []turn.Player[I]) {
+	people := make([]turn.Person, len(saved))
+	for i, p := range saved {
+		people[i] = p.Person
+	}
+	h.match.Seats.Recognise(people, h.match.Sim.Moment(), func(s *seats.Seat) {
+		h.match.Out.Add(s.Peer, wire.Reliable, wire.Begin(wire.Reseated))
+		h.mode.Drop(s)
+		h.match.Seats.Leave(s, netclock.ErrTimeout, h.readTime())
 	})
 }

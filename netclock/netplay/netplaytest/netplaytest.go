@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -23,7 +24,7 @@ import (
 type Setup[I any] struct {
 	// Config is that of every clock. Unless it has a Now, the clients' crystals run 50 ppm fast.
 	Config netclock.Config
-	// Options are those of every game, unless Match.JoinWith is given others.
+	// Options are those of every game, unless Match.JoinWith is given others. A PlayerName and a SeatSecret are the host's alone.
 	Options netplay.Options
 	// HostInput, if set, makes the host a player.
 	HostInput func() I
@@ -119,7 +120,12 @@ func (m *Match[W, I]) Join(link string, input func() I) *Peer[W, I] {
 	m.t.Helper()
 	profile, err := netsim.Named(link)
 	must(m.t, err)
-	return m.JoinWith(profile, input, m.rules, m.setup.Options)
+	options := m.setup.Options
+	if options.PlayerName != "" {
+		options.PlayerName = fmt.Sprint("Client ", len(m.Clients)+len(m.killed)+1)
+	}
+	options.SeatSecret = "" // the host's
+	return m.JoinWith(profile, input, m.rules, options)
 }
 
 // JoinWith is Join for any link, and for a client that differs from the host.

@@ -78,10 +78,16 @@ func (t *Table) seatFor(c Claim) (*Seat, error) {
 	if held := t.byPeer[c.Peer]; held != nil { // a new game on the same connection is the same player
 		return held, nil
 	}
-	for _, s := range slices.Concat(t.seats, t.former.recent, t.former.old) {
+	for _, s := range t.known() {
 		if s.lastPeer == c.Peer || (s.key == c.Proof.Key && !s.hasQuit) {
 			return t.findOrAdd(s.ID), nil
 		}
+	}
+	if t.goesByName {
+		if slices.ContainsFunc(t.known(), func(s *Seat) bool { return slices.Contains(s.replaced, c.Session) }) {
+			return nil, ErrReplaced
+		}
+		return t.findOrAdd(t.idByName(c)), nil
 	}
 	s := t.findOrAdd(c.ID)
 	if s.lastPeer != netclock.NoPeer { // this connection once had it
@@ -132,7 +138,7 @@ func (t *Table) Leave(s *Seat, reason error, now time.Time) {
 
 // Remove takes a player's place for good. If a connection holds the seat, evict must have it Leave.
 func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
-	known := slices.Concat(t.seats, t.former.recent, t.former.old)
+	known := t.known()
 	i := slices.IndexFunc(known, func(s *Seat) bool { return s.ID == id.Machine() })
 	if i < 0 || id == t.Host {
 		return

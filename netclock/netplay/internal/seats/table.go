@@ -95,6 +95,8 @@ type Settings struct {
 type Table struct {
 	IsLocked bool
 	newest   wire.Seat // the highest that it has ever had
+	// goesByName says that a saved game has been loaded, so that a newcomer's ID is not their peer's.
+	goesByName bool
 	// Host is the seat of the player at whose machine the match runs, or Nobody.
 	Host wire.Seat
 	// Said is for the driver to take.
@@ -134,9 +136,9 @@ func (t *Table) search(id wire.Seat) (int, bool) {
 }
 
 // ExpectHost keeps every effect for the host's own seat, whose window may still be opening.
-func (t *Table) ExpectHost(id wire.Seat, now time.Time) {
+func (t *Table) ExpectHost(id wire.Seat, peer netclock.PeerID, name string, now time.Time) {
 	s := t.findOrAdd(id)
-	s.hasQuit, s.leftAt, t.Host = false, now, id
+	s.lastPeer, s.name, s.hasQuit, s.leftAt, t.Host = peer, name, false, now, id
 }
 
 // StartMatch forgets who has been away, since everyone joins anew.
@@ -146,21 +148,8 @@ func (t *Table) StartMatch() {
 	}
 }
 
-// Reserve keeps a place for a player of a saved game who is not here, if there is one. The guests of one who is get their saved IDs, by their names.
-func (t *Table) Reserve(p turn.Person, now time.Time) {
-	if p.Bot || p.ID >= wire.FirstBot {
-		return
-	}
-	switch s := t.findOrAdd(p.ID); {
-	case s.IsConnected():
-		s.number(recognise(s.party, p.Party, true), p.Party)
-	case !s.hasPlace && t.places()+p.Party.Count() < t.settings.MaxPlayers:
-		s.name, s.party, s.hasPlace, s.hasQuit, s.leftAt = p.Name, p.Party, true, false, now
-	case s.hasPlace:
-		s.leftAt = now
-		s.number(recognise(s.party, p.Party, true), p.Party)
-	}
-}
+// known returns the former seats too.
+func (t *Table) known() []*Seat { return slices.Concat(t.seats, t.former.recent, t.former.old) }
 
 func (t *Table) findOrAdd(id wire.Seat) *Seat {
 	i, found := t.search(id)

@@ -17,11 +17,12 @@ const (
 
 // A Will is a table as another host can go on with it. It changes only as people come and go.
 type Will struct {
-	IsLocked bool
-	Host     wire.Seat
-	newest   wire.Seat
-	removed  []removal
-	seats    []willedSeat
+	IsLocked   bool
+	Host       wire.Seat
+	newest     wire.Seat
+	goesByName bool
+	removed    []removal
+	seats      []willedSeat
 }
 
 type willedSeat struct {
@@ -34,7 +35,7 @@ type willedSeat struct {
 
 // Will returns the table's.
 func (t *Table) Will(isLast bool) Will {
-	w := Will{IsLocked: t.IsLocked, Host: t.Host, newest: t.newest, removed: t.removed[max(len(t.removed)-willedRemovals, 0):]}
+	w := Will{IsLocked: t.IsLocked, Host: t.Host, newest: t.newest, goesByName: t.goesByName, removed: t.removed[max(len(t.removed)-willedRemovals, 0):]}
 	former := slices.Concat(t.former.old[max(len(t.former.old)-willedFormer, 0):], t.former.recent)
 	for i, s := range slices.Concat(t.seats, former[max(len(former)-willedFormer, 0):]) {
 		willed := willedSeat{profile: s.profile, isConnected: s.IsConnected() || s.isExpected(), isFormer: i >= len(t.seats), shift: t.shift(s)}
@@ -74,7 +75,7 @@ type Handing struct {
 
 // Inherit fills a new table.
 func (t *Table) Inherit(w *Will, h Handing, now time.Time) {
-	t.IsLocked, t.newest, t.removed = w.IsLocked, w.newest, slices.Clone(w.removed)
+	t.IsLocked, t.newest, t.goesByName, t.removed = w.IsLocked, w.newest, w.goesByName, slices.Clone(w.removed)
 	for _, willed := range w.seats {
 		s := t.newSeat(willed.ID)
 		s.profile, s.leftAt = willed.profile, h.CameAt.Add(time.Unix(0, willed.leftAt).Sub(h.MadeAt))

@@ -39,6 +39,7 @@ const (
 	Summons
 	Testimony
 	Closing
+	Reseated
 )
 
 // ErrMalformed is any message that does not parse.
@@ -64,6 +65,9 @@ const (
 	firstGuest  Seat = 1 << 30
 	FirstBot    Seat = 1 << 31
 )
+
+// IsPeers reports whether the ID could be that of a connection's first player.
+func (s Seat) IsPeers() bool { return s != Nobody && s < firstGuest }
 
 // MayHaveGuests is false once a host has had so many peers that their IDs do not fit.
 func (s Seat) MayHaveGuests() bool { return s < 1<<numberShift }

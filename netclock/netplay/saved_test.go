@@ -1,0 +1,122 @@
+//go:build !js
+
+package netplay_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
+)
+
+// A gathering is a room of named friends, each of whom walks at a speed of their own. Bo has a guest.
+type gathering struct {
+	*testing.T
+	*tallyMatch
+	rules   tallyRules
+	friends map[string]*tallyPeer
+}
+
+func speedOf(name string) func() clicker {
+	return func() clicker { return clicker{Move: int8(strings.ToUpper(strings.TrimSpace(name))[0] - 'A' + 1)} }
+}
+
+func gatherAt(t *testing.T, host string, rules tallyRules, test func(gathering)) {
+	t.Helper()
+	s := tallySetup{HostInput: speedOf(host), Options: netplay.Options{PlayerName: host}, Network: &roomsim.Room{}}
+	playTally(t, rules, s, func(t *testing.T, m *tallyMatch) { test(gathering{t, m, rules, map[string]*tallyPeer{host: m.Host}}) })
+}
+
+func (g gathering) join(names ...string) {
+	for _, name := range names {
+		input := speedOf(name)
+		if name == "Spectator" {
+			input = nil
+		}
+		p := g.JoinWith(named(g.T, "wifi"), input, g.rules, netplay.Options{PlayerName: name})
+		if name == "Bo" {
+			_, err := p.Game.AddPlayer("Guest", speedOf("Guest"))
+			must(g.T, err)
+		}
+		g.friends[name] = p
+		g.Play(2 * time.Second)
+	}
+}
+
+// wantOwnPlaces checks that everyone has their saved ID or none of those, that their keys move that one, and that their commands are theirs.
+func (g gathering) wantOwnPlaces(saved map[string][]netplay.PlayerID) {
+	g.Helper()
+	for _, p := range g.friends {
+		must(g.T, netplay.Command(p.Game, order{int(p.View.Me)}))
+	}
+	g.Play(time.Second)
+	before, _ := g.Host.Game.Confirmed()
+	places, ticks := maps.Clone(before.Places), before.Ticks
+	g.Play(time.Second)
+	after, _ := g.Host.Game.Confirmed()
+	for name, p := range g.friends {
+		want, isSaved := saved[strings.ToLower(strings.TrimSpace(name))]
+		if isSaved && !slices.Equal(p.View.Ours, want) || !isSaved && slices.Contains(slices.Concat(slices.Collect(maps.Values(saved))...), p.View.Me) {
+			g.Errorf("%s is %d, with %v, in a game that was saved with %v", name, p.View.Me, p.View.Ours, saved)
+		}
+		if moved, want := after.Places[p.View.Me]-places[p.View.Me], int(speedOf(name)().Move)*(after.Ticks-ticks); moved != want && name != "Spectator" {
+			g.Errorf("%s has moved by %d, want %d", name, moved, want)
+		}
+		if !slices.Contains(after.Ran[len(after.Ran)-len(g.friends):], int(p.View.Me)) {
+			g.Errorf("%s's command is not in %v", name, after.Ran)
+		}
+	}
+}
+
+func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
+		rules := tallying(mode, func(_ *tally, turn tallyTurn) {
+			for from, o := range netplay.Commands[order](turn) {
+				if int(from) != o.Number {
+					t.Errorf("player %d's command has run as %d's", o.Number, from)
+				}
+			}
+		})
+		var file bytes.Buffer
+		saved := map[string][]netplay.PlayerID{}
+		gatherAt(t, "Ada", rules, func(g gathering) {
+			g.join("Bo", "Cy")
+			for name, p := range g.friends {
+				saved[strings.ToLower(name)] = p.View.Ours
+			}
+			must(g.T, g.Host.Game.Save(&file))
+		})
+		for _, c := range []struct {
+			host          string
+			before, after []string
+		}{
+			{"Ada", nil, []string{"Eve", " cy", "Bo"}},
+			{"Ada", []string{"Spectator", "Eve", "Cy", "Bo"}, nil},
+			{"Cy", nil, []string{"Spectator", "Bo", "Ada"}},
+			{"Eve", []string{"Ada", "Bo"}, []string{"Di", "Cy"}},
+		} {
+			t.Run(fmt.Sprint(mode, c), func(t *testing.T) {
+				gatherAt(t, c.host, rules, func(g gathering) {
+					g.join(c.before...)
+					must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
+					g.join(c.after...)
+					g.Play(2 * time.Second)
+					g.wantOwnPlaces(saved)
+					g.Kill(g.Host)
+					delete(g.friends, c.host)
+					g.Play(4 * time.Second)
+					g.join("Flo")
+					g.wantOwnPlaces(saved)
+					g.Settle()
+				})
+			})
+		}
+	}
+}
