@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hajimehoshi/ebiten/v2"
+
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
@@ -59,6 +61,27 @@ func NewButton(hook *Hook, sources ...Source) *Button {
 	}
 	hook.buttons = append(hook.buttons, b)
 	return b
+}
+
+type keysButton struct {
+	keys []ebiten.Key
+	*Button
+}
+
+// Tapped is inpututil.IsKeyJustPressed for a tick or an input function: it is true once for each press of any of the keys.
+// It is the Take of a Button that the first call makes, so call it in every tick.
+func (h *Hook) Tapped(keys ...ebiten.Key) bool {
+	for _, b := range h.tapped {
+		if slices.Equal(b.keys, keys) {
+			return b.Take()
+		}
+	}
+	sources := make([]Source, len(keys))
+	for i, key := range keys {
+		sources[i] = Key(key)
+	}
+	h.tapped = append(h.tapped, keysButton{slices.Clone(keys), NewButton(h, sources...)})
+	return false
 }
 
 // Remove stops the reading of the button's sources, and forgets its presses.

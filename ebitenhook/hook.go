@@ -45,6 +45,7 @@ type Hook struct {
 	ticks     track
 	localTick netclock.Tick // of the last tick that the track has been given
 	buttons   []*Button
+	tapped    []keysButton
 	reminder  startReminder
 	err       error
 

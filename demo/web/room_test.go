@@ -3,6 +3,12 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,6 +17,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/demo/internal/long"
 	"github.com/ebitempo/ebitempo/demo/internal/stage"
+	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 )
 
 // buildAll fetches every module, for a test that is offline.
@@ -80,4 +87,45 @@ func TestTabsMeetByQuickPlayOverEitherTransport(t *testing.T) {
 	web.Expect(`"draining","matches":1`)
 	second.frames()
 	second.screenshot("draining")
+}
+
+func TestATabComesBackToItsRoomAndItsSeat(t *testing.T) {
+	long.Only(t)
+	probe := func() string { return stage.Build(t, "./testdata/roomer", "GOOS=js", "GOARCH=wasm") }
+	stage.Offline(t, func() { buildAll(t); probe() }, func() {
+		folder := t.TempDir()
+		meeting, err := rendezvous.New("127.0.0.1:0", nil)
+		if err := errors.Join(err, build(t.Context(), folder), os.Rename(probe(), filepath.Join(folder, "demo.wasm"))); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = meeting.Close() }()
+		mux := http.NewServeMux()
+		mux.Handle("/rendezvous", meeting)
+		mux.Handle("/", http.FileServer(http.Dir(folder)))
+		site := httptest.NewServer(mux)
+		defer site.Close()
+
+		page := newTab(t, "", site.URL+"/")
+		link := func(players string) string {
+			page.await(`^\S+ is 1 of ` + players + `$`)
+			return page.eval(`printed.match(/^(\S+) is 1 of/m)[1]`)
+		}
+		lonely := link("1")
+		page.must(chromedp.Do(page.ctx, chromedp.Reload()))
+		room := link("1")
+		if room == lonely {
+			t.Error("a room with nobody in it has outlived its tab")
+		}
+		open := fmt.Sprintf(`void (window.friend = window.open(%q))`, strings.Replace(room, "#", "?friend#", 1))
+		page.eval(open)
+		link("1 2")
+		page.eval(`friend.close()`)
+		link("1 2-away")
+		page.eval(open)
+		link("1 2")
+		page.must(chromedp.Do(page.ctx, chromedp.Reload()))
+		if again := link("1 2"); again != room {
+			t.Errorf("the reloaded host is in %s, and its friend in %s", again, room)
+		}
+	})
 }

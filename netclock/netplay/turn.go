@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/fnv"
+	"iter"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -61,6 +63,30 @@ func (t Turn[I]) Player(id PlayerID) (Player[I], bool) {
 		return Player[I]{}, false
 	}
 	return t.Players[i], true
+}
+
+// Each keeps one thing for each player in a map of the state, and gives every player with theirs, in order.
+// It calls create for a player who has none, and drops the things of those who are no longer here.
+func Each[M ~map[PlayerID]*T, T, I any](t Turn[I], things *M, create func() *T) iter.Seq2[Player[I], *T] {
+	if *things == nil {
+		*things = M{}
+	}
+	maps.DeleteFunc(*things, func(id PlayerID, _ *T) bool {
+		_, isHere := t.Player(id)
+		return !isHere
+	})
+	for _, p := range t.Players {
+		if (*things)[p.ID] == nil {
+			(*things)[p.ID] = create()
+		}
+	}
+	return func(yield func(Player[I], *T) bool) {
+		for _, p := range t.Players {
+			if !yield(p, (*things)[p.ID]) {
+				return
+			}
+		}
+	}
 }
 
 // An ID names a thing that Step has made. IDs have no order, none is 0, and no match repeats those of another.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
@@ -46,12 +48,33 @@ func Join(game, code string, options *Options) (*Conn, error) {
 	return c, nil
 }
 
+// takeoverWait is longer than the players of a room take to replace a host that has crashed.
+const takeoverWait, takeoverPoll = 5 * time.Second, 250 * time.Millisecond
+
 // HostOrJoin is Join for a code that is not blank, or for a page that was opened by a room's link. Otherwise it is Host.
-func HostOrJoin(game, code string, options *Options) (*Conn, error) {
+// It waits for a room that is between two hosts. A hosting page that is reloaded joins its own room again, if others play on there.
+func HostOrJoin(game, code string, options *Options) (conn *Conn, err error) {
 	if code = cmp.Or(strings.TrimSpace(code), Invited()); code != "" {
-		return Join(game, code, options)
+		return joinPatiently(game, code, options)
 	}
-	return Host(game, options)
+	if link := recallRoom(game); link != "" {
+		conn, _ = joinPatiently(game, link, options) // otherwise it has ended meanwhile
+	}
+	if conn == nil {
+		conn, err = Host(game, options)
+	}
+	if err == nil {
+		conn.forget = rememberRoom(game, conn)
+	}
+	return conn, err
+}
+
+func joinPatiently(game, code string, options *Options) (*Conn, error) {
+	for end := time.Now().Add(takeoverWait); ; time.Sleep(takeoverPoll) {
+		if conn, err := Join(game, code, options); !errors.Is(err, netclock.ErrTimeout) || time.Now().After(end) {
+			return conn, err
+		}
+	}
 }
 
 // awaitAnswer outlasts a change of host.

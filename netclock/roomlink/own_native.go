@@ -109,3 +109,7 @@ func deviceOf(network *Network) device {
 func pageURL() string { return "" }
 
 func keepAwake() (stop func()) { return func() {} }
+
+func recallRoom(string) string { return "" }
+
+func rememberRoom(string, *Conn) (forget func()) { return func() {} }

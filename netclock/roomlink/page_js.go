@@ -4,6 +4,7 @@ import (
 	"sync"
 	"syscall/js"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/traverse"
 )
@@ -31,6 +32,33 @@ func pageURL() string {
 		return location.Get("href").String()
 	}
 	return ""
+}
+
+const roomKey = "ebitempo-room-"
+
+// recallRoom returns the link of the room that this tab was in before a reload, once.
+func recallRoom(game string) string {
+	link, _ := jsweb.Tab.Get(roomKey + game)
+	jsweb.Tab.Set(roomKey+game, "")
+	return link
+}
+
+// rememberRoom stores the link as the page goes, unless nobody is there to keep the room open.
+func rememberRoom(game string, c *Conn) (forget func()) {
+	if pageURL() == "" {
+		return func() {}
+	}
+	store := js.FuncOf(func(js.Value, []js.Value) any {
+		if c.ID() != netclock.HostID || len(c.Counters().Peers) > 0 {
+			jsweb.Tab.Set(roomKey+game, c.Link())
+		}
+		return nil
+	})
+	js.Global().Call("addEventListener", "pagehide", store)
+	return func() {
+		js.Global().Call("removeEventListener", "pagehide", store)
+		store.Release()
+	}
 }
 
 const alarmScript = `let t; onmessage = e => { clearInterval(t); if (e.data) t = setInterval(() => postMessage(0), 4) }`

@@ -17,8 +17,8 @@ import (
 // and a [netclock.Transferrer]. Any goroutine may use it.
 type Conn struct {
 	end
-	closing  sync.Once
-	letSleep func()
+	closing          sync.Once
+	letSleep, forget func()
 }
 
 // An end is a member of a player's room, or a client of a dedicated server.
@@ -31,7 +31,7 @@ type end interface {
 	close(reason string) error
 }
 
-func newConn(e end) *Conn { return &Conn{end: e, letSleep: keepAwake()} }
+func newConn(e end) *Conn { return &Conn{end: e, letSleep: keepAwake(), forget: func() {}} }
 
 // Code returns the room's, as in KD4M-7TWP.
 func (c *Conn) Code() string {
@@ -60,6 +60,7 @@ func (c *Conn) CloseWithReason(reason string) (err error) {
 	c.closing.Do(func() {
 		err = c.close(reason)
 		c.letSleep()
+		c.forget()
 	})
 	return err
 }

@@ -135,17 +135,15 @@ func connect() (netclock.Conn, error) {
 }
 
 func main() {
-	var fire *ebitenhook.Button
+	var window Window
 	keys := func() Keys {
-		return Keys{held(ebiten.KeyRight) - held(ebiten.KeyLeft), held(ebiten.KeyDown) - held(ebiten.KeyUp), fire.Take()}
+		return Keys{held(ebiten.KeyRight) - held(ebiten.KeyLeft), held(ebiten.KeyDown) - held(ebiten.KeyUp), window.Tapped(ebiten.KeySpace)}
 	}
-	clock, _ := netclock.New(netclock.Config{}) // only a bad setting fails
-	game, err := netplay.New(clock, rules, keys, nil)
+	game, err := netplay.New(nil, rules, keys, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	window := Window{ebitenhook.Play(game)}
-	fire = ebitenhook.NewButton(window.Hook, ebitenhook.Key(ebiten.KeySpace))
+	window.Player = ebitenhook.Play(game)
 	conn, err := connect()
 	if err == nil {
 		err = errors.Join(game.Start(conn), ebiten.RunGame(window), conn.Close())

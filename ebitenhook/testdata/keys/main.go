@@ -25,10 +25,9 @@ func main() {
 	hook := ebitenhook.New(clock, nil)
 	presses := map[string]int{}
 	for _, key := range []ebiten.Key{ebiten.KeyAlt, ebiten.KeyControl, ebiten.KeyMeta, ebiten.KeyShift, ebiten.KeyShiftLeft} {
-		button := ebitenhook.NewButton(hook, ebitenhook.Key(key))
 		presses[key.String()] = 0
 		clock.OnTick(func(netclock.Step) {
-			if button.Take() {
+			if hook.Tapped(ebiten.KeyF1, key) {
 				presses[key.String()]++
 			}
 		})

@@ -1,16 +1,25 @@
 package keeper
 
 import (
+	"cmp"
 	"crypto/rand"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall/js"
+
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/jsweb"
 )
 
 // IsAutomatic says whether a game has its secret kept without asking.
 const IsAutomatic = true
 
-// The page's secrets are in the tab's storage only while the page is gone, since a tab that is duplicated gets a copy of that.
+// mostGone is how many closed tabs' secrets a browser keeps for a game.
+const mostGone = 8
+
+// A page's secrets are stored only while it is gone, since a tab that is duplicated gets a copy of the storage. The tab's own
+// storage has them for a reload, and the browser's list for whichever tab comes next.
 var (
 	mu      sync.Mutex
 	secrets = map[string]string{}
@@ -34,10 +43,7 @@ func Take(game string) (secret string, release func(), err error) {
 		key = "ebitempo-" + nameOf(game) + "-" + strconv.Itoa(slot)
 	}
 	if secrets[key] == "" {
-		secrets[key] = rand.Text()
-		if stored := storage("getItem", key); stored.Truthy() {
-			secrets[key] = stored.String()
-		}
+		secrets[key] = cmp.Or(leftBehind(key), rand.Text())
 		unstore(key)
 	}
 	isTaken[key] = true
@@ -48,13 +54,33 @@ func Take(game string) (secret string, release func(), err error) {
 	}, nil
 }
 
-func store(key string)   { storage("setItem", key, secrets[key]) }
-func unstore(key string) { storage("removeItem", key) }
+// leftBehind returns this tab's own secret unless another tab has taken it, or else that of the page that went last.
+func leftBehind(key string) string {
+	own, _ := jsweb.Tab.Get(key)
+	list, isKept := jsweb.Browser.Get(key)
+	if gone := strings.Fields(list); isKept && !slices.Contains(gone, own) {
+		own = ""
+		if len(gone) > 0 {
+			own = gone[len(gone)-1]
+		}
+	}
+	return own
+}
 
-// storage returns undefined where a page may not have any, as in a sandboxed frame. A reload then makes a new player.
-func storage(method string, arguments ...any) (result js.Value) {
-	defer func() { _ = recover() }()
-	return js.Global().Get("Reflect").Call("get", js.Global(), "sessionStorage").Call(method, arguments...)
+func store(key string) {
+	gone := append(othersGone(key), secrets[key])
+	jsweb.Tab.Set(key, secrets[key])
+	jsweb.Browser.Set(key, strings.Join(gone[max(len(gone)-mostGone, 0):], " "))
+}
+
+func unstore(key string) {
+	jsweb.Tab.Set(key, "")
+	jsweb.Browser.Set(key, strings.Join(othersGone(key), " "))
+}
+
+func othersGone(key string) []string {
+	list, _ := jsweb.Browser.Get(key)
+	return slices.DeleteFunc(strings.Fields(list), func(secret string) bool { return secret == secrets[key] })
 }
 
 func on(target js.Value, event string, each func(key string)) {
