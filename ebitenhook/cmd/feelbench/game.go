@@ -36,26 +36,25 @@ type seat struct {
 	log                *clientLog
 }
 
-// A contender is a version of the game, and the targets that it is held to.
+// A contender is a version of the game. A baseline has no targets.
 type contender struct {
-	name                string
-	newGame             func(seat) (game, error)
-	duty                duty
-	startHost           func(*host, *netclock.Clock) error
-	hasLift, isOneWorld bool
+	name                            string
+	newGame                         func(seat) game
+	startHost                       func(*host, *netclock.Clock)
+	hasLift, isOneWorld, isBaseline bool
 }
 
 var (
-	ours  = contender{name: "ours", newGame: newEasedGame, duty: allTargets, startHost: (*host).start}
-	plain = contender{name: "plain", newGame: newPlainGame, duty: targetsWithNoCall, startHost: (*host).start}
-	unity = contender{name: "unity", newGame: newUnityGame, duty: noTargets, startHost: (*host).start}
+	ours  = contender{name: "ours", newGame: newEasedGame, startHost: (*host).start}
+	plain = contender{name: "plain", newGame: newPlainGame, isBaseline: true, startHost: (*host).start}
+	unity = contender{name: "unity", newGame: newUnityGame, isBaseline: true, startHost: (*host).start}
 
 	contenders = []contender{
 		ours,
-		onNetplay("blend", allTargets, netplay.Rules[sky, input]{Blend: blendSky}),
-		onNetplay("two", allTargets, netplay.Rules[taggedSky, input]{Worlds: netplay.TwoWorlds}),
-		onNetplay("one", allTargets, netplay.Rules[taggedSky, input]{Worlds: netplay.OneWorld}),
-		onNetplay("hidden", targetsWithNoCall, netplay.Rules[taggedSky, input]{Worlds: netplay.OneWorld, Hide: func(*taggedSky, netplay.PlayerID) {}}),
+		onNetplay("blend", netplay.Rules[sky, input]{Blend: blendSky}),
+		onNetplay("two", netplay.Rules[taggedSky, input]{Worlds: netplay.TwoWorlds}),
+		onNetplay("one", netplay.Rules[taggedSky, input]{Worlds: netplay.OneWorld}),
+		onNetplay("hidden", netplay.Rules[taggedSky, input]{Worlds: netplay.OneWorld, Hide: func(*taggedSky, netplay.PlayerID) {}}),
 		plain, unity,
 	}
 )

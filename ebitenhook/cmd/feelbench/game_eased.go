@@ -9,18 +9,15 @@ import (
 // An easedGame is the plain one with the calls of the manual's page on feel.
 type easedGame struct{ *plainGame }
 
-func newEasedGame(s seat) (game, error) {
-	g, err := wireGame(s, nil)
-	if err != nil {
-		return nil, err
-	}
+func newEasedGame(s seat) game {
+	g := wireGame(s, nil)
 	g.own.Ease(teleport)
 	g.other.Smooth(predict.Motion[float64]{
 		Blend:    lerp,
 		Distance: func(a, b float64) float64 { return math.Abs(a - b) },
 		Teleport: teleport,
 	})
-	return easedGame{g}, nil
+	return easedGame{g}
 }
 
 func (g easedGame) draw() picture {

@@ -3,6 +3,8 @@ package main
 import (
 	"math"
 
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
+
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
@@ -11,9 +13,9 @@ import (
 // A netplayStyle is one way to draw the game on netplay. Its rules have no Name and no Step.
 type netplayStyle[W sky | taggedSky] struct{ netplay.Rules[W, input] }
 
-func onNetplay[W sky | taggedSky](name string, d duty, rules netplay.Rules[W, input]) contender {
+func onNetplay[W sky | taggedSky](name string, rules netplay.Rules[W, input]) contender {
 	style := netplayStyle[W]{rules}
-	return contender{name, style.newGame, d, style.startHost, true, rules.Worlds == netplay.OneWorld}
+	return contender{name, style.newGame, style.startHost, true, rules.Worlds == netplay.OneWorld, false}
 }
 
 // rules calls ran with each tick and its inputs, for the logs.
@@ -38,7 +40,7 @@ type netplayGame[W sky | taggedSky] struct {
 	isOneWorld bool
 }
 
-func (s netplayStyle[W]) newGame(at seat) (game, error) {
+func (s netplayStyle[W]) newGame(at seat) game {
 	serials := map[netclock.Tick]uint32{}
 	rules := s.rules(at.peers, at.rides, func(_ sky, tick netclock.Tick, inputs [players]input) {
 		// A client also runs the host's turns and audits, whose inputs are the same as it has predicted with, or older.
@@ -48,13 +50,10 @@ func (s netplayStyle[W]) newGame(at seat) (game, error) {
 		}
 	})
 	var keys keyboard
-	g, err := netplay.New(at.clock, rules, func() input { return keys.read(true) }, nil)
-	if err != nil {
-		return nil, err
-	}
+	g := bench.Get(netplay.New(at.clock, rules, func() input { return keys.read(true) }, nil))
 	hook := ebitenhook.Play(g)
 	keys = newKeyboard(hook.Hook, at)
-	return netplayGame[W]{hook, g, at.player, s.Worlds == netplay.OneWorld}, nil
+	return netplayGame[W]{hook, g, at.player, s.Worlds == netplay.OneWorld}
 }
 
 func (g netplayGame[W]) start(conn netclock.Conn) error { return g.game.Start(conn) }
@@ -78,7 +77,7 @@ func (g netplayGame[W]) draw() picture {
 }
 
 // startHost is host.start for that game.
-func (s netplayStyle[W]) startHost(h *host, clock *netclock.Clock) error {
+func (s netplayStyle[W]) startHost(h *host, clock *netclock.Clock) {
 	rules := s.rules(h.peers, h.rides, func(w sky, tick netclock.Tick, inputs [players]input) {
 		if tick > clock.Tick() { // under Hide, a host also tries the next tick on what a player knows
 			return
@@ -88,10 +87,7 @@ func (s netplayStyle[W]) startHost(h *host, clock *netclock.Clock) error {
 		}
 		h.log.noteTick(tick, h.ships)
 	})
-	g, err := netplay.New(clock, rules, nil, nil)
-	if err != nil {
-		return err
-	}
+	g := bench.Get(netplay.New(clock, rules, nil, nil))
 	clock.OnBeforeTick(func(netclock.Step) {
 		for player := range players {
 			if h.takeRespawn(player) {
@@ -99,5 +95,5 @@ func (s netplayStyle[W]) startHost(h *host, clock *netclock.Clock) error {
 			}
 		}
 	})
-	return g.Start(h.conn)
+	bench.Must(g.Start(h.conn))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/ebitempo/ebitempo/ebitenhook"
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
@@ -18,13 +19,10 @@ type plainGame struct {
 	other   *predict.Snapshots[float64]
 }
 
-func newPlainGame(s seat) (game, error) { return wireGame(s, nil) }
+func newPlainGame(s seat) game { return wireGame(s, nil) }
 
-func wireGame(s seat, options *predict.Options) (*plainGame, error) {
-	loop, err := predict.New(s.clock, options)
-	if err != nil {
-		return nil, err
-	}
+func wireGame(s seat, options *predict.Options) *plainGame {
+	loop := bench.Get(predict.New(s.clock, options))
 	hook := ebitenhook.New(s.clock, &ebitenhook.Options{Prediction: loop})
 	g := &plainGame{
 		player:  s.player,
@@ -35,10 +33,10 @@ func wireGame(s seat, options *predict.Options) (*plainGame, error) {
 		own:     ebitenhook.NewNumber(hook, 0.0),
 		other:   predict.NewSnapshots[float64](loop),
 	}
-	g.inputs, err = predict.NewInputs(loop, newKeyboard(hook, s).read)
+	g.inputs = bench.Get(predict.NewInputs(loop, newKeyboard(hook, s).read))
 	s.clock.OnMessage(g.receive)
 	loop.OnStep(g.step)
-	return g, err
+	return g
 }
 
 func (g *plainGame) start(conn netclock.Conn) error { return g.clock.Start(conn) }

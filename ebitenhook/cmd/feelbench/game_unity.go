@@ -12,12 +12,8 @@ type unityGame struct {
 	transit time.Duration
 }
 
-func newUnityGame(s seat) (game, error) {
-	g, err := wireGame(s, &predict.Options{PeekInPartialTicks: true, Slack: 2})
-	if err != nil {
-		return nil, err
-	}
-	return unityGame{g, s.link.Down.Delay + s.link.Down.Jitter}, nil
+func newUnityGame(s seat) game {
+	return unityGame{wireGame(s, &predict.Options{PeekInPartialTicks: true, Slack: 2}), s.link.Down.Delay + s.link.Down.Jitter}
 }
 
 func (g unityGame) draw() picture {

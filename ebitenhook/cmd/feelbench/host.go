@@ -1,9 +1,10 @@
 package main
 
 import (
-	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/predict"
@@ -29,14 +30,10 @@ type shipState struct {
 	input input   // that the tick ran
 }
 
-func (h *host) start(clock *netclock.Clock) error {
-	loop, err := predict.New(clock, nil)
-	if err != nil {
-		return err
-	}
-	h.inputs, err = predict.NewInputs[input](loop, nil)
+func (h *host) start(clock *netclock.Clock) {
+	h.inputs = bench.Get(predict.NewInputs[input](bench.Get(predict.New(clock, nil)), nil))
 	clock.OnTick(h.tick)
-	return errors.Join(err, clock.Start(h.conn))
+	bench.Must(clock.Start(h.conn))
 }
 
 func (h *host) tick(s netclock.Step) {

@@ -5,6 +5,8 @@ import (
 	"sort"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
+
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
@@ -45,7 +47,7 @@ func (l *hostLog) path(player int, instant float64) float64 {
 
 // behind returns how long before a time the host was at an instant, in milliseconds.
 func (l *hostLog) behind(at time.Duration, instant float64) float64 {
-	return l.blend(instant, func(t hostTick) float64 { return milliseconds(at - t.at) })
+	return l.blend(instant, func(t hostTick) float64 { return bench.Millis(at - t.at) })
 }
 
 // A clientLog is what one client read, heard and drew.
@@ -55,6 +57,7 @@ type clientLog struct {
 	steers     []int8    // as predicted, by tick
 	deliveries []delivery
 	draws      []drawing
+	isLost     bool // by the end
 }
 
 type reading struct {
@@ -127,5 +130,3 @@ func (l *clientLog) firstNews(tick int) (delivery, bool) {
 func (l *clientLog) firstDraw(at time.Duration) int {
 	return sort.Search(len(l.draws), func(i int) bool { return l.draws[i].at >= at })
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(ms) }

@@ -16,63 +16,85 @@ package main
 
 import (
 	"errors"
-	"flag"
-	"fmt"
-	"io"
-	"os"
-	"testing"
+	"slices"
+	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
-// A bench is what the command runs with.
-type bench struct {
-	t        *testing.T // for synctest, which takes nothing else
-	out      io.Writer
-	progress io.Writer
+// feel returns the command. Its matches are played once, and several tables read them.
+func feel() bench.Command {
+	played := map[string][]*result{}
+	table := func(name string, of scene, head string, addRow func(*bench.Run, *result)) bench.Table {
+		return bench.Table{Name: name, Measure: func(r *bench.Run) {
+			if played[of.name] == nil {
+				played[of.name] = playScene(r, of)
+			}
+			r.Head("screen|link|game|" + head)
+			for _, result := range played[of.name] {
+				addRow(r, result)
+				r.None("matches that lost a client", result.lost)
+			}
+		}}
+	}
+	return bench.Command{
+		Seeds: 1, Length: 20 * time.Second,
+		Lists: map[string]string{"screens": "all", "links": "all", "contenders": "all", "over": "quic", "tables": "own,other,lag,shoves,respawns,lift,allocations"},
+		Tables: []bench.Table{
+			table("own", flight, ownHead, ownRow), table("other", flight, otherHead, otherRow), table("lag", flight, lagHead, lagRow),
+			table("shoves", shoves, shovesHead, shovesRow), table("respawns", respawns, respawnsHead, respawnsRow), table("lift", lift, liftHead, liftRow),
+			{Name: "allocations", Measure: allocationsTable}, {Name: "plot", Measure: drawPlot},
+		},
+	}
 }
 
-func (b bench) run(args []string) (exitCode int) {
-	err := b.measure(args)
-	if err == nil || errors.Is(err, flag.ErrHelp) {
-		return 0
+// links are those that the game is played on. Each client has one of its own.
+func links() (all []netsim.Profile) {
+	for _, name := range []string{"lan", "broadband", "wifi", "mobile", "far"} {
+		all = append(all, bench.Get(netsim.Named(name)))
 	}
-	fmt.Fprintln(b.progress, "feelbench:", err)
-	if errors.Is(err, errMissed) {
-		return 1
-	}
-	return 2
+	lossy := all[1].Up
+	lossy.Loss, lossy.LossBurst = 0.025, 5
+	return append(all, netsim.Profile{Name: "bursts", Up: lossy, Down: lossy})
 }
 
-func (b bench) measure(args []string) error {
-	s, err := parseSelection(args, b.progress)
-	if err != nil {
-		return err
+func pickContenders(r *bench.Run) []contender {
+	return bench.Pick(r, "contenders", contenders, func(c contender) string { return c.name })
+}
+
+// playScene plays every combination that was asked for, on all cores.
+func playScene(r *bench.Run, of scene) (results []*result) {
+	over := bench.Pick(r, "over", transports, func(t transport) string { return t.name })
+	if len(over) != 1 {
+		bench.Must(errors.New("-over takes one transport"))
 	}
-	if s.plot != "" {
-		if err := b.drawPlot(s.plot); err != nil {
-			return err
+	for _, screen := range bench.Pick(r, "screens", screens(), screen.String) {
+		var setups []setup
+		for _, link := range bench.Pick(r, "links", links(), func(p netsim.Profile) string { return p.Name }) {
+			length := r.Length
+			if of.name == flight.name && hasLagTarget(screen, link.Name) {
+				length *= 5 // a mean that is good to half a millisecond takes some 150 presses
+			}
+			for _, c := range pickContenders(r) {
+				if (of.links == nil || slices.Contains(of.links, link.Name)) && (of.name != lift.name || c.hasLift) {
+					setups = append(setups, setup{of, screen, link, c, length, over[0]})
+				}
+			}
 		}
+		ebiten.SetTPS(screen.tps) // there is one for the whole process
+		results = append(results, bench.OnAllCores(setups, func(s setup) *result {
+			pool := &result{setup: s}
+			for i := range uint64(r.Seeds) {
+				pool.add(play(r.T, s, r.Seed+i))
+			}
+			return pool
+		})...)
 	}
-	var r report
-	if r.Results, err = b.playAll(s); err != nil {
-		return err
-	}
-	if r.Allocations, err = b.countAllocations(s); err != nil {
-		return err
-	}
-	if err := errors.Join(r.print(b.out), r.writeJSON(s.json)); err != nil {
-		return err
-	}
-	if s.over == overTCP {
-		return nil
-	}
-	return r.judge()
+	return results
 }
 
-func main() {
-	args := os.Args[1:]
-	os.Args = os.Args[:1] // testing.Main would take the rest for its own flags
-	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{
-		Name: "feelbench",
-		F:    func(t *testing.T) { os.Exit(bench{t, os.Stdout, os.Stderr}.run(args)) },
-	}}, nil, nil)
-}
+func main() { bench.Main(feel().Execute) }

@@ -1,76 +1,62 @@
 package main
 
 import (
-	"encoding/json"
 	"image/png"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func feelbench(t *testing.T, wantCode int, args ...string) (progress string) {
+func feelbench(t *testing.T, command string) (out string) {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	if code := (bench{t, &stdout, &stderr}).run(args); code != wantCode {
-		t.Fatalf("%v: exit code %d, want %d\n%s%s", args, code, wantCode, &stdout, &stderr)
+	if code := feel().Execute(t, strings.Fields(command), &stdout, &stderr); code > 1 || (code == 1) != strings.Contains(stdout.String(), "MISSED") {
+		t.Fatalf("%s: exit code %d\n%s%s", command, code, &stdout, &stderr)
 	}
-	return stderr.String()
+	return stdout.String()
 }
 
-func TestAGameThatPopsSnapsSlidesAndLeapsExitsWithOne(t *testing.T) {
+func TestAGameThatPopsSnapsSlidesAndLeapsMisses(t *testing.T) {
 	defer func(all []contender) { contenders = all }(contenders)
-	contenders = []contender{{name: "strict", newGame: unity.newGame, duty: allTargets, startHost: unity.startHost}}
+	contenders = []contender{{name: "strict", newGame: unity.newGame, startHost: unity.startHost}}
 	// QUIC's own random numbers move the losses, and one short match may have none while the other ship flies straight.
-	progress := feelbench(t, 1, "-screens", "30/144/fixed", "-links", "mobile,bursts", "-length", "10s", "-seeds", "3")
-	for _, miss := range []string{"own ship's least step", "own ship's worst step", "snaps", "other's Draws in between", "other's worst step"} {
-		if !strings.Contains(progress, miss) {
-			t.Errorf("no miss of %q in:\n%s", miss, progress)
+	out := feelbench(t, "-screens 30/144/fixed -links mobile,bursts -length 10s -seeds 3")
+	for _, miss := range []string{"own ship's worst step backward", "own ship's worst step is", "of snaps", "of Draws in between", "other's worst step is"} {
+		if !strings.Contains(out, miss) {
+			t.Errorf("no miss of %q in:\n%s", miss, out)
 		}
 	}
 }
 
-func TestARunGetsJSONAndAPlot(t *testing.T) {
-	output, picture := filepath.Join(t.TempDir(), "out.json"), filepath.Join(t.TempDir(), "feel.png")
-	feelbench(t, 0, "-screens", "30/60/sync", "-links", "far", "-contenders", "unity", "-length", "5s", "-json", output, "-plot", picture)
+func TestThePlotIsAPicture(t *testing.T) {
+	t.Chdir(t.TempDir())
+	feelbench(t, "-tables plot")
+	file := bench.Get(os.Open("feel.png"))
+	if _, err := png.Decode(file); err != nil || file.Close() != nil {
+		t.Error(err)
+	}
+}
 
-	data, err := os.ReadFile(output)
-	must(t, err)
-	var r report
-	must(t, json.Unmarshal(data, &r))
-	if len(r.Results) != 1 {
-		t.Fatalf("want one result:\n%s", data)
+func playUnity(t *testing.T, link int, over transport) (r result) {
+	ebiten.SetTPS(screens()[0].tps)
+	r.add(play(t, setup{flight, screens()[0], links()[link], unity, 20 * time.Second, over}, 1))
+	return r
+}
+
+func TestTheLagsPartsAreThoseOfTheLink(t *testing.T) {
+	lag := playUnity(t, 4, transports[0]).lag
+	if up, down := lag.up.Mean(), lag.down.Mean(); min(up, down) < 125 || max(up, down) > 145 {
+		t.Errorf("the wire takes %.0f and %.0f ms on far, want about 130", up, down)
 	}
-	lag := r.Results[0].Lag
-	if min(lag.UpMs, lag.DownMs) < 125 || max(lag.UpMs, lag.DownMs) > 145 {
-		t.Errorf("want the wire to take about 130 ms each way: %+v", lag)
-	}
-	file, err := os.Open(picture)
-	must(t, err)
-	_, err = png.Decode(file)
-	must(t, err)
-	must(t, file.Close())
 }
 
 func TestALossyLinkCostsMoreOverTCP(t *testing.T) {
-	worstStep := func(more ...string) float64 {
-		output := filepath.Join(t.TempDir(), "out.json")
-		feelbench(t, 0, append(more, "-screens", "60/60/sync", "-links", "mobile", "-scenes", "flight", "-contenders", "unity", "-json", output)...)
-		data, err := os.ReadFile(output)
-		must(t, err)
-		var r report
-		must(t, json.Unmarshal(data, &r))
-		return r.Results[0].Other.WorstStep
-	}
-	if tcp, quic := worstStep("-over=tcp"), worstStep(); tcp <= quic {
+	if tcp, quic := playUnity(t, 3, transports[1]).other.steps.Quantile(1), playUnity(t, 3, transports[0]).other.steps.Quantile(1); tcp <= quic {
 		t.Errorf("the other's worst step is %.1f over TCP, and %.1f over QUIC", tcp, quic)
 	}
 }
@@ -84,22 +70,6 @@ func TestTheEngineKeepsItsTPSOnAnyDisplay(t *testing.T) {
 		}
 		if updates < 599 || updates > 601 {
 			t.Errorf("%d Updates in 10 s at %d Hz", updates, hertz)
-		}
-	}
-}
-
-func TestAMistakeGetsOneLine(t *testing.T) {
-	for want, args := range map[string][]string{
-		"not defined: -sed":          {"-sed", "1"},
-		`"lan" is not a flag`:        {"lan"},
-		"-seeds is 0":                {"-seeds", "0"},
-		"-length is 1s":              {"-length", "1s"},
-		`no link is named "wlan"`:    {"-links", "lan,wlan"},
-		`no screen is named "60/75"`: {"-screens", "60/75"},
-		"none of these scenes":       {"-scenes", "shoves", "-links", "lan"},
-	} {
-		if progress := feelbench(t, 2, args...); !strings.Contains(progress, want) || strings.Count(progress, "\n") != 1 {
-			t.Errorf("got %q, want %q", progress, want)
 		}
 	}
 }

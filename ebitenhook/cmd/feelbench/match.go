@@ -2,14 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
@@ -33,7 +32,7 @@ type setup struct {
 }
 
 func (s setup) String() string {
-	return fmt.Sprintf("%s, %s, %s, %s", s.contender.name, s.scene.name, s.screen, s.link.Name)
+	return fmt.Sprintf("%s|%s|%s", s.screen, s.link.Name, s.contender.name)
 }
 
 // A match is one playing of a setup, and then its record.
@@ -49,127 +48,86 @@ type match struct {
 }
 
 // play plays a match in virtual time. Ebitengine's TPS must be that of the screen.
-func play(t *testing.T, s setup, seed uint64) (*match, error) {
-	m := &match{setup: s, seed: seed}
-	var err error
-	synctest.Test(t, func(*testing.T) { err = m.run() })
-	if err != nil {
-		return nil, fmt.Errorf("%v, seed %d: %w", s, seed, err)
-	}
-	return m, nil
+func play(t *testing.T, s setup, seed uint64) *match {
+	return bench.InVirtualTime(t, func() *match {
+		m := &match{setup: s, seed: seed, arrivals: map[inputID]time.Duration{}}
+		m.run()
+		return m
+	})
 }
 
 func (m *match) end() time.Duration { return warmUp + m.length }
 
-func (m *match) config() netclock.Config {
-	return netclock.Config{TickRate: m.screen.tickRate, Logger: slog.New(slog.DiscardHandler)}
-}
-
-func (m *match) run() error {
-	watch := stopwatch{time.Now()}
+func (m *match) run() {
+	m.host.stopwatch = stopwatch{time.Now()}
 	random := rand.New(rand.NewPCG(m.seed, uint64(m.screen.tickRate*m.screen.hertz)))
-	n, err := newNetwork(m.over)
-	if err != nil {
-		return err
-	}
+	n := m.over.open()
 	defer n.close()
-	m.host.stopwatch = watch
-	m.arrivals = map[inputID]time.Duration{}
-
 	var paths [players]*netsim.Path
 	for player := range players {
 		paths[player] = netsim.NewPath(m.link, random.Uint64())
 		m.scripts[player] = m.scene.write(player, random, warmUp, m.end())
-		m.clients[player].stopwatch = watch
+		m.clients[player].stopwatch = m.host.stopwatch
 	}
 	var conns [players]netclock.Conn
 	for player, path := range paths {
 		conn := &tappedClient{log: &m.clients[player]}
 		path.OnArrival(conn.afterPacket)
-		conn.Conn, err = n.join(path)
-		if err != nil {
-			return err
-		}
-		conns[player] = conn
-		m.peers[player] = conn.ID()
+		conn.Conn = n.join(path)
+		conns[player], m.peers[player] = conn, conn.ID()
 	}
-
-	var errs [players + 1]error
 	var running sync.WaitGroup
 	for player, conn := range conns {
 		phase := between(random, 0, time.Second/10)
-		running.Go(func() { errs[player] = m.runClient(player, conn, phase) })
+		running.Go(func() { m.runClient(player, conn, phase) })
 	}
-	errs[players] = m.runHost(&tappedHost{hostLink: n.host, stopwatch: watch, arrivals: m.arrivals}, random)
+	m.runHost(&tappedHost{hostLink: n.host, stopwatch: m.host.stopwatch, arrivals: m.arrivals}, random)
 	running.Wait()
-	return errors.Join(errs[:]...)
 }
 
-func (m *match) runHost(conn netclock.Conn, random *rand.Rand) error {
-	clock, err := netclock.New(m.config())
-	if err != nil {
-		return err
-	}
+func (m *match) runHost(conn netclock.Conn, random *rand.Rand) {
+	clock := bench.Get(netclock.New(bench.Quiet(m.screen.tickRate)))
 	h := &host{conn: conn, peers: m.peers, rides: m.scene.name == lift.name, log: &m.host, random: random}
 	for player, script := range m.scripts {
 		h.respawns[player] = script.respawns
 	}
-	if err := m.contender.startHost(h, clock); err != nil {
-		return err
-	}
+	m.contender.startHost(h, clock)
 	defer clock.Stop()
 	// It outlasts the clients, so that the true path covers all that they predict.
 	ctx, cancel := context.WithDeadline(context.Background(), m.host.start.Add(m.end()+coolDown+time.Second))
 	defer cancel()
 	_ = clock.Run(ctx) // ends with ctx
-	return nil
 }
 
-func (m *match) runClient(player int, conn netclock.Conn, phase time.Duration) error {
+func (m *match) runClient(player int, conn netclock.Conn, phase time.Duration) {
 	var crystal netsim.Clock
 	crystal.SetDrift(machines[player].crystal)
-	config := m.config()
+	config := bench.Quiet(m.screen.tickRate)
 	config.Now = crystal.Now
-	clock, err := netclock.New(config)
-	if err != nil {
-		return err
-	}
+	clock := bench.Get(netclock.New(config))
 	log, script := &m.clients[player], m.scripts[player]
-	g, err := m.contender.newGame(seat{
+	g := m.contender.newGame(seat{
 		player: player, peers: m.peers, rides: m.scene.name == lift.name, clock: clock, link: m.link, log: log,
 		left:  script.source(leftKey, log.now),
 		right: script.source(rightKey, log.now),
 		shove: script.source(shoveKey, log.now),
 	})
-	if err != nil {
-		return err
-	}
-	if err := g.start(conn); err != nil {
-		return err
-	}
+	bench.Must(g.start(conn))
 	defer clock.Stop()
 	time.Sleep(phase)
-	if err := m.runFrames(g, machines[player], log); err != nil {
-		return err
-	}
-	if !clock.Synced() {
-		return errors.New("a client is not synced at the end")
-	}
-	return nil
+	m.runFrames(g, machines[player], log)
+	log.isLost = !clock.Synced()
 }
 
 // runFrames calls a game as Ebitengine does: each frame has its Updates, and then a Draw.
-func (m *match) runFrames(g game, computer machine, log *clientLog) error {
+func (m *match) runFrames(g game, computer machine, log *clientLog) {
 	frame := float64(time.Second) / float64(m.screen.hertz) / (1 + computer.display)
 	e := engine{tps: m.screen.tps, frame: time.Duration(frame * (1 + computer.updates))}
 	for log.now() < m.end()+coolDown {
 		for range e.updates() {
-			if err := g.update(); err != nil {
-				return err
-			}
+			_ = g.update() // a game that has ended is not synced
 		}
 		log.draws = append(log.draws, drawing{log.now(), g.draw()})
 		time.Sleep(time.Duration(frame))
 	}
-	return nil
 }

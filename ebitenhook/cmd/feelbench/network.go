@@ -2,18 +2,17 @@ package main
 
 import (
 	"errors"
-	"os"
+	"io"
+	"slices"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/quicsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/tcpsim"
 )
-
-func init() {
-	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") // sockets in memory have no such buffer
-}
 
 type hostLink interface {
 	netclock.Conn
@@ -23,50 +22,43 @@ type hostLink interface {
 
 // A network is a host in memory, and the way to it.
 type network struct {
-	host      hostLink
-	connect   func(*netsim.Path) (netclock.Conn, error)
-	closeRest func()
+	host    hostLink
+	connect func(*netsim.Path) (netclock.Conn, error)
+	rest    []io.Closer // which are closed from the last
 }
 
 // A transport is what a match is played over.
-type transport string
+type transport struct {
+	name string
+	open func() *network
+}
 
-const (
-	overQUIC       transport = "quic"
-	overTCP        transport = "tcp" // the link that WebSocket uses, on a model of TCP
-	overRoom       transport = "room"
-	overWebRTCRoom transport = "webrtc"
-)
-
-func newNetwork(over transport) (network, error) {
-	switch over {
-	case overTCP:
-		host, err := tcpsim.NewHost(nil)
-		return network{host, func(path *netsim.Path) (netclock.Conn, error) { return host.Connect(path, nil) }, func() {}}, err
-	case overRoom, overWebRTCRoom:
-		return newRoom(over == overWebRTCRoom)
-	default:
-		host, err := quicsim.NewHost(nil)
-		return network{host, func(path *netsim.Path) (netclock.Conn, error) { return host.Connect(path, nil) }, func() {}}, err
-	}
+// transports gains rooms in a native build.
+var transports = []transport{
+	{"quic", func() *network {
+		host := bench.Get(quicsim.NewHost(nil))
+		return &network{host: host, connect: func(path *netsim.Path) (netclock.Conn, error) { return host.Connect(path, nil) }}
+	}},
+	{"tcp", func() *network { // the link that WebSocket uses, on a model of TCP
+		host := bench.Get(tcpsim.NewHost(nil))
+		return &network{host: host, connect: func(path *netsim.Path) (netclock.Conn, error) { return host.Connect(path, nil) }}
+	}},
 }
 
 // join returns a client that has joined.
-func (n network) join(path *netsim.Path) (netclock.Conn, error) {
-	client, err := n.connect(path)
-	if err != nil {
-		return nil, err
-	}
+func (n *network) join(path *netsim.Path) netclock.Conn {
+	client := bench.Get(n.connect(path))
 	for deadline := time.Now().Add(warmUp); client.ID() == netclock.NoPeer; time.Sleep(ms) {
 		if time.Now().After(deadline) {
-			return nil, errors.New("a client could not join")
+			bench.Must(errors.New("a client could not join"))
 		}
 	}
-	return client, nil
+	n.rest = append(n.rest, client)
+	return client
 }
 
-func (n network) close() {
-	_ = n.host.Close() // the match is over
-	n.closeRest()
-	time.Sleep(time.Minute) // lets the packets in flight land
+func (n *network) close() {
+	for _, closer := range slices.Backward(append(n.rest, n.host)) {
+		_ = closer.Close() // the match is over
+	}
 }

@@ -2,11 +2,12 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"image/color"
 	"math/rand/v2"
 	"os"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"gonum.org/v1/plot"
@@ -20,7 +21,6 @@ import (
 
 const (
 	plotLength = 1600 * ms
-	plotSeed   = 1
 	plotSteps  = 5 // a larger step leaves the axis, so that a pop is still seen beside a snap
 	plotTitle  = "30 ticks/s at 144 Hz on broadband: two taps, a shove, a hold with 140 ms of snapshots lost, and a turn"
 )
@@ -34,7 +34,7 @@ type column struct {
 
 // stagedSetup is a short match that holds each kind of trouble once, at the same time for every contender.
 func stagedSetup(c contender) setup {
-	link := namedLink("broadband")
+	link := bench.Get(netsim.Named("broadband"))
 	link.Down.Episodes = []netsim.Episode{{Start: warmUp + 950*ms, Length: 140 * ms, Drop: true}}
 	staged := scene{name: "staged", write: func(player int, _ *rand.Rand, start, _ time.Duration) script {
 		strokes := []stroke{
@@ -48,29 +48,21 @@ func stagedSetup(c contender) setup {
 		}
 		return script{strokes: strokes}
 	}}
-	return setup{staged, screen{30, 144, ebiten.DefaultTPS}, link, c, plotLength, overQUIC}
+	return setup{staged, screen{30, 144, ebiten.DefaultTPS}, link, c, plotLength, transports[0]}
 }
 
-// drawPlot writes the position and the step of both ships as the first player sees them, with a column for each contender.
-func (b bench) drawPlot(name string) error {
+// drawPlot writes feel.png, with the position and the step of both ships as the first player sees them, with a column for each contender.
+func drawPlot(r *bench.Run) {
 	columns := []column{
 		{"ebitempo", ours, color.RGBA{0x1f, 0x66, 0xb4, 0xff}},
 		{"a model of Unity's rules", unity, color.RGBA{0xd0, 0x45, 0x1b, 0xff}},
 	}
 	plots := make([][]*plot.Plot, 2*players)
 	for _, c := range columns {
-		staged := stagedSetup(c.contender)
-		var m *match
-		var err error
-		withTPS(staged.screen.tps, func() { m, err = play(b.t, staged, plotSeed) })
-		if err != nil {
-			return err
-		}
+		ebiten.SetTPS(ebiten.DefaultTPS)
+		m := play(r.T, stagedSetup(c.contender), r.Seed)
 		for ship := range players {
-			position, step, err := c.plot(m, ship)
-			if err != nil {
-				return err
-			}
+			position, step := c.plot(m, ship)
 			plots[2*ship] = append(plots[2*ship], position)
 			plots[2*ship+1] = append(plots[2*ship+1], step)
 		}
@@ -78,10 +70,10 @@ func (b bench) drawPlot(name string) error {
 	for _, row := range plots {
 		shareYAxis(row[0], row[1])
 	}
-	return writePNG(name, plots)
+	writePNG("feel.png", plots)
 }
 
-func (c column) plot(m *match, ship int) (position, step *plot.Plot, err error) {
+func (c column) plot(m *match, ship int) (position, step *plot.Plot) {
 	title, spriteOf := "The own ship: ", ownSprite
 	if ship != 0 {
 		title, spriteOf = "The other's ship: ", otherSprite
@@ -95,12 +87,7 @@ func (c column) plot(m *match, ship int) (position, step *plot.Plot, err error) 
 		truth = append(truth, plotter.XY{X: at, Y: m.host.path(ship, move.to.tick)})
 		steps = append(steps, plotter.XY{X: at, Y: move.step(move.moved())})
 	}
-	truthLine, truthErr := plotter.NewLine(truth)
-	drawnLine, drawnErr := plotter.NewLine(drawn)
-	stepLine, stepErr := plotter.NewLine(steps)
-	if err := errors.Join(truthErr, drawnErr, stepErr); err != nil {
-		return nil, nil, err
-	}
+	truthLine, drawnLine, stepLine := bench.Get(plotter.NewLine(truth)), bench.Get(plotter.NewLine(drawn)), bench.Get(plotter.NewLine(steps))
 	truthLine.Color = color.Gray{0xcc}
 	truthLine.Width = 4
 	drawnLine.Color = c.color
@@ -116,7 +103,7 @@ func (c column) plot(m *match, ship int) (position, step *plot.Plot, err error) 
 	step = newPanel("step; 1 is full speed", stepLine)
 	step.X.Label.Text = "time, s"
 	step.Y.Min, step.Y.Max = -plotSteps, plotSteps
-	return position, step, nil
+	return position, step
 }
 
 func newPanel(label string, lines ...plot.Plotter) *plot.Plot {
@@ -133,7 +120,7 @@ func shareYAxis(a, b *plot.Plot) {
 	b.Y.Min, b.Y.Max = least, most
 }
 
-func writePNG(name string, plots [][]*plot.Plot) error {
+func writePNG(name string, plots [][]*plot.Plot) {
 	image := vgimg.NewWith(vgimg.UseWH(28*vg.Centimeter, 24*vg.Centimeter), vgimg.UseDPI(110))
 	page := draw.New(image)
 	page.FillText(plots[0][0].Title.TextStyle, vg.Point{X: page.Center().X, Y: page.Max.Y - 6}, plotTitle)
@@ -144,8 +131,6 @@ func writePNG(name string, plots [][]*plot.Plot) error {
 		}
 	}
 	var png bytes.Buffer
-	if _, err := (vgimg.PngCanvas{Canvas: image}).WriteTo(&png); err != nil {
-		return err
-	}
-	return os.WriteFile(name, png.Bytes(), 0o666)
+	bench.Get(vgimg.PngCanvas{Canvas: image}.WriteTo(&png))
+	bench.Must(os.WriteFile(name, png.Bytes(), 0o666))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 )
 
@@ -18,11 +17,7 @@ var (
 	shoves   = scene{"shoves", []string{"mobile"}, writeShoves}
 	respawns = scene{"respawns", []string{"lan", "mobile"}, writeRespawns}
 	lift     = scene{"lift", []string{"lan", "broadband", "wifi", "mobile", "far"}, writeFlight}
-
-	scenes = []scene{flight, shoves, respawns, lift}
 )
-
-func (s scene) isPlayedOn(link string) bool { return s.links == nil || slices.Contains(s.links, link) }
 
 func writeFlight(_ int, random *rand.Rand, start, end time.Duration) script {
 	return script{strokes: fly(random, start, end)}

@@ -3,6 +3,8 @@ package main
 import (
 	"math"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 const (
@@ -14,48 +16,35 @@ const (
 	astrayDistance = 100.0
 )
 
-// A result is the figures of one setup, over both screens and all seeds.
+// A result is the samples of one setup, over both screens and all seeds.
 type result struct {
-	setup                          setup
-	Scene, Screen, Link, Contender string
-
-	Own, Other  shipScore
-	Corrections correctionScore
-	Respawns    int
-	Lift        liftScore
-	Lag         lagScore // of flight alone
-}
-
-// A shipScore is how smoothly, how late and how truly one ship was drawn.
-type shipScore struct {
-	// The steps are those of the own ship with no misprediction, and of the other's on a held key.
-	Steps, Backward, Frozen int
-	LeastStep, WorstStep    float64
-	FrozenInShortGaps       int // of the other's ship
-
-	// The rest covers every Draw. The leap of a respawn is neither a step nor a distance.
-	Draws, Astray             int
-	WorstStepOfAll            float64
-	WorstJolt                 float64 // px from where the true motion would put it
-	BehindMs                  float64 // the host's clock; the own ship is mostly ahead
-	MeanDistance, P99Distance float64 // from the true path, in px
-}
-
-// samples are what a result is made from.
-type samples struct {
+	setup
 	own, other  shipSamples
 	corrections correctionSamples
 	respawns    int
+	lost        int // matches that a client dropped out of
 	lift        liftSamples
-	lag         lagSamples
+	lag         lagSamples // of flight alone
 }
 
+// shipSamples are how smoothly, how late and how truly one ship was drawn.
 type shipSamples struct {
-	steps, allSteps, behind, distances, jolts series
-	frozen, frozenInShortGaps                 int
+	// The steps are those of the own ship with no misprediction, and of the other's on a held key.
+	steps             bench.Series
+	frozenInShortGaps int // of the other's ship
+
+	// The rest covers every Draw. The leap of a respawn is neither a step nor a distance.
+	allSteps  bench.Series
+	jolts     bench.Series // px from where the true motion would put it
+	behind    bench.Series // the host's clock, in ms
+	distances bench.Series // from the true path, in px
 }
 
-func (s *samples) add(m *match) {
+func (s *result) add(m *match) {
+	if m.clients[0].isLost || m.clients[1].isLost {
+		s.lost++
+		return
+	}
 	for player := range players {
 		own := newOwnView(m, player)
 		log := &m.clients[player]
@@ -110,38 +99,12 @@ func (s *shipSamples) addStep(step float64) {
 	if math.Abs(step) < rounding {
 		step = 0
 	}
-	s.steps.add(step)
+	s.steps.Add(step)
 }
 
 func (s *shipSamples) addAny(truth *hostLog, ship int, move stride) {
-	s.allSteps.add(math.Abs(move.step(move.moved())))
-	s.jolts.add(math.Abs(move.moved() - truth.path(ship, move.to.tick) + truth.path(ship, move.from.tick)))
-	s.behind.add(truth.behind(move.at, move.to.tick))
-	s.distances.add(math.Abs(withoutRespawn(move.to.x - truth.path(ship, move.to.tick))))
-}
-
-func (s *samples) result(of setup) result {
-	return result{
-		setup: of, Scene: of.scene.name, Screen: of.screen.String(), Link: of.link.Name, Contender: of.contender.name,
-		Own: s.own.score(), Other: s.other.score(), Corrections: s.corrections.score(), Respawns: s.respawns, Lag: s.lag.score(),
-		Lift: s.lift.score(),
-	}
-}
-
-func (s *shipSamples) score() shipScore {
-	return shipScore{
-		Steps:             len(s.steps),
-		Backward:          s.steps.count(func(step float64) bool { return step < 0 }),
-		Frozen:            s.frozen,
-		LeastStep:         s.steps.least(),
-		WorstStep:         s.steps.most(),
-		FrozenInShortGaps: s.frozenInShortGaps,
-		Draws:             len(s.distances),
-		Astray:            s.distances.count(func(distance float64) bool { return distance > astrayDistance }),
-		WorstStepOfAll:    s.allSteps.most(),
-		WorstJolt:         s.jolts.most(),
-		BehindMs:          s.behind.mean(),
-		MeanDistance:      s.distances.mean(),
-		P99Distance:       s.distances.quantile(0.99),
-	}
+	s.allSteps.Add(math.Abs(move.step(move.moved())))
+	s.jolts.Add(math.Abs(move.moved() - truth.path(ship, move.to.tick) + truth.path(ship, move.from.tick)))
+	s.behind.Add(truth.behind(move.at, move.to.tick))
+	s.distances.Add(math.Abs(withoutRespawn(move.to.x - truth.path(ship, move.to.tick))))
 }

@@ -5,30 +5,25 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 // stillDistance is the least move, in px, that counts as motion.
 const stillDistance = 1e-3
 
-// A lagScore is the mean time from a press to the first Draw that moves, in milliseconds.
-// A press counts on a screen on which its ship stood still.
-type lagScore struct {
-	OwnPresses, OtherPresses int
-	OwnMs, OtherMs           float64
-
-	// These add up to OtherMs. In one world only the first two are measured.
-	ReadMs  float64 // waiting for the Update and the tick that read the key
-	UpMs    float64 // until the first copy of the input is at the host
-	LeadMs  float64 // until the host runs it
-	DownMs  float64 // until a snapshot with the motion is at the other client
-	FrameMs float64 // until an Update hands that to the game
-	DelayMs float64 // until the interpolated timeline reaches the motion
-	DrawMs  float64 // until the next Draw
-}
-
+// lagSamples are the times from a press to the first Draw that moves, in ms. A press counts on a screen on which its ship stood still.
 type lagSamples struct {
-	own, other                               series
-	read, up, lead, down, frame, delay, draw series
+	own, other bench.Series
+
+	// These add up to other. In one world only the first two are measured.
+	read  bench.Series // waiting for the Update and the tick that read the key
+	up    bench.Series // until the first copy of the input is at the host
+	lead  bench.Series // until the host runs it
+	down  bench.Series // until a snapshot with the motion is at the other client
+	frame bench.Series // until an Update hands that to the game
+	delay bench.Series // until the interpolated timeline reaches the motion
+	draw  bench.Series // until the next Draw
 }
 
 func (s *lagSamples) add(m *match, player int) {
@@ -38,7 +33,7 @@ func (s *lagSamples) add(m *match, player int) {
 		}
 		log := &m.clients[player]
 		if i, ok := firstMotion(log, press.down, press.key, ownSprite); ok {
-			s.own.add(milliseconds(log.draws[i].at - press.down))
+			s.own.Add(bench.Millis(log.draws[i].at - press.down))
 		}
 		s.addOther(m, player, press)
 	}
@@ -94,17 +89,17 @@ func (s *lagSamples) addOther(m *match, player int, press stroke) {
 		return
 	}
 	drawn := viewer.draws[i].at
-	s.other.add(milliseconds(drawn - press.down))
-	s.read.add(milliseconds(read - press.down))
-	if s.up.add(milliseconds(arrived - read)); m.contender.isOneWorld {
+	s.other.Add(bench.Millis(drawn - press.down))
+	s.read.Add(bench.Millis(read - press.down))
+	if s.up.Add(bench.Millis(arrived - read)); m.contender.isOneWorld {
 		return
 	}
 	reached := min(max(timeAt(viewer.draws[i-1], viewer.draws[i], float64(tick-1)), news.handed), drawn)
-	s.lead.add(milliseconds(ran - arrived))
-	s.down.add(milliseconds(news.arrived - ran))
-	s.frame.add(milliseconds(news.handed - news.arrived))
-	s.delay.add(milliseconds(reached - news.handed))
-	s.draw.add(milliseconds(drawn - reached))
+	s.lead.Add(bench.Millis(ran - arrived))
+	s.down.Add(bench.Millis(news.arrived - ran))
+	s.frame.Add(bench.Millis(news.handed - news.arrived))
+	s.delay.Add(bench.Millis(reached - news.handed))
+	s.draw.Add(bench.Millis(drawn - reached))
 }
 
 // timeAt returns when the interpolated timeline was at an instant, by two Draws near it.
@@ -114,12 +109,4 @@ func timeAt(a, b drawing, instant float64) time.Duration {
 	}
 	share := (instant - a.other.tick) / (b.other.tick - a.other.tick)
 	return a.at + time.Duration(share*float64(b.at-a.at))
-}
-
-func (s *lagSamples) score() lagScore {
-	return lagScore{
-		OwnPresses: len(s.own), OtherPresses: len(s.other), OwnMs: s.own.mean(), OtherMs: s.other.mean(),
-		ReadMs: s.read.mean(), UpMs: s.up.mean(), LeadMs: s.lead.mean(), DownMs: s.down.mean(),
-		FrameMs: s.frame.mean(), DelayMs: s.delay.mean(), DrawMs: s.draw.mean(),
-	}
 }

@@ -24,11 +24,7 @@ func (s *shipSamples) addOther(m *match, viewer int, move stride) {
 	}
 	step := move.step(move.moved()) * float64(steer)
 	s.addStep(step)
-	if math.Abs(step) >= frozenStep {
-		return
-	}
-	s.frozen++
-	if gapAround(log, move.at) < shortGap {
+	if math.Abs(step) < frozenStep && gapAround(log, move.at) < shortGap {
 		s.frozenInShortGaps++
 	}
 }

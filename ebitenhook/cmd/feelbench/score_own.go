@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 const (
@@ -84,28 +86,18 @@ func (s *shipSamples) addOwn(v *ownView, move stride) {
 	first, last := move.ticks()
 	step := move.step(move.moved()) * v.heading(last)
 	steers := v.log.steers[first : last+1]
-	turns := slices.Contains(steers, 1) && slices.Contains(steers, -1)
-	if turns {
+	if slices.Contains(steers, 1) && slices.Contains(steers, -1) {
 		step = math.Abs(step)
 	}
 	s.addStep(step)
-	if !turns && !slices.Contains(steers, 0) && math.Abs(step) < frozenStep {
-		s.frozen++
-	}
 }
 
-// A correctionScore is how the own ship took the host's corrections.
-type correctionScore struct {
-	Count, Snaps   int
-	SnapsPerMinute float64
-	WorstJolt      float64 // px from where the ship's own motion would put it
-	// An error lasts until the ship is drawn on the path as the client then knows it, or until the next correction.
-	MeanLifeMs, WorstLifeMs float64
-}
-
+// correctionSamples are how the own ship took the host's corrections.
 type correctionSamples struct {
-	jolts, lives series
-	played       time.Duration
+	jolts bench.Series // px from where the ship's own motion would put it
+	// An error lasts until the ship is drawn on the path as the client then knows it, or until the next correction.
+	lives  bench.Series
+	played time.Duration
 }
 
 func (s *correctionSamples) add(v *ownView) {
@@ -117,34 +109,22 @@ func (s *correctionSamples) add(v *ownView) {
 		last, next := draws[i-1], draws[i]
 		steered := v.steeredAt(next.own.tick)
 		motion := steered - v.steeredAt(last.own.tick)
-		s.jolts.add(math.Abs(withoutRespawn(next.own.x - last.own.x - motion)))
+		s.jolts.Add(math.Abs(withoutRespawn(next.own.x - last.own.x - motion)))
 
 		known := v.offset(min(v.log.newestBy(next.at), int(next.own.tick)))
 		if math.Abs(known-offset) > rounding {
 			if since != 0 {
-				s.lives.add(milliseconds(next.at - since))
+				s.lives.Add(bench.Millis(next.at - since))
 			}
 			offset = known
 			since = next.at
 		}
 		if since != 0 && math.Abs(next.own.x-steered-offset) < goneDistance {
-			s.lives.add(milliseconds(next.at - since))
+			s.lives.Add(bench.Millis(next.at - since))
 			since = 0
 		}
 	}
 	if since != 0 {
-		s.lives.add(milliseconds(v.match.end() - since))
-	}
-}
-
-func (s *correctionSamples) score() correctionScore {
-	snaps := s.jolts.count(func(jolt float64) bool { return jolt > snapDistance })
-	return correctionScore{
-		Count:          len(s.lives),
-		Snaps:          snaps,
-		SnapsPerMinute: float64(snaps) / s.played.Minutes(),
-		WorstJolt:      s.jolts.most(),
-		MeanLifeMs:     s.lives.mean(),
-		WorstLifeMs:    s.lives.most(),
+		s.lives.Add(bench.Millis(v.match.end() - since))
 	}
 }

@@ -33,10 +33,3 @@ func (s screen) String() string {
 	}
 	return fmt.Sprintf("%d/%d/%s", s.tickRate, s.hertz, mode)
 }
-
-// withTPS sets Ebitengine's TPS while run runs. There is one for the whole process.
-func withTPS(tps int, run func()) {
-	defer ebiten.SetTPS(ebiten.TPS())
-	ebiten.SetTPS(tps)
-	run()
-}

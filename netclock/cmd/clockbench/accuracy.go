@@ -1,15 +1,29 @@
 package main
 
 import (
-	"errors"
-	"flag"
 	"fmt"
-	"os"
-	"sync"
+	"math"
+	"slices"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
+	"github.com/ebitempo/ebitempo/netclock/internal/shapes"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
+
+var accuracy = bench.Command{
+	Seeds: 10, TakesFiles: true, Lists: map[string]string{"links": "all", "tables": "links"},
+	Tables: []bench.Table{{Name: "links", Measure: accuracyTable}, {Name: "stress", Measure: stressTable}, {Name: "generated", Measure: generatedTable}, {Name: "tcp", Measure: transportsTable}},
+}
+
+// errorTargets are the p99 errors to meet, in ms. No method can know of lopsided's 20 ms.
+var errorTargets = map[string]float64{
+	"lan": 0.015, "broadband": 0.12, "wifi": 0.25, "mobile": 1, "far": 0.29, "awful": 2.3,
+	"bloat": 0.25, "queue": 2, "reroute": 2, "lopsided": 20.5, "bell": 2, "skewed": 3.3, "swell": 2,
+}
+
+// steadyLinks are those whose delays are alike both ways and never change.
+var steadyLinks = []string{"lan", "broadband", "wifi", "mobile", "far", "awful"}
 
 var (
 	usual    = condition{name: "+50 ppm", drift: 50, allowance: 1}
@@ -24,124 +38,89 @@ var (
 	}
 )
 
-type accuracyRun struct {
-	bench
-	selection
-	stress, realTime, tcp bool
-	plots                 string
-	generated             int
+const scoreHead = "p99 ms|p99 speed %|first tick ms|its error ms|median bound ms|outside it %"
 
-	verdict verdict
-	results []accuracyResult
+func (s score) String() string {
+	return fmt.Sprintf("%.3f|%.4f|%.0f|%.2f|%.1f|%.2f", s.errorP99, s.speedP99, s.firstTick, s.firstError, s.bound, s.outside)
 }
 
-func accuracy(b bench, args []string) error {
-	a := accuracyRun{bench: b}
-	flags := flag.NewFlagSet("accuracy", flag.ContinueOnError)
-	a.register(flags)
-	flags.StringVar(&a.plots, "plots", "", "draw each link's first seed into this `folder`")
-	flags.BoolVar(&a.stress, "stress", false, "run other drifts, steps of drift and a minute of silence instead, without the baseline")
-	flags.BoolVar(&a.realTime, "real", false, "run over real QUIC on loopback, without the baseline: 3 minutes a link")
-	flags.BoolVar(&a.tcp, "tcp", false, "run over a model of TCP, as under WebSocket, beside QUIC in virtual time; it has no targets")
-	flags.IntVar(&a.generated, "generated", 0, "run this `many` random links instead, from -seed on, beside the line fit")
-	traces, err := b.parse(flags, args)
-	if err != nil {
-		return err
+func accuracyTable(r *bench.Run) {
+	r.Head("link|" + scoreHead + "|line fit p99 ms|netfox p99 ms")
+	for _, link := range links(r, shapedLinks()...) {
+		runs := func(start starter) [][]sample { return onPairs(r, inMemory, link, measure(start, usual)) }
+		ours := runs(startOurs)
+		r.Row(link.Name, "%v|%.3f|%.2f", scoreOf(ours, warmUp), scoreOf(runs(startLineFit), warmUp).errorP99, scoreOf(runs(startBaseline), warmUp).errorP99)
+		judgeAccuracy(r, link, usual, ours)
 	}
-	if a.generated != 0 {
-		if a.generated < 0 || a.generated > 10000 || a.stress || a.realTime || a.tcp || a.plots != "" || len(traces) > 0 {
-			return errors.New("-generated takes 1 to 10000, and goes only with -seed and -json")
-		}
-		return a.compareGenerated()
-	}
-	a.withShapes = !a.stress && !a.tcp
-	links, err := a.profiles(traces)
-	if err != nil {
-		return err
-	}
-	if a.tcp {
-		return a.compareTransports(links)
-	}
-	if a.plots != "" {
-		if err := os.MkdirAll(a.plots, 0o777); err != nil {
-			return err
-		}
-	}
-	conditions := []condition{usual}
-	if a.stress {
-		conditions = stresses
-	}
-	for i, link := range links {
-		fmt.Fprintf(a.progress, "[%d/%d] %s\n", i+1, len(links), link.Name)
-		for _, c := range conditions {
-			if err := a.runLink(link, c); err != nil {
-				return fmt.Errorf("%s: %w", link.Name, err)
+}
+
+func stressTable(r *bench.Run) {
+	r.Head("link|crystal|" + scoreHead)
+	for _, link := range links(r) {
+		for _, c := range stresses {
+			if c.silence == 0 || link.Name == "broadband" {
+				runs := onPairs(r, inMemory, link, measure(startOurs, c))
+				r.Row(link.Name+"|"+c.name, "%v", scoreOf(runs, warmUp))
+				judgeAccuracy(r, link, c, runs)
 			}
 		}
 	}
-	return errors.Join(a.print(), writeJSON(a.json, a.results), a.verdict.err())
 }
 
-func (a *accuracyRun) runLink(link netsim.Profile, c condition) error {
-	if c.silence > 0 && link.Name != "broadband" { // silence has a target only on broadband
-		return nil
+func judgeAccuracy(r *bench.Run, link netsim.Profile, c condition, runs [][]sample) {
+	s, target := scoreOf(runs, warmUp), errorTargets[link.Name]*c.allowance
+	r.AtMost("% of frames outside the bound", s.outside, 0.1)
+	switch {
+	case link.Trace != nil: // its true delays are not known
+	case c.silence > 0:
+		r.AtMost("the greatest error in ms", s.errorMax, 2)
+	case c.driftStep != 0:
+		r.AtMost("the p99 error in ms, from the step on", scoreOf(runs, eventTime).errorP99, max(target, 3))
+		r.AtMost("the p99 error in ms, from a minute after the step", scoreOf(runs, eventTime+time.Minute).errorP99, target)
+	default:
+		r.AtMost("the p99 error in ms", s.errorP99, target)
+		r.AtMost("the p99 speed error in %", s.speedP99, 0.05)
 	}
-	trials := a.trials(link)
-	ours, err := a.runTrials(trials, measure(startOurs, c))
-	if err != nil {
-		return err
+	if slices.Contains(steadyLinks, link.Name) {
+		floor := bench.Millis(link.Up.Delay + link.Down.Delay)
+		r.AtMost("the first tick in ms", s.firstTick, floor+bench.Millis(link.Up.Jitter+link.Down.Jitter)+150)
+		r.AtMost("the error at the first tick in ms", s.firstError, 5)
+		r.AtMost("the median bound in ms", s.bound, floor/2+2)
 	}
-	result := a.verdict.judge(link, c, ours, a.realTime)
-	curves := []curve{{"ebitempo", ours[0]}}
-	if !a.stress && !a.realTime {
-		for _, other := range []struct {
-			name  string
-			start starter
-			score **score
-		}{{"netfox", startBaseline, &result.Baseline}, {"line fit", startLineFit, &result.LineFit}} {
-			theirs, err := a.runTrials(trials, measure(other.start, c))
-			if err != nil {
-				return fmt.Errorf("%s: %w", other.name, err)
-			}
-			s := scoreOf(theirs, warmUp)
-			s.Outside = 0 // it states no bound
-			*other.score, curves = &s, append(curves, curve{other.name, theirs[0]})
+}
+
+// transportsTable shows what a game pays for WebSocket.
+func transportsTable(r *bench.Run) {
+	r.Head("link|over TCP: p99 ms|first tick ms|over QUIC: p99 ms|first tick ms")
+	for _, link := range links(r) {
+		tcp, quic := scoreOf(onPairs(r, overTCP, link, measure(startOurs, usual)), warmUp), scoreOf(onPairs(r, overQUIC, link, measure(startOurs, usual)), warmUp)
+		r.Row(link.Name, "%.3f|%.0f|%.3f|%.0f", tcp.errorP99, tcp.firstTick, quic.errorP99, quic.firstTick)
+		r.AtMost("% of frames outside the bound", max(tcp.outside, quic.outside), 0.1)
+	}
+}
+
+// generatedTable runs a random link for each seed, beside the line fit.
+func generatedTable(r *bench.Run) {
+	const leastError = 0.05 // ms; a ratio of two errors below this says nothing
+	var ours, theirs, logs, outside bench.Series
+	for _, both := range bench.OnAllCores(trials(netsim.Profile{}, r.Seed, r.Seeds), func(t trial) (both [2]score) {
+		link := shapes.Generate(t.seed)
+		t.link.Trace = traceOf(link.Link)
+		for i, start := range []starter{startOurs, startLineFit} {
+			both[i] = scoreOf([][]sample{onPair(r, inMemory, t, measure(start, condition{drift: link.Drift}))}, warmUp)
 		}
+		return both
+	}) {
+		ours.Add(both[0].errorP99)
+		theirs.Add(both[1].errorP99)
+		outside.Add(both[0].outside)
+		logs.Add(math.Log(max(both[0].errorP99, leastError) / max(both[1].errorP99, leastError)))
 	}
-	a.results = append(a.results, result)
-	if a.plots == "" {
-		return nil
-	}
-	return drawPlots(a.plots, link.Name+" "+c.name, curves)
-}
-
-func (a *accuracyRun) runTrials(trials []trial, run func(pair) (record, error)) ([]record, error) {
-	if !a.realTime {
-		return inVirtualTime(a.t, trials, run)
-	}
-	records, errs := make([]record, len(trials)), make([]error, len(trials))
-	var running sync.WaitGroup
-	for i, trial := range trials {
-		running.Go(func() { records[i], errs[i] = onPair(trial, overQUIC, run) })
-		time.Sleep(37 * time.Millisecond) // clients do not ping in step
-	}
-	running.Wait()
-	return records, errors.Join(errs...)
-}
-
-func (a *accuracyRun) print() error {
-	lines := []string{
-		"\t\terror\tp99\tline\t\tspeed\t\tfirst\tfirst\tmedian\toutside\tdrift",
-		"link\tcrystal\tp99 ms\ttarget\tfit\tnetfox\tp99 %\tnetfox\ttick ms\terror ms\tbound ms\tbound %\tppm",
-	}
-	for _, r := range a.results {
-		s, fitError, theirError, theirSpeed := r.Ours, "-", "-", "-"
-		if r.Baseline != nil {
-			fitError = fmt.Sprintf("%.3f", r.LineFit.ErrorP99)
-			theirError, theirSpeed = fmt.Sprintf("%.2f", r.Baseline.ErrorP99), fmt.Sprintf("%.2f", r.Baseline.SpeedP99)
-		}
-		lines = append(lines, fmt.Sprintf("%s\t%s\t%.3f\t%s\t%s\t%s\t%.4f\t%s\t%.0f\t%.2f\t%.1f\t%.2f\t%.1f", r.Link, r.Condition,
-			s.ErrorP99, orDash(r.Target), fitError, theirError, s.SpeedP99, theirSpeed, s.FirstTick, s.FirstError, s.Bound, s.Outside, s.Drift))
-	}
-	return printTable(a.out, lines)
+	worse, better := logs.Over(math.Log(1.5)), len(logs)-logs.Over(-math.Log(1.5))
+	r.Head("p99 error, ms|median link|worst tenth|worst|1.5 times better on|geometric mean of the ratio")
+	r.Row("line fit", "%.2f|%.2f|%.2f|%d|", theirs.Quantile(0.5), theirs.Quantile(0.9), theirs.Quantile(1), worse)
+	r.Row("ours", "%.2f|%.2f|%.2f|%d|%.2f", ours.Quantile(0.5), ours.Quantile(0.9), ours.Quantile(1), better, math.Exp(logs.Mean()))
+	r.AtMost("% of frames outside the bound", outside.Mean(), 0.1)
+	r.AtMost("the mean ratio", math.Exp(logs.Mean()), 0.8)
+	r.None("links that are 1.5 times worse", worse)
 }

@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"sync"
 	"time"
@@ -10,55 +14,56 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/testutils/simnet"
 
-	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
-// playBare sends the game's messages straight through quic-go. It has no clock and no inputs, so they get all of the link.
-func (m busyMatch) playBare(t trial) (o outcome, err error) {
+// The opponent in all that goes over a link is quic-go with nothing on top.
+
+const bareProtocol = "bare"
+
+var bareConfig = &quic.Config{EnableDatagrams: true, InitialPacketSize: 1200, DisablePathMTUDiscovery: true}
+
+// listenBare has a certificate that nobody can verify.
+func listenBare(socket net.PacketConn) *quic.Listener {
+	key := bench.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	der := bench.Get(x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key))
+	certificates := []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}
+	return bench.Get(quic.Listen(socket, &tls.Config{Certificates: certificates, NextProtos: []string{bareProtocol}}, bareConfig))
+}
+
+func dialBare(from *quic.Transport, to net.Addr, protocol string) *quic.Conn {
+	return bench.Get(from.Dial(context.Background(), to, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{protocol}}, bareConfig))
+}
+
+func receiveAll(conn *quic.Conn, receive func([]byte)) {
+	for data, err := conn.ReceiveDatagram(context.Background()); err == nil; data, err = conn.ReceiveDatagram(context.Background()) {
+		receive(data)
+	}
+}
+
+// playBare has no clock and no inputs, so the game's messages get all of the link.
+func (m busyMatch) playBare(t trial) (o outcome) {
 	var router simnet.PerfectRouter
 	socket := func(port int) net.PacketConn {
 		return simnet.NewBlockingSimConn(&net.UDPAddr{IP: net.IP{127, 0, 0, 1}, Port: port}, &router)
 	}
-	path := netsim.NewPath(netsim.Profile{}, t.seed)
-	hostSocket, clientSocket := socket(1), path.Wrap(socket(2))
-	defer closeAll(hostSocket.Close, clientSocket.Close)
-	hostTLS, err := echoTLS()
-	if err != nil {
-		return o, err
-	}
-	listener, err := quic.Listen(hostSocket, hostTLS, echoConfig)
-	if err != nil {
-		return o, err
-	}
-	defer closeAll(listener.Close)
-	clientTLS := &tls.Config{InsecureSkipVerify: true, NextProtos: hostTLS.NextProtos} // the host is in this function
-	path.Set(withoutLoss(t.profile))
-	client, err := quic.Dial(context.Background(), clientSocket, listener.Addr(), clientTLS, echoConfig)
-	if err != nil {
-		return o, err
-	}
-	host, err := listener.Accept(context.Background())
-	if err != nil {
-		return o, err
-	}
-	path.Set(t.profile)
+	path, hostSocket := t.calmPath(), socket(1)
+	listener, dialer := listenBare(hostSocket), &quic.Transport{Conn: path.Wrap(socket(2))}
+	defer closeAll(listener, hostSocket, dialer, dialer.Conn)
+	client, host := dialBare(dialer, listener.Addr(), bareProtocol), bench.Get(listener.Accept(context.Background()))
+	path.Set(t.link)
 
 	start := time.Now()
 	var running sync.WaitGroup
-	carry := func(from, to *quic.Conn, s *source, d *delivery) {
-		running.Go(func() { receiveAll(to, func(message []byte) { d.take(message, time.Since(start), m.oneWay()) }) })
-		running.Go(func() {
-			frames(m.length, func(time.Duration) {
-				s.frame(func(message []byte) { _ = from.SendDatagram(message) }) // waits while 32 are queued
-			})
-		})
+	carry := func(from, to *quic.Conn, of way, d *delivery) {
+		send := m.sender(of, start, from.SendDatagram) // which waits while 32 are queued
+		running.Go(func() { receiveAll(to, func(message []byte) { d.take(message, start, m.offer) }) })
+		running.Go(func() { frames(warmUp+m.length, func(time.Duration) { send() }) })
 	}
-	carry(host, client, m.source(downOnly, start), &o.down)
-	carry(client, host, m.source(upOnly, start), &o.up)
-	time.Sleep(m.length)
-	_ = client.CloseWithError(0, "") // always nil
-	_ = host.CloseWithError(0, "")
+	carry(host, client, downOnly, &o.down)
+	carry(client, host, upOnly, &o.up)
+	time.Sleep(warmUp + m.length)
+	bench.Must(client.CloseWithError(0, ""), host.CloseWithError(0, ""))
 	running.Wait()
-	o.seconds = (m.length - warmUp).Seconds()
-	return o, nil
+	return o
 }

@@ -82,10 +82,10 @@ func (c *baselineClock) frame() (float64, bool) {
 }
 
 // startBaseline runs the baseline on both ends of a link. The host stretches too.
-func startBaseline(p pair, clientNow func() time.Time) (contender, error) {
+func startBaseline(p pair, clientNow func() time.Time) contender {
 	host, client := newBaselineClock(time.Now), newBaselineClock(clientNow)
 	host.started = true
-	stop, err := startPings(p, 0, client.stamp, host.reference, client.pong)
+	stop := startPings(p, 0, client.stamp, host.reference, client.pong)
 	return contender{
 		stop: stop,
 		frame: func() (r reading) {
@@ -93,5 +93,5 @@ func startBaseline(p pair, clientNow func() time.Time) (contender, error) {
 			r.client, r.ticking = client.frame()
 			return r
 		},
-	}, err
+	}
 }

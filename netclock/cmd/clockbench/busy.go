@@ -2,16 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
-	"log/slog"
-	"math"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netsim"
-	"github.com/ebitempo/ebitempo/netclock/predict"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 const (
@@ -23,131 +18,66 @@ const (
 // A busyMatch is a match whose game sends what an offer says, beside its clock and its inputs.
 type busyMatch struct {
 	offer
-	length time.Duration
-	notes  bool // the host sends small reliable messages too
-	level  bool // and one level after another
+	length time.Duration // after the warm-up
+	notes  bool          // the host sends small reliable messages too
+	level  bool          // and one level after another
 }
 
-// An outcome is what was measured after the warm-up.
-type outcome struct {
-	up, down, notes delivery
-	seconds         float64
-	ticks, missing  float64
-	clockErrors     []float64 // ms
-	levelBytes      float64
+func (m busyMatch) score(r *bench.Run, connect transport) trafficScore {
+	return scoreTraffic(onPairs(r, connect, m.link(), m.play), m.length)
 }
 
-func pooledOutcome(outcomes []outcome) (sum outcome) {
-	for _, o := range outcomes {
-		sum.up.add(o.up)
-		sum.down.add(o.down)
-		sum.notes.add(o.notes)
-		sum.seconds += o.seconds
-		sum.ticks += o.ticks
-		sum.missing += o.missing
-		sum.clockErrors = append(sum.clockErrors, o.clockErrors...)
-		sum.levelBytes += o.levelBytes
-	}
-	return sum
-}
-
-// A keys input is as large as a usual game's.
-type keys struct{ held [4]byte }
-
-func (k keys) AppendBinary(b []byte) ([]byte, error) { return append(b, k.held[:]...), nil }
-
-func (k *keys) UnmarshalBinary(data []byte) error {
-	copy(k.held[:], data)
-	return nil
-}
-
-// play has a dedicated host, which runs each tick on time, and so gives no input any grace.
-func (m busyMatch) play(p pair) (o outcome, err error) {
-	start := time.Now()
-	hostEnd := &tap{Conn: p.host, take: func(e netclock.LinkEvent) { o.up.take(e.Data, time.Since(start), m.oneWay()) }}
-	var inputBytes atomic.Int64
-	hostEnd.takeInputs = func(size int) {
-		if time.Since(start) >= warmUp {
-			inputBytes.Add(int64(size))
-		}
-	}
+func (m busyMatch) play(p pair) (o outcome) {
+	start, id := time.Now(), p.client.ID()
+	hostEnd := &tap{Conn: p.host, take: func(e netclock.LinkEvent) { o.up.take(e.Data, start, m.offer) }}
 	clientEnd := &tap{Conn: p.client, take: func(e netclock.LinkEvent) {
 		switch {
 		case e.Transfer:
 		case e.Reliable:
-			o.notes.take(e.Data, time.Since(start), m.oneWay())
+			o.notes.take(e.Data, start, m.offer)
 		default:
-			o.down.take(e.Data, time.Since(start), m.oneWay())
+			o.down.take(e.Data, start, m.offer)
 		}
 	}}
-	var crystal netsim.Clock
-	crystal.SetDrift(50e-6)
-	config := netclock.Config{TickRate: tickRate, Logger: slog.New(slog.DiscardHandler)}
-	host, client, err := startClocks(pair{host: hostEnd, client: clientEnd}, config, crystal.Now)
-	if err != nil {
-		return o, err
-	}
-	defer host.Stop()
-	defer client.Stop()
-	inputs, err := startInputs(host, client)
-	if err != nil {
-		return o, err
-	}
-
-	// A send that fails counts as a lost message.
-	id, down, up := p.client.ID(), m.source(downOnly, start), m.source(upOnly, start)
-	host.OnTick(func(s netclock.Step) {
-		if missing := inputs.From(id, s.Tick).Missing; host.Time() >= warmUp {
-			o.ticks++
-			o.missing += one(missing)
-		}
-		down.frame(func(message []byte) { _ = p.host.Send(id, message) })
-		if m.notes && s.Tick%noteEvery == 0 {
-			_ = p.host.SendReliable(id, stamped(make([]byte, noteSize), start))
+	both := pair{host: hostEnd, client: clientEnd}.startPrediction(tickRate, nil)
+	defer both.host.Stop()
+	defer both.client.Stop()
+	sendDown := m.sender(downOnly, start, func(message []byte) error { return p.host.Send(id, message) })
+	sendUp := m.sender(upOnly, start, func(message []byte) error { return p.client.Send(netclock.HostID, message) })
+	both.host.OnTick(func(s netclock.Step) {
+		if sendDown(); m.notes && s.Tick%noteEvery == 0 {
+			_ = p.host.SendReliable(id, stamped(make([]byte, noteSize), start)) // a failure counts as a lost message
 		}
 	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { _ = host.Run(ctx) }) // ends with ctx
-	running.Go(func() { pollTaps(ctx, hostEnd, clientEnd) })
+	running.Go(func() { _ = both.host.Run(ctx) }) // ends with ctx
+	running.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
+			hostEnd.drain()
+			clientEnd.drain()
+		}
+	})
 	if m.level {
-		running.Go(func() { o.levelBytes, err = sendLevels(ctx, p.host.(netclock.Transferrer), id) })
+		running.Go(func() { o.levels.bytes = sendLevels(ctx, p.host.(netclock.Transferrer), id) })
 	}
-	clientFrames(p.seed, m.length, func(elapsed time.Duration) {
-		client.Advance()
-		up.frame(func(message []byte) { _ = p.client.Send(netclock.HostID, message) })
-		if elapsed >= warmUp {
-			o.clockErrors = append(o.clockErrors, 1e3*math.Abs((client.TimeIn(0)-elapsed).Seconds()))
+	clientFrames(p.seed, warmUp+m.length, func(elapsed time.Duration) {
+		both.client.Advance()
+		if sendUp(); elapsed >= warmUp {
+			o.clockErrors.Add(bench.Millis((both.client.TimeIn(0) - elapsed).Abs()))
 		}
 	})
 	cancel()
 	running.Wait()
-	o.up.bytes += float64(inputBytes.Load()) // they take their share of the link, and bare quic-go has none
-	o.seconds = (m.length - warmUp).Seconds()
-	return o, err
-}
-
-// startInputs has the client send an input for each tick, and returns the host's end of them.
-func startInputs(host, client *netclock.Clock) (*predict.Inputs[keys], error) {
-	hostLoop, hostErr := predict.New(host, nil)
-	loop, err := predict.New(client, nil)
-	if err := errors.Join(hostErr, err); err != nil {
-		return nil, err
-	}
-	inputs, hostErr := predict.NewInputs[keys](hostLoop, nil)
-	_, err = predict.NewInputs(loop, func(bool) keys { return keys{[4]byte{byte(client.Tick())}} })
-	return inputs, errors.Join(hostErr, err)
+	o.missing = *both.late
+	return o
 }
 
 // sendLevels keeps a level in transfer from the end of the warm-up until ctx ends, and returns the bytes that arrived.
-func sendLevels(ctx context.Context, host netclock.Transferrer, to netclock.PeerID) (bytes float64, err error) {
+func sendLevels(ctx context.Context, host netclock.Transferrer, to netclock.PeerID) (bytes float64) {
 	time.Sleep(warmUp)
-	level := make([]byte, levelSize)
-	for ctx.Err() == nil {
-		transfer, err := host.Transfer(to, level)
-		if err != nil {
-			return 0, err
-		}
+	for level := make([]byte, levelSize); ctx.Err() == nil; {
+		transfer := bench.Get(host.Transfer(to, level))
 		select {
 		case <-transfer.Done():
 		case <-ctx.Done():
@@ -155,5 +85,37 @@ func sendLevels(ctx context.Context, host netclock.Transferrer, to netclock.Peer
 		arrived, _ := transfer.Progress()
 		bytes += float64(arrived)
 	}
-	return bytes, nil
+	return bytes
+}
+
+// A tap takes a link's messages as they arrive, and leaves its other events to the clock.
+// A clock would hold each message until the next frame, which is no fault of the link.
+type tap struct {
+	netclock.Conn
+	take func(netclock.LinkEvent)
+
+	mu     sync.Mutex
+	others []netclock.LinkEvent
+}
+
+func (t *tap) drain() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for e, ok := t.Conn.Poll(); ok; e, ok = t.Conn.Poll() {
+		if e.Kind == netclock.PeerMessage {
+			t.take(e)
+		} else {
+			t.others = append(t.others, e)
+		}
+	}
+}
+
+func (t *tap) Poll() (e netclock.LinkEvent, ok bool) {
+	t.drain()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if ok = len(t.others) > 0; ok {
+		e, t.others = t.others[0], t.others[1:]
+	}
+	return e, ok
 }

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
-	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
-	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 // A model of GGRS's rule for keeping peers in balance. docs/modes.md describes it; it is not GGRS's code.
@@ -19,37 +15,7 @@ const (
 	advantageFrames  = 30
 	leastSkip        = 3
 	framesBetweenTwo = 60 // skips
-	// lostTransit stands for a packet that never arrives.
-	lostTransit = 24 * time.Hour
 )
-
-// transits returns what a link does to one packet each frame, up and down.
-func transits(t *testing.T, link netsim.Profile, seed uint64, count int) (taken [2][]time.Duration, err error) {
-	synctest.Test(t, func(*testing.T) {
-		taken, err = onPair(trial{link, seed}, inMemory, func(p pair) (taken [2][]time.Duration, err error) {
-			ends, start := [2]netclock.Conn{p.client, p.host}, time.Now()
-			for way := range ends {
-				taken[way] = slices.Repeat([]time.Duration{lostTransit}, count)
-				_, err = ends[1-way].Attach(func(_ netclock.PeerID, _ netclock.Channel, data []byte) {
-					i := binary.BigEndian.Uint32(data)
-					taken[way][i] = time.Since(start) - time.Duration(i)*frameLength
-				})
-				if err != nil {
-					return taken, err
-				}
-			}
-			for i := range uint32(count) {
-				for way, from := range ends {
-					_ = from.SendDatagram(ends[1-way].ID(), netclock.PredictChannel, binary.BigEndian.AppendUint32(nil, i)) // a refusal is a loss
-				}
-				time.Sleep(frameLength)
-			}
-			time.Sleep(time.Minute)
-			return taken, nil
-		})
-	})
-	return taken, err
-}
 
 // A modelPeer runs one tick in each of its own frames.
 type modelPeer struct {
@@ -57,8 +23,8 @@ type modelPeer struct {
 	frames         int
 	tick           int // the last that it has run
 	toSkip, skipAt int
-	read           func() stick
-	inputs         []stick // by tick
+	read           func() pad
+	inputs         []pad // by tick
 	remotes        []*remote
 }
 
@@ -82,19 +48,16 @@ type modelPacket struct {
 	isReport  bool
 }
 
-func playModel(t *testing.T, m rollbackMatch) (score rollbackScore, err error) {
+func playModel(r *bench.Run, m rollbackMatch) rollbackScore {
 	peers := make([]*modelPeer, m.players)
 	for i := range peers {
 		p := &modelPeer{frameTime: frameLength, due: time.Duration(i) * frameLength / time.Duration(m.players), read: m.input(i)}
 		if i == 1 {
 			p.frameTime = slowScreen - slowScreen*50/1e6
 		}
-		p.inputs, peers[i] = make([]stick, m.delay+1), p
+		p.inputs, peers[i] = make([]pad, m.delay+1), p
 		for j, other := range peers[:i] {
-			taken, err := transits(t, m.link, m.seed<<16+uint64(i*m.players+j), int((rollbackWarmUp+m.length)/frameLength)+1)
-			if err != nil {
-				return score, err
-			}
+			taken := transits(r, trial{m.link, m.seed<<16 + uint64(i*m.players+j)}, rollbackWarmUp+m.length)
 			here, there := &remote{peer: other, transits: taken[0]}, &remote{peer: p, transits: taken[1]}
 			here.back, there.back = there, here
 			p.remotes, other.remotes = append(p.remotes, here), append(other.remotes, there)
@@ -105,7 +68,7 @@ func playModel(t *testing.T, m rollbackMatch) (score rollbackScore, err error) {
 		i := slices.Index(peers, slices.MinFunc(peers, func(a, b *modelPeer) int { return int(a.due - b.due) }))
 		switch p := peers[i]; {
 		case p.due >= rollbackWarmUp+m.length:
-			return poolCounts(counts), nil
+			return poolCounts(counts)
 		case p.due < rollbackWarmUp:
 			p.frame(m, new(rollbackCounts))
 		default:
@@ -158,7 +121,7 @@ func (r *remote) send(from *modelPeer) {
 	if packet.isReport {
 		r.reportedAt = from.due
 	}
-	if packet.arrives < lostTransit {
+	if packet.arrives < lost {
 		r.back.inFlight = append(r.back.inFlight, packet)
 	}
 }

@@ -1,122 +1,157 @@
 package main
 
 import (
-	"errors"
-	"flag"
-	"fmt"
+	"context"
+	"encoding/binary"
 	"slices"
+	"sync"
+	"time"
 
-	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/predict"
 )
 
-// A leadScore is how one way of choosing the lead fared.
-type leadScore struct {
-	Late float64 `json:"late_percent"`
-	Lead float64 `json:"mean_lead_ms"`
+var lead = bench.Command{
+	Seeds: 10, TakesFiles: true, Lists: map[string]string{"links": "all", "troubled": "clean,broadband,wifi,mobile"},
+	Tables: []bench.Table{{Name: "links", Measure: leadTable}, {Name: "recovery", Measure: recoveryTable}, {Name: "recurring", Measure: recurringTable}},
 }
 
-type leadResult struct {
-	Link      string    `json:"link"`
-	Ours      leadScore `json:"ebitempo"`
-	Slack     leadScore `json:"slack_of_two_ticks"`
-	BestLead  float64   `json:"hindsight_lead_ms"` // 0 if loss alone is over 1%
-	Starved   float64   `json:"starved_frames_percent"`
-	Delay     float64   `json:"mean_delay_ms"`
-	BestDelay float64   `json:"hindsight_delay_ms"`
+const redundancy = 4
+
+// A pace is how often a host ticks and sends.
+type pace struct {
+	tickRate      int
+	snapshotEvery netclock.Tick
 }
 
-func lead(b bench, args []string) error {
-	var s selection
-	flags := flag.NewFlagSet("lead", flag.ContinueOnError)
-	s.register(flags)
-	recoveryList := flags.String("recovery", "",
-		"the links of the recovery table: a `list` of clean and named links, all or none (default all with -links all, else none)")
-	recoveryJSON := flags.String("recovery-json", "", "write the recovery table and each of its runs to this `file`")
-	traces, err := b.parse(flags, args)
-	if err != nil {
-		return err
+var usualPace = pace{tickRate, 3}
+
+// A spell is a stretch of a match. The zero spell is empty.
+type spell struct{ start, end time.Duration }
+
+func (s spell) contains(t time.Duration) bool { return s.start <= t && t < s.end }
+
+// A script says how a match is played.
+type script struct {
+	pace
+	options predict.Options
+	length  time.Duration
+
+	rest                     spell // the host sends no snapshots
+	frozenHost, frozenClient spell // that end does not call Advance
+}
+
+// A timing is the client's lead and delay in one frame.
+type timing struct {
+	at     time.Duration
+	values [2]time.Duration
+}
+
+// A match has a sample for each tick or frame after the warm-up, in percent or in ms.
+type match struct {
+	late, starved, leads, delays bench.Series
+	ages                         bench.Series // of the newest snapshot
+
+	// These cover the warm-up too, and are not pooled.
+	timings  []timing
+	lastJump time.Duration // of the host's ticks or of the client's timelines
+}
+
+func pooled(matches []match) (all match) {
+	for _, m := range matches {
+		all.late.Add(m.late...)
+		all.starved.Add(m.starved...)
+		all.leads.Add(m.leads...)
+		all.delays.Add(m.delays...)
+		all.ages.Add(m.ages...)
 	}
-	troubled, err := recoveryLinks(*recoveryList, s.links)
-	if err != nil {
-		return err
-	}
-	if len(troubled) == 0 && *recoveryJSON != "" {
-		return errors.New("-recovery-json needs links: add -recovery")
-	}
-	links, err := s.profiles(traces)
-	onlyRecovery := errors.Is(err, errNoLinks) && len(troubled) > 0
-	if err != nil && !onlyRecovery {
-		return err
-	}
-	if onlyRecovery && s.json != "" {
-		return errors.New("-json needs links: the recovery table goes to -recovery-json")
-	}
-	var v verdict
-	if len(links) > 0 {
-		if err := b.leadTable(&v, s, links); err != nil {
-			return err
+	return all
+}
+
+func (s script) play(p pair) (m match) {
+	both, start := p.startPrediction(s.tickRate, &s.options), time.Now()
+	defer both.host.Stop()
+	defer both.client.Stop()
+	var hostJump, clientJump time.Duration
+	both.host.OnJump(func(netclock.Jump) { hostJump = time.Since(start) })
+	both.loop.OnRestart(func() { clientJump = time.Since(start) })
+	both.host.OnTick(func(step netclock.Step) {
+		if step.Tick%s.snapshotEvery == 0 && !s.rest.contains(time.Since(start)) {
+			_ = p.host.Send(netclock.Everyone, binary.AppendVarint(nil, int64(step.Tick))) // a failure counts as a lost packet
+		}
+	})
+	snapshots, newest, rate := predict.NewSnapshots[keys](both.loop), netclock.Tick(0), both.client.Rate()
+	both.client.OnMessage(func(message netclock.Message) {
+		tick, _ := binary.Varint(message.Data)
+		snapshots.Add(netclock.Tick(tick), keys{})
+		newest = max(newest, netclock.Tick(tick))
+	})
+	var hosting sync.WaitGroup
+	hosting.Go(func() { // its link goes on answering pings while it is frozen
+		runFor(both.host, s.frozenHost.start)
+		time.Sleep(time.Until(start.Add(s.frozenHost.end)))
+		runFor(both.host, s.length-s.frozenHost.end)
+	})
+	clientFrames(p.seed, s.length, func(elapsed time.Duration) {
+		if s.frozenClient.contains(elapsed) {
+			return
+		}
+		both.client.Advance()
+		now := both.loop.Timing()
+		if m.timings = append(m.timings, timing{elapsed, [2]time.Duration{now.Lead, now.Delay}}); elapsed >= warmUp {
+			ahead, behind := both.loop.Times()
+			_, _, _, ok := snapshots.Between(now.Interpolated)
+			m.starved.Add(bench.Percent(!ok))
+			m.leads.Add(bench.Millis(ahead + rate.TickLength() - elapsed)) // an input is read as its tick begins
+			m.delays.Add(bench.Millis(elapsed - behind))
+			m.ages.Add(bench.Millis(elapsed - rate.Duration(newest)))
+		}
+	})
+	hosting.Wait()
+	m.late, m.lastJump = *both.late, max(hostJump, clientJump)
+	return m
+}
+
+func runFor(clock *netclock.Clock, d time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), d)
+	defer cancel()
+	_ = clock.Run(ctx) // ends with ctx
+}
+
+// neededLeads returns the least fixed lead at which each input would have been in time, with a perfect clock. An input that
+// falls due between two frames goes with the second and the next three. Over all leads and phases, it falls anywhere between them.
+func neededLeads(up []time.Duration) (needs bench.Series) {
+	for frame := int(warmUp / frameLength); frame+redundancy <= len(up); frame++ {
+		first := lost
+		for copied, transit := range up[frame : frame+redundancy] {
+			first = min(first, time.Duration(copied)*frameLength+transit)
+		}
+		for sixteenth := time.Duration(1); sixteenth < 16; sixteenth += 2 {
+			needs.Add(bench.Millis(first + sixteenth*frameLength/16))
 		}
 	}
-	if len(troubled) > 0 {
-		if err := b.recoveryTable(&v, troubled, s.seed, *recoveryJSON); err != nil {
-			return err
+	return needs
+}
+
+func leadTable(r *bench.Run) {
+	r.Head("link|late %|lead ms|slack of 2: late %|lead ms|hindsight's lead ms|starved %|delay ms|hindsight's delay ms")
+	for _, link := range links(r) {
+		s := script{pace: usualPace, options: predict.Options{Redundancy: redundancy}, length: runLength}
+		ours := pooled(onPairs(r, inMemory, link, s.play))
+		s.options.Slack = 2
+		slack := pooled(onPairs(r, inMemory, link, s.play))
+		needs := bench.OnAllCores(trials(link, r.Seed, r.Seeds), func(t trial) bench.Series { return neededLeads(transits(r, t, runLength)[0]) })
+		bestLead, bestDelay := slices.Concat(needs...).Quantile(0.99), ours.ages.Quantile(0.99)
+		r.Row(link.Name, "%.2f|%.1f|%.2f|%.1f|%.1f|%.2f|%.1f|%.1f",
+			ours.late.Mean(), ours.leads.Mean(), slack.late.Mean(), slack.leads.Mean(), bestLead, ours.starved.Mean(), ours.delays.Mean(), bestDelay)
+		mostLate, mostLead := 1.0, bestLead+1e3/tickRate
+		if link.Name == "bloat" { // a lead that covered its queues would be too long for the rest of the time
+			mostLate, mostLead = 4, 120
 		}
-	}
-	return v.err()
-}
-
-func (b bench) leadTable(v *verdict, s selection, links []netsim.Profile) error {
-	var results []leadResult
-	lines := []string{
-		"\tlate\tmean\tslack 2:\tslack 2:\thindsight\tstarved\tmean\thindsight",
-		"link\t%\tlead ms\tlate %\tlead ms\tlead ms\t%\tdelay ms\tdelay ms",
-	}
-	for i, link := range links {
-		fmt.Fprintf(b.progress, "[%d/%d] %s\n", i+1, len(links), link.Name)
-		r, err := b.compareLeads(link.Name, s.trials(link))
-		if err != nil {
-			return fmt.Errorf("%s: %w", link.Name, err)
-		}
-		v.judgeLead(link, r)
-		results = append(results, r)
-		lines = append(lines, fmt.Sprintf("%s\t%.2f\t%.1f\t%.2f\t%.1f\t%s\t%.2f\t%.1f\t%.1f", r.Link,
-			r.Ours.Late, r.Ours.Lead, r.Slack.Late, r.Slack.Lead, orDash(r.BestLead), r.Starved, r.Delay, r.BestDelay))
-	}
-	return errors.Join(printTable(b.out, lines), writeJSON(s.json, results))
-}
-
-func (b bench) compareLeads(name string, trials []trial) (leadResult, error) {
-	plan := script{pace: usualPace, options: predict.Options{Redundancy: redundancy}, length: runLength}
-	ours, oursErr := inVirtualTime(b.t, trials, playMatch(plan))
-	plan.options.Slack = 2
-	slack, slackErr := inVirtualTime(b.t, trials, playMatch(plan))
-	needs, probeErr := inVirtualTime(b.t, trials, probeLeads)
-	if err := errors.Join(oursErr, slackErr, probeErr); err != nil {
-		return leadResult{}, err
-	}
-	m := pooled(ours)
-	r := leadResult{
-		Link: name, Ours: m.score(), Slack: pooled(slack).score(),
-		Starved: m.starvedPercent(), Delay: 1e3 * m.delay / m.frames, BestDelay: 1e3 * quantile(m.ages, 0.99),
-	}
-	if best := quantile(slices.Concat(needs...), 0.99); best < never {
-		r.BestLead = 1e3 * best
-	}
-	return r, nil
-}
-
-func (v *verdict) judgeLead(link netsim.Profile, r leadResult) {
-	name := link.Name + ": "
-	switch {
-	case link.Trace != nil:
-	case link.Name == "bloat":
-		v.atMost(name+"% of inputs late", r.Ours.Late, 4)
-		v.atMost(name+"mean lead in ms", r.Ours.Lead, 120)
-	case slices.Contains(steadyLinks, link.Name):
-		v.atMost(name+"% of inputs late", r.Ours.Late, 1)
-		v.atMost(name+"mean lead in ms", r.Ours.Lead, r.BestLead+1e3/tickRate)
-		v.atMost(name+"% of frames starved", r.Starved, 1)
-		v.atMost(name+"mean delay in ms", r.Delay, r.BestDelay+1e3*snapshotEvery/tickRate)
+		r.AtMost("% of inputs late", ours.late.Mean(), mostLate)
+		r.AtMost("the mean lead in ms", ours.leads.Mean(), mostLead)
+		r.AtMost("% of frames starved", ours.starved.Mean(), 1)
+		r.AtMost("the mean delay in ms", ours.delays.Mean(), bestDelay+1e3*float64(usualPace.snapshotEvery)/tickRate)
 	}
 }

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 // A lineFit is a model of the method that NTP daemons such as chronyd use; it is not chronyd. It fits a line through the
 // samples' offsets, weighted by how near each is to the least round trip. Its times are in seconds.
 type lineFit struct {
-	lineFitSettings
 	samples []fitSample
 	// The host is ahead by offset at the local time center.
 	center, offset, drift float64
@@ -19,16 +20,14 @@ type lineFit struct {
 
 type fitSample struct{ at, offset, halfTrip float64 }
 
-type lineFitSettings struct {
-	most      int     // samples in the window
-	scaleAt   float64 // the quantile of the round trips that is the weights' scale
-	dropAbove float64 // a sample is dropped that is slower than the fastest by this many deviations
-	runsLimit float64 // the window shrinks while the residuals' runs are this many deviations too few
-	usualPPM  float64 // the drift is drawn toward 0 as by a prior of this width
-}
-
-// tunedLineFit is the best of a grid of settings, on the generated links that the estimator was developed on.
-var tunedLineFit = lineFitSettings{most: 512, scaleAt: 0.12, dropAbove: 4, runsLimit: 10, usualPPM: 60}
+// These are the best of a grid of settings, on the generated links that the estimator was developed on.
+const (
+	fitWindow    = 512  // samples
+	fitScaleAt   = 0.12 // the quantile of the round trips that is the weights' scale
+	fitDropAbove = 4    // a sample is dropped that is slower than the fastest by this many deviations
+	fitRunsLimit = 10   // the window shrinks while the residuals' runs are this many deviations too few
+	fitUsualPPM  = 60   // the drift is drawn toward 0 as by a prior of this width
+)
 
 func (f *lineFit) at(local float64) float64 { return f.offset + f.drift*(local-f.center) }
 
@@ -38,24 +37,24 @@ func (f *lineFit) add(sent, host, received float64) {
 	if n := len(f.samples); n >= leastSamples {
 		fastest := slices.MinFunc(f.samples, func(a, b fitSample) int { return int(math.Copysign(1, a.halfTrip-b.halfTrip)) })
 		slower := s.halfTrip - fastest.halfTrip
-		allowed := f.dropAbove*f.deviation + (s.at-f.samples[n-1].at)*(f.driftError+1e-6)
+		allowed := fitDropAbove*f.deviation + (s.at-f.samples[n-1].at)*(f.driftError+1e-6)
 		if slower > allowed && math.Abs(s.offset-f.at(s.at)) < slower+allowed {
 			return
 		}
 	}
-	f.samples = append(f.samples[max(len(f.samples)+1-f.most, 0):], s)
+	f.samples = append(f.samples[max(len(f.samples)+1-fitWindow, 0):], s)
 	for f.fit(); len(f.samples) > leastSamples && !f.looksRandom(); f.fit() {
 		f.samples = f.samples[len(f.samples)/8:]
 	}
 }
 
 func (f *lineFit) fit() {
-	trips := make([]float64, len(f.samples))
+	trips := make(bench.Series, len(f.samples))
 	for i, s := range f.samples {
 		trips[i] = s.halfTrip
 	}
-	least := quantile(trips, 0)
-	scale := max(quantile(trips, f.scaleAt)-least, 1e-6)
+	least := trips.Quantile(0)
+	scale := max(trips.Quantile(fitScaleAt)-least, 1e-6)
 	weight := func(s fitSample) float64 {
 		spread := 1 + (s.halfTrip-least)/scale
 		return 1 / (spread * spread)
@@ -73,7 +72,7 @@ func (f *lineFit) fit() {
 	}
 	residual := max(yy-ty*ty/max(tt, 1e-12), 1e-12)
 	variance := residual / float64(max(len(f.samples)-2, 1))
-	usual := f.usualPPM * 1e-6
+	usual := fitUsualPPM * 1e-6
 	tt += variance / (usual * usual)
 	f.drift, f.driftError, f.deviation = ty/tt, math.Sqrt(variance/tt), math.Sqrt(residual/total)
 }
@@ -94,18 +93,18 @@ func (f *lineFit) looksRandom() bool {
 	}
 	n := float64(len(f.samples))
 	expected := 1 + 2*above*(n-above)/n
-	return runs >= expected-f.runsLimit*math.Sqrt(max((expected-1)*(expected-2), 0)/(n-1))
+	return runs >= expected-fitRunsLimit*math.Sqrt(max((expected-1)*(expected-2), 0)/(n-1))
 }
 
 // startLineFit reads the fit itself in each frame, so it pays nothing for a smooth speed as ours does.
-func startLineFit(p pair, clientNow func() time.Time) (contender, error) {
+func startLineFit(p pair, clientNow func() time.Time) contender {
 	const burst = 15
 	hostEpoch, clientEpoch := time.Now(), clientNow()
 	host := func() float64 { return time.Since(hostEpoch).Seconds() }
 	local := func() float64 { return clientNow().Sub(clientEpoch).Seconds() }
 	var mu sync.Mutex
-	fit := lineFit{lineFitSettings: tunedLineFit}
-	stop, err := startPings(p, burst, local, host, func(sent, stamp float64) {
+	var fit lineFit
+	stop := startPings(p, burst, local, host, func(sent, stamp float64) {
 		mu.Lock()
 		defer mu.Unlock()
 		fit.add(sent, stamp, local())
@@ -114,5 +113,5 @@ func startLineFit(p pair, clientNow func() time.Time) (contender, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		return reading{host: host(), client: local() + fit.at(local()), ticking: len(fit.samples) > 0}
-	}}, err
+	}}
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"net"
+	"math"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
-	"github.com/ebitempo/ebitempo/netclock/quiclink"
 )
 
 // A contender is a host and a client that are syncing by some method.
@@ -17,46 +14,25 @@ type contender struct {
 	stop  func()
 }
 
-type starter func(p pair, clientNow func() time.Time) (contender, error)
+type starter func(p pair, clientNow func() time.Time) contender
 
 // A reading is both simulation clocks at one instant, in seconds.
 type reading struct {
 	host, client float64
 	ticking      bool
-	stats        netclock.Stats
+	bound        time.Duration
 }
 
-// startClocks starts a clock on each end. The timeout only matters to a link that goes silent.
-func startClocks(p pair, config netclock.Config, clientNow func() time.Time) (host, client *netclock.Clock, err error) {
-	config.Timeout = time.Hour
-	host, err = netclock.New(config)
-	if err != nil {
-		return nil, nil, err
-	}
-	config.Now = clientNow
-	client, err = netclock.New(config)
-	if err != nil {
-		return nil, nil, err
-	}
-	return host, client, errors.Join(host.Start(p.host), client.Start(p.client))
-}
-
-func startOurs(p pair, clientNow func() time.Time) (contender, error) {
-	host, client, err := startClocks(p, netclock.Config{}, clientNow)
+func startOurs(p pair, clientNow func() time.Time) contender {
+	host, client := p.startClocks(30, clientNow)
 	return contender{
 		stop: func() { client.Stop(); host.Stop() },
 		frame: func() reading {
 			host.Advance()
 			client.Advance()
-			for {
-				// In real time the process can be interrupted between two readings.
-				before, ours, after := host.TimeIn(0), client.TimeIn(0), host.TimeIn(0)
-				if after-before < 10*time.Microsecond {
-					return reading{((before + after) / 2).Seconds(), ours.Seconds(), client.Tick() > 0, client.Stats()}
-				}
-			}
+			return reading{host.TimeIn(0).Seconds(), client.TimeIn(0).Seconds(), client.Tick() > 0, client.Stats().ErrorBound}
 		},
-	}, err
+	}
 }
 
 // A condition is what happens to the client during a run, beside its link.
@@ -70,61 +46,56 @@ type condition struct {
 
 const eventTime = 60 * time.Second
 
-// A record holds one run's frames from the first tick on.
-type record struct {
-	at, err, speed, bound []float64 // seconds, but for speed: the share by which the client is faster
-	drift                 float64   // as last estimated
+// A sample is one frame, from the first tick on. Its error and its bound are in ms, and its speed's error is in percent.
+type sample struct {
+	at                time.Duration
+	err, speed, bound float64
 }
 
-func measure(start starter, c condition) func(pair) (record, error) {
-	return func(p pair) (record, error) {
+func measure(start starter, c condition) func(pair) []sample {
+	return func(p pair) (samples []sample) {
 		var crystal netsim.Clock
 		crystal.SetDrift(c.drift * 1e-6)
-		both, err := start(p, crystal.Now)
-		if err != nil {
-			return record{}, err
-		}
+		both := start(p, crystal.Now)
 		defer both.stop()
 		defer time.AfterFunc(eventTime, func() {
 			crystal.SetDrift((c.drift + c.driftStep) * 1e-6)
 			p.path.Cut(c.silence)
 		}).Stop()
-		var r record
 		var last reading
 		frames(runLength, func(elapsed time.Duration) {
-			now := both.frame()
-			if now.ticking {
-				speed := 0.0
-				if last.ticking && now.host > last.host {
-					speed = (now.client-last.client)/(now.host-last.host) - 1
-				}
-				r.at, r.err = append(r.at, elapsed.Seconds()), append(r.err, now.client-now.host)
-				r.speed, r.bound = append(r.speed, speed), append(r.bound, now.stats.ErrorBound.Seconds())
+			now, speed := both.frame(), 0.0
+			if last.ticking && now.host > last.host {
+				speed = (now.client-last.client)/(now.host-last.host) - 1
 			}
-			last = now
+			if last = now; now.ticking {
+				samples = append(samples, sample{elapsed, 1e3 * math.Abs(now.client-now.host), 100 * math.Abs(speed), bench.Millis(now.bound)})
+			}
 		})
-		r.drift = last.stats.Drift
-		if len(r.at) == 0 {
-			return r, errors.New("the client never ticked")
-		}
-		return r, nil
+		return samples
 	}
 }
 
-// overQUIC connects through real sockets on loopback.
-func overQUIC(path *netsim.Path) (pair, error) {
-	host, err := quiclink.Listen("127.0.0.1:0", nil)
-	if err != nil {
-		return pair{}, err
+// A score is what pooled runs amount to.
+type score struct {
+	errorP99, errorMax, speedP99 float64
+	firstTick, firstError        float64
+	bound, outside               float64
+}
+
+// scoreOf pools the frames from a time on; the bound must hold in all of them.
+func scoreOf(runs [][]sample, from time.Duration) score {
+	var errs, speeds, bounds, outside, firstTicks, firstErrs bench.Series
+	for _, run := range runs {
+		firstTicks.Add(bench.Millis(run[0].at))
+		firstErrs.Add(run[0].err)
+		for _, s := range run {
+			if outside.Add(bench.Percent(s.err > s.bound)); s.at >= from {
+				errs.Add(s.err)
+				speeds.Add(s.speed)
+				bounds.Add(s.bound)
+			}
+		}
 	}
-	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
-	if err != nil {
-		return pair{}, errors.Join(err, host.Close())
-	}
-	socket = path.Wrap(socket)
-	client, err := quiclink.Dial(context.Background(), host.JoinString(), &quiclink.Options{PacketConn: socket})
-	if err != nil {
-		return pair{}, errors.Join(err, socket.Close(), host.Close())
-	}
-	return pair{host: host, client: client, path: path, closers: []func() error{socket.Close}}, nil
+	return score{errs.Quantile(0.99), errs.Quantile(1), speeds.Quantile(0.99), firstTicks.Quantile(0.5), firstErrs.Quantile(0.5), bounds.Quantile(0.5), outside.Mean()}
 }

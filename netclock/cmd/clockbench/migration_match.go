@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
@@ -38,6 +39,7 @@ const (
 
 // A roomMatch is a host that plays and its friends, who all have the same kind of link and router.
 type roomMatch struct {
+	name    string
 	mode    netplay.Mode
 	worlds  netplay.Worlds
 	players int
@@ -61,16 +63,12 @@ func (r roomMatch) play(t *testing.T, use func(m *paradeMatch, all []*netplaytes
 			netplay.EmitConfirmed(t, s)
 		}
 	}
-	input := func(player int) func() pad {
-		read := wander(r.seed<<16+uint64(player), 10)
-		return func() pad { return pad(read()) }
-	}
-	link, _ := netsim.Named(r.link) // the tables name only those that there are
+	input := func(player int) func() pad { return wander(r.seed<<16+uint64(player), 10) }
 	setup := netplaytest.Setup[pad]{
-		Config: quietConfig(30), Seed: r.seed, HostInput: input(0), Network: &roomsim.Room{Router: r.router}, Options: netplay.Options{NoMigration: r.fate == hostStays},
+		Config: bench.Quiet(30), Seed: r.seed, HostInput: input(0), Network: &roomsim.Room{Router: r.router}, Options: netplay.Options{NoMigration: r.fate == hostStays},
 	}
 	netplaytest.Run(t, rules, setup, func(_ *testing.T, m *paradeMatch) {
-		m.Host.Path.Set(link)
+		m.Host.Path.Set(bench.Get(netsim.Named(r.link)))
 		for i := 1; i < r.players; i++ {
 			m.Join(r.link, input(i))
 		}
@@ -92,9 +90,7 @@ func (r roomMatch) changeHost(t *testing.T) (c hostChange) {
 		upBefore, downBefore := carried(all)
 		m.Play(calm)
 		up, down := carried(all)
-		upKB, _ := perSecond(up, upBefore, calm.Seconds()*float64(r.players))
-		downKB, _ := perSecond(down, downBefore, calm.Seconds()*float64(r.players))
-		if c.kilobytes = upKB + downKB; r.fate == hostStays {
+		if c.kilobytes = (up + down - upBefore - downBefore) / calm.Seconds() / float64(r.players); r.fate == hostStays {
 			return
 		}
 		stayers, sums, heard := slices.Clone(m.Clients), map[netclock.Tick]uint64{}, map[[2]int]int{}
@@ -126,7 +122,9 @@ func (r roomMatch) changeHost(t *testing.T) (c hostChange) {
 		}
 		m.Settle()
 		for i := range len(stayers) * shouts {
-			c.miscounted += int(one(heard[[2]int{i % len(stayers), i / len(stayers)}] != 1))
+			if heard[[2]int{i % len(stayers), i / len(stayers)}] != 1 {
+				c.miscounted++
+			}
 		}
 	})
 	return c

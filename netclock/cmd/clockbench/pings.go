@@ -6,23 +6,20 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
 // startPings pings for a baseline four times a second, after a burst like ours of some more.
 // A ping carries the client's stamp, and its pong adds the host's.
-func startPings(p pair, burst int, clientStamp, hostStamp func() float64, pong func(sent, host float64)) (stop func(), err error) {
+func startPings(p pair, burst int, clientStamp, hostStamp func() float64, pong func(sent, host float64)) (stop func()) {
 	number := func(b []byte) float64 { return math.Float64frombits(binary.BigEndian.Uint64(b)) }
 	send := func(from netclock.Conn, prefix []byte, v float64) {
 		data := binary.BigEndian.AppendUint64(append([]byte(nil), prefix...), math.Float64bits(v))
 		_ = from.SendDatagram(netclock.Everyone, netclock.ClockChannel, data) // a failure counts as a lost packet
 	}
 	// Both links close with the trial, so neither needs detaching.
-	if _, err := p.host.Attach(func(_ netclock.PeerID, _ netclock.Channel, ping []byte) { send(p.host, ping, hostStamp()) }); err != nil {
-		return nil, err
-	}
-	if _, err := p.client.Attach(func(_ netclock.PeerID, _ netclock.Channel, data []byte) { pong(number(data), number(data[8:])) }); err != nil {
-		return nil, err
-	}
+	bench.Get(p.host.Attach(func(_ netclock.PeerID, _ netclock.Channel, ping []byte) { send(p.host, ping, hostStamp()) }))
+	bench.Get(p.client.Attach(func(_ netclock.PeerID, _ netclock.Channel, data []byte) { pong(number(data), number(data[8:])) }))
 	quit := make(chan struct{})
 	go func() {
 		for sent := 0; ; sent++ {
@@ -38,5 +35,5 @@ func startPings(p pair, burst int, clientStamp, hostStamp func() float64, pong f
 			}
 		}
 	}()
-	return func() { close(quit) }, nil
+	return func() { close(quit) }
 }

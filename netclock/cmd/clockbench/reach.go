@@ -3,194 +3,142 @@
 package main
 
 import (
-	"errors"
-	"flag"
 	"fmt"
-	"os"
-	"slices"
-	"strings"
+	"io"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
+	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
 
-// The targets of the reach command.
-const (
-	mostDirectJoin, mostRelayedJoin, mostLossyJoin = 1.5, 2.5, 10 // s
-	mostReachLateness, mostReachClockError         = 50, 2        // ms, at p99
-)
+func init() {
+	commands["reach"] = bench.Command{
+		Seeds: 50, Length: time.Minute, Lists: map[string]string{"rooms": "5000"},
+		Tables: []bench.Table{{Name: "joins", Measure: joinsTable}, {Name: "messages", Measure: routesTable}, {Name: "server", Measure: rendezvousTable}},
+	}
+}
 
 var routers = []roomsim.Router{roomsim.Open, roomsim.Easy, roomsim.Hard, roomsim.NoUDP}
 
 // A pairing is the homes of a host and a player.
 type pairing struct {
+	protocol     string
 	host, player roomsim.Router
-	isWebRTC     bool
 }
 
-func (p pairing) String() string {
-	return fmt.Sprintf("%s, %v with %v", p.protocol(), p.host, p.player)
-}
+func (p pairing) String() string { return fmt.Sprintf("%s|%v|%v", p.protocol, p.host, p.player) }
 
-func (p pairing) protocol() string {
-	if p.isWebRTC {
-		return "WebRTC"
-	}
-	return "QUIC"
-}
-
-type reachRun struct {
-	bench
-	selection
-	joins, rooms int
-	length       time.Duration
-	verdict      verdict
-}
-
-func reach(b bench, args []string) error {
-	r := reachRun{bench: b}
-	flags := flag.NewFlagSet("reach", flag.ContinueOnError)
-	flags.Uint64Var(&r.seed, "seed", 1, "the first seed")
-	flags.IntVar(&r.joins, "joins", 50, "how many for each pairing")
-	flags.IntVar(&r.rooms, "rooms", 5000, "how many idle ones")
-	flags.DurationVar(&r.length, "length", 80*time.Second, "of a match, of which the first 20 s do not count")
-	tables := flags.String("tables", "joins,messages,server", "the tables to print: a `list` with commas")
-	others, err := b.parse(flags, args)
-	switch {
-	case err != nil:
-		return err
-	case len(others) > 0:
-		return fmt.Errorf("reach takes only flags, not %q", others[0])
-	case r.joins < 1 || r.joins > 1000 || r.rooms < 1 || r.rooms > 10_000:
-		return fmt.Errorf("-joins is %d and -rooms %d, want 1 to 1000 and 1 to 10000", r.joins, r.rooms)
-	case r.length < warmUp+time.Second || r.length > time.Hour:
-		return fmt.Errorf("-length is %v, want 21s to 1h", r.length)
-	}
-	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") // these sockets have no buffers to set
-	makers := map[string]func() ([]string, error){"joins": r.joinsTable, "messages": r.messagesTable, "server": r.serverTable}
-	for name := range strings.SplitSeq(*tables, ",") {
-		if makers[name] == nil {
-			return fmt.Errorf("no table is named %q", name)
-		}
-		lines, err := makers[name]()
-		if err = errors.Join(err, printTable(r.out, lines)); err != nil {
-			return err
-		}
-		fmt.Fprintln(r.out)
-	}
-	return r.verdict.err()
-}
-
-func (r *reachRun) joinsTable() ([]string, error) {
-	lines := []string{"\t\t\tjoined\tdirect\tplaying\tplaying\t5% loss\t5% loss\t5% loss\t5% loss", "link\thost\tplayer\t\t\tp50 s\tworst s\tjoined\tdirect\tp50 s\tworst s"}
-	for _, isWebRTC := range []bool{false, true} {
-		for i := range len(routers) * len(routers) {
-			p := pairing{routers[i/len(routers)], routers[i%len(routers)], isWebRTC}
-			fmt.Fprintln(r.progress, p)
-			clean, cleanErr := r.joinCells(p, 0)
-			lossy, lossyErr := r.joinCells(p, 5)
-			if err := errors.Join(cleanErr, lossyErr); err != nil {
-				return nil, fmt.Errorf("%v: %w", p, err)
-			}
-			lines = append(lines, fmt.Sprintf("%s\t%v\t%v\t%s\t%s", p.protocol(), p.host, p.player, clean, lossy))
-		}
-	}
-	return lines, nil
-}
-
-func (r *reachRun) joinCells(p pairing, lossPercent float64) (string, error) {
-	r.seeds = r.joins
-	joins, err := inBubbles(r.t, r.trials(offer{RoundTrip: 50, Loss: lossPercent}.profile()), func(_ int, t trial) (timedJoin, error) { return p.timeJoin(t) })
-	name, direct := fmt.Sprintf("%v, %g%% loss: ", p, lossPercent), 0
-	var seconds []float64
-	for _, j := range joins {
-		switch {
-		case j.err != nil:
-			r.verdict = append(r.verdict, name+j.err.Error())
-			continue
-		case lossPercent > 0:
-			r.verdict.atMost(name+"a join in s", j.seconds, mostLossyJoin)
-		case j.route.Relayed:
-			r.verdict.atMost(name+"a relayed join in s", j.seconds, mostRelayedJoin)
-		default:
-			r.verdict.atMost(name+"a direct join in s", j.seconds, mostDirectJoin)
-		}
-		seconds, direct = append(seconds, j.seconds), direct+int(one(!j.route.Relayed))
-	}
-	if lossPercent == 0 && max(p.host, p.player) <= roomsim.Easy {
-		r.verdict.atMost(name+"joins by relay", float64(len(seconds)-direct), 0)
-	}
-	return fmt.Sprintf("%d\t%d\t%.2f\t%.2f", len(seconds), direct, quantile(seconds, 0.5), quantile(seconds, 1)), err
-}
-
-// messagesTable has no target over TCP, or on a full link.
-func (r *reachRun) messagesTable() ([]string, error) {
-	lines := []string{"\t\t" + offerHead + "late\tlate\tdown\tup\tmissing\tclock", "link\troute\t" + offerUnits + "p50 ms\tp99 ms\tKB/s\tKB/s\tinputs %\tp99 ms"}
-	lossy := offer{RoundTrip: 50, Loss: 2, Rate: 66, Size: 1100, Way: bothWays}
-	full := offer{RoundTrip: 100, Bandwidth: 50, Rate: 66, Size: 1100, Way: downOnly}
-	r.seeds = 4
-	for _, isWebRTC := range []bool{false, true} {
-		for i, route := range []string{"direct", "relay", "TCP", "direct"} {
-			p, o := pairing{roomsim.Easy, slices.Concat(routers[1:], routers[1:2])[i], isWebRTC}, []offer{lossy, lossy, lossy, full}[i]
-			fmt.Fprintln(r.progress, p, o)
-			m := busyMatch{offer: o, length: r.length, notes: true}
-			outcomes, err := inBubbles(r.t, r.trials(o.profile()), func(_ int, t trial) (outcome, error) { return over(p.connect, m.play)(t) })
-			if err != nil {
-				return nil, fmt.Errorf("%v: %w", p, err)
-			}
-			s := pooledOutcome(outcomes).score()
-			if o == lossy && route != "TCP" {
-				r.verdict.atMost(p.String()+": p99 lateness in ms", s.LateP99, mostReachLateness)
-				r.verdict.atMost(p.String()+": p99 clock error in ms", s.ClockError, mostReachClockError)
-			}
-			lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%.0f\t%.0f\t%.1f\t%.1f\t%.2f\t%.3f", p.protocol(), route, o.cells(), s.LateP50, s.LateP99, s.Down, s.Up, s.Missing, s.ClockError))
-		}
-	}
-	return lines, nil
-}
-
-// A room is a host, and a home for a player, on an internet of their own.
-type room struct {
-	internet *roomsim.Internet
-	host     *roomlink.Conn
-	home     *roomsim.Home
-}
-
-func (p pairing) openRoom(hosts, players *netsim.Path) (r room, err error) {
-	r.internet = roomsim.New()
-	if _, err = r.internet.Start(nil, nil); err == nil {
-		r.host, err = roomlink.Host("reach", r.internet.NewHome(p.host, hosts).Options(nil))
-	}
-	if err != nil {
-		r.internet.Close()
-		return r, err
-	}
-	r.home = r.internet.NewHome(p.player, players)
-	r.home.IsBrowser = p.isWebRTC
-	return r, nil
-}
-
-func (r room) join() (*roomlink.Conn, error) {
-	return roomlink.Join("reach", r.host.Code(), r.home.Options(nil))
-}
-
-func (r room) close() error {
-	defer r.internet.Close()
-	return r.host.Close()
+// open returns a host on an internet of its own, which is ready for the player.
+func (p pairing) open(hosts *netsim.Path) (*roomsim.Room, netclock.Conn) {
+	room := &roomsim.Room{Router: p.host}
+	host := bench.Get(room.Connect(hosts))
+	room.Router, room.IsBrowser = p.player, p.protocol == "WebRTC"
+	return room, host
 }
 
 // connect is a transport. The host is beside the rendezvous, so that every route has the path's delay and loss.
-func (p pairing) connect(path *netsim.Path) (pair, error) {
-	r, err := p.openRoom(nil, path)
+func (p pairing) connect(t trial) pair {
+	room, host := p.open(nil)
+	path := t.calmPath()
+	defer time.Sleep(joinTime)
+	return pair{host: host, client: bench.Get(room.Connect(path)), path: path, rest: []io.Closer{room}}
+}
+
+// A timedJoin lasts from the call of Join until the player has the world, and their keys move it. It is zero if they never do.
+type timedJoin struct {
+	seconds float64
+	route   roomlink.Route
+}
+
+func startCounting(conn netclock.Conn, input int8) *netplay.Game[int, int8] {
+	rules := netplay.Rules[int, int8]{Name: "reach", Step: func(sum *int, t netplay.Turn[int8]) {
+		for _, p := range t.Players {
+			*sum += int(p.Input)
+		}
+	}}
+	game := bench.Get(netplay.New(bench.Get(netclock.New(bench.Quiet(30))), rules, func() int8 { return input }, nil))
+	bench.Must(game.Start(conn))
+	return game
+}
+
+// timeJoin has the trial's link between any two of the host, the player and the rendezvous. So the relay's route is twice as long.
+func (p pairing) timeJoin(t trial) timedJoin {
+	hosts := trial{t.link, t.seed + 1<<32}.calmPath()
+	room, hostConn := p.open(hosts)
+	defer closeAll(hostConn, room)
+	hosts.Set(t.link)
+	host := startCounting(hostConn, 0)
+	defer host.Clock().Stop()
+	frames(500*ms, func(time.Duration) { host.Clock().Advance() })
+
+	start := time.Now()
+	conn, err := room.Connect(netsim.NewPath(t.link, t.seed))
 	if err != nil {
-		return pair{}, err
+		return timedJoin{}
 	}
-	client, err := r.join()
-	if err != nil {
-		return pair{}, errors.Join(err, r.close())
+	defer closeAll(conn)
+	player := startCounting(conn, 1)
+	defer player.Clock().Stop()
+	for ; time.Since(start) < 30*time.Second; time.Sleep(frameLength) {
+		host.Clock().Advance()
+		player.Clock().Advance()
+		predicted, _ := player.Loop().Times()
+		at := player.Clock().Rate().Position(predicted)
+		if view := player.PlainView(at, at); view.Ready && view.World > 0 {
+			route, _ := conn.(*roomlink.Conn).Route(netclock.HostID)
+			return timedJoin{time.Since(start).Seconds(), route}
+		}
 	}
-	time.Sleep(joinTime)
-	return pair{host: r.host, client: client, path: path, closers: []func() error{r.close}}, nil
+	return timedJoin{}
+}
+
+func joinsTable(r *bench.Run) {
+	r.Head("link|host|player|loss %|direct|the longest s|relayed|the longest s")
+	for _, protocol := range []string{"QUIC", "WebRTC"} {
+		for i := range len(routers) * len(routers) {
+			p := pairing{protocol, routers[i/len(routers)], routers[i%len(routers)]}
+			p.addJoins(r, 0, 1.5, 2.5)
+			p.addJoins(r, 5, 10, 10)
+		}
+	}
+}
+
+func (p pairing) addJoins(r *bench.Run, loss, mostDirect, mostRelayed float64) {
+	var direct, relayed bench.Series
+	for _, j := range bench.OnAllCores(trials(offer{roundTrip: 50 * ms, loss: loss}.link(), r.Seed, r.Seeds), func(t trial) timedJoin {
+		return bench.InVirtualTime(r.T, func() timedJoin { return p.timeJoin(t) })
+	}) {
+		if j.route.Relayed {
+			relayed.Add(j.seconds)
+		} else if j.seconds > 0 {
+			direct.Add(j.seconds)
+		}
+	}
+	r.Row(fmt.Sprint(p, "|", loss), "%d|%.2f|%d|%.2f", len(direct), direct.Quantile(1), len(relayed), relayed.Quantile(1))
+	r.None("joins that failed", r.Seeds-len(direct)-len(relayed))
+	r.AtMost("the longest direct join in s", direct.Quantile(1), mostDirect)
+	if r.AtMost("the longest relayed join in s", relayed.Quantile(1), mostRelayed); loss == 0 && max(p.host, p.player) <= roomsim.Easy {
+		r.None("joins by relay", len(relayed))
+	}
+}
+
+// routesTable has a direct route, the relay, the relay over TCP, and a full link.
+func routesTable(r *bench.Run) {
+	lossy, full := offer{50 * ms, 2, 0, 66, 1100, bothWays}, offer{100 * ms, 0, 50, 66, 1100, downOnly}
+	r.Head("link|host|player|" + offerHead + trafficHead)
+	defer func(seeds int) { r.Seeds = seeds }(r.Seeds)
+	r.Seeds = min(r.Seeds, 4)
+	for _, protocol := range []string{"QUIC", "WebRTC"} {
+		for i, router := range []roomsim.Router{roomsim.Easy, roomsim.Hard, roomsim.NoUDP, roomsim.Easy} {
+			p, m := pairing{protocol, roomsim.Easy, router}, busyMatch{offer: []offer{lossy, lossy, lossy, full}[i], length: r.Length, notes: true}
+			s := m.score(r, p.connect)
+			r.Row(fmt.Sprint(p, "|", m), "%v", s)
+			r.AtMost("the p99 lateness in ms", s.lateP99, map[offer]float64{lossy: 50, full: 200}[m.offer])
+			r.AtMost("the p99 clock error in ms", s.clockError, 2)
+		}
+	}
 }

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
@@ -16,263 +16,137 @@ const (
 	watchLength = 10 * time.Second
 	// referenceRuns is the number of undisturbed matches behind a reference. Too few make chance look like a miss.
 	referenceRuns = 20
-
-	// The recurring stall is measured after the warm-up.
-	recurringLength, recurringEvery = 200 * time.Millisecond, 3 * time.Second
-	recurringMatchLength            = 80 * time.Second
-	recurringRuns                   = 2
-	recurringTarget                 = 1 // percent of inputs late, and of frames starved
+	// A value has recovered within tolerance of its band, each of which holds for bandStep.
+	tolerance, bandStep = 20 * time.Millisecond, 250 * time.Millisecond
 )
+
+// A trouble befalls a match during a spell, by changing its link or its script.
+type trouble struct {
+	name      string
+	isAFreeze bool
+	arrange   func(during spell, link *netsim.Profile, s *script)
+}
 
 // Every trouble is run at every length, moment and pace.
 var (
-	troubles       = []trouble{stall, cut, rest, frozenHost, frozenClient}
+	troubles = []trouble{
+		{"stall", false, func(d spell, link *netsim.Profile, _ *script) { addEpisode(link, d, netsim.Episode{Hold: true}) }},
+		{"cut", false, func(d spell, link *netsim.Profile, _ *script) { addEpisode(link, d, netsim.Episode{Drop: true}) }},
+		{"rest", false, func(d spell, _ *netsim.Profile, s *script) { s.rest = d }},
+		{"frozen host", true, func(d spell, _ *netsim.Profile, s *script) { s.frozenHost = d }},
+		{"frozen client", true, func(d spell, _ *netsim.Profile, s *script) { s.frozenClient = d }},
+	}
 	troubleLengths = []time.Duration{100 * time.Millisecond, 300 * time.Millisecond, time.Second, 3 * time.Second}
 	troubleMoments = []time.Duration{time.Second, 5 * time.Second, 20 * time.Second, time.Minute}
 	troublePaces   = []pace{{30, 1}, usualPace}
 )
 
-// A setting is the link and the pace of a run.
-type setting struct {
-	Link          string `json:"link"`
-	TickRate      int    `json:"tick_rate"`
-	SnapshotEvery int    `json:"snapshot_every_ticks"`
+// addEpisode adds to both directions, and leaves other copies of the profile as they are.
+func addEpisode(link *netsim.Profile, during spell, e netsim.Episode) {
+	e.Start, e.Length = during.start, during.end-during.start
+	link.Up.Episodes = append(slices.Clone(link.Up.Episodes), e)
+	link.Down.Episodes = append(slices.Clone(link.Down.Episodes), e)
 }
 
-func newSetting(link netsim.Profile, p pace) setting {
-	return setting{link.Name, p.tickRate, int(p.snapshotEvery)}
+func troubledLinks(r *bench.Run) []netsim.Profile {
+	clean := netsim.Direction{Delay: 30 * time.Millisecond}
+	return bench.Pick(r, "troubled", append(netsim.Profiles(), netsim.Profile{Name: "clean", Up: clean, Down: clean}), func(p netsim.Profile) string { return p.Name })
 }
 
-func (s setting) String() string { return fmt.Sprintf("%s, %d ticks/s", s.Link, s.TickRate) }
+// A band is the least and the greatest of some values.
+type band struct{ low, high time.Duration }
 
-// A recoveryRun is one match with one spell of trouble.
-type recoveryRun struct {
-	setting
-	Seed   uint64   `json:"seed"`
-	Moment float64  `json:"moment_s"`
-	Lead   recovery `json:"lead"`
-	Delay  recovery `json:"delay"`
-	Jumped bool     `json:"jumped"`
-}
+func (b band) with(d time.Duration) band { return band{min(b.low, d), max(b.high, d)} }
 
-func (r recoveryRun) seconds() float64 { return max(r.Lead.Seconds, r.Delay.Seconds) }
+// A reference holds the bands that the lead and the delay of undisturbed matches cover, for each bandStep.
+// The value before the trouble would not do alone: it is still being learnt at first, and wanders with jitter.
+type reference [][2]band
 
-// A recoveryRow is one trouble of one length, over all settings and moments.
-type recoveryRow struct {
-	Trouble trouble       `json:"trouble"`
-	Length  float64       `json:"length_s"`
-	Runs    []recoveryRun `json:"runs"`
-
-	length time.Duration
-}
-
-type recurringResult struct {
-	setting
-	Late    float64 `json:"late_percent"`
-	Starved float64 `json:"starved_frames_percent"`
-	Lead    float64 `json:"mean_lead_ms"`
-	Delay   float64 `json:"mean_delay_ms"`
-}
-
-type recoveryResults struct {
-	Rows      []recoveryRow     `json:"recovery"`
-	Recurring []recurringResult `json:"recurring"`
-}
-
-// recoveryLinks reads the flag -recovery, whose default follows -links.
-func recoveryLinks(list, leadLinks string) ([]netsim.Profile, error) {
-	switch {
-	case list == "all", list == "" && leadLinks == "all":
-		list = "clean,broadband,wifi,mobile"
-	case list == "none", list == "":
-		return nil, nil
-	}
-	var links []netsim.Profile
-	for name := range strings.SplitSeq(list, ",") {
-		if name == "clean" {
-			clean := netsim.Direction{Delay: 30 * time.Millisecond}
-			links = append(links, netsim.Profile{Name: name, Up: clean, Down: clean})
-			continue
-		}
-		link, err := netsim.Named(name)
-		if err != nil {
-			return nil, err
-		}
-		links = append(links, link)
-	}
-	return links, nil
-}
-
-// recoveryRows returns the rows to fill. The first has no trouble, and shows what chance alone does.
-func recoveryRows() []recoveryRow {
-	rows := []recoveryRow{{Trouble: noTrouble}}
-	for _, t := range troubles {
-		for _, length := range troubleLengths {
-			rows = append(rows, recoveryRow{Trouble: t, Length: length.Seconds(), length: length})
+func newReference(undisturbed []match) (bands reference) {
+	empty := band{math.MaxInt64, math.MinInt64}
+	for _, m := range undisturbed {
+		for _, t := range m.timings {
+			for len(bands) <= int(t.at/bandStep) {
+				bands = append(bands, [2]band{empty, empty})
+			}
+			for i, value := range t.values {
+				bands[t.at/bandStep][i] = bands[t.at/bandStep][i].with(value)
+			}
 		}
 	}
-	return rows
+	return bands
 }
 
-func (b bench) recoveryTable(v *verdict, links []netsim.Profile, seed uint64, jsonFile string) error {
-	results := recoveryResults{Rows: recoveryRows()}
-	for i, link := range links {
-		fmt.Fprintf(b.progress, "[%d/%d] recovery on %s\n", i+1, len(links), link.Name)
+// recovery returns the time from the trouble's end to the last frame outside the bands, widened to hold the match's own old values.
+// What begins after a value has been back for recoveryTarget is jitter, and not the trouble's doing.
+func (bands reference) recovery(timings []timing, during spell) time.Duration {
+	var old timing
+	var lastOff [2]time.Duration
+	for _, t := range timings {
+		if t.at < during.start {
+			old = t
+		}
+		for i, value := range t.values {
+			usual, since := bands[t.at/bandStep][i].with(old.values[i]), t.at-during.end
+			if since >= 0 && since-lastOff[i] <= recoveryTarget && max(usual.low-value, value-usual.high) > tolerance {
+				lastOff[i] = since
+			}
+		}
+	}
+	return max(lastOff[0], lastOff[1])
+}
+
+// recoveryTable has a row for each trouble on each link, at each pace. A run shares its seed with a match of the reference, so that only the trouble sets it apart.
+func recoveryTable(r *bench.Run) {
+	r.Head("link|ticks/s|trouble|runs|median recovery s|slowest s|needless jumps")
+	for _, link := range troubledLinks(r) {
 		for _, p := range troublePaces {
-			onceErr := b.addRecoveries(results.Rows, link, p, seed)
-			recurring, recurringErr := b.measureRecurring(link, p, seed)
-			if err := errors.Join(onceErr, recurringErr); err != nil {
-				return fmt.Errorf("%s: %w", link.Name, err)
+			whole := script{pace: p, length: slices.Max(troubleMoments) + slices.Max(troubleLengths) + watchLength}
+			bands := newReference(bench.OnAllCores(trials(link, r.Seed, referenceRuns), func(t trial) match { return onPair(r, inMemory, t, whole.play) }))
+			for _, trouble := range troubles {
+				seconds, jumps := trouble.recoveries(r, link, p, bands)
+				r.Row(fmt.Sprint(link.Name, "|", p.tickRate, "|", trouble.name), "%d|%.1f|%.1f|%d", len(seconds), seconds.Quantile(0.5), seconds.Quantile(1), jumps)
+				r.AtMost("the slowest recovery in s", seconds.Quantile(1), recoveryTarget.Seconds())
+				r.None("needless jumps", jumps)
 			}
-			results.Recurring = append(results.Recurring, recurring)
 		}
 	}
-	lines := []string{
-		"\tlength\trecovery\tworst\tworst\truns\truns that\tmost off\t",
-		"trouble\ts\tmedian s\tlead s\tdelay s\ttoo slow\tjumped\tms\tslowest run",
-	}
-	for _, row := range results.Rows {
-		lines = append(lines, row.line())
-		v.judgeRecovery(row)
-	}
-	fmt.Fprintln(b.out)
-	tableErr := printTable(b.out, lines)
-	fmt.Fprintln(b.out)
-	recurringErr := printTable(b.out, recurringLines(results.Recurring))
-	v.judgeRecurring(results.Recurring)
-	return errors.Join(tableErr, recurringErr, writeJSON(jsonFile, results))
 }
 
-// addRecoveries adds a run at each moment to each row.
-func (b bench) addRecoveries(rows []recoveryRow, link netsim.Profile, p pace, seed uint64) error {
-	seeds := selection{seed: seed, seeds: referenceRuns}
-	longest := slices.Max(troubleMoments) + slices.Max(troubleLengths) + watchLength
-	undisturbed, err := inVirtualTime(b.t, seeds.trials(link), playMatch(script{pace: p, length: longest}))
-	if err != nil {
-		return err
+func (tr trouble) recoveries(r *bench.Run, link netsim.Profile, p pace, bands reference) (seconds bench.Series, needlessJumps int) {
+	const stallThreshold = time.Second // netclock's default
+	spellOf := func(t trial) spell {
+		i := int(t.seed - r.Seed)
+		moment := troubleMoments[i%len(troubleMoments)]
+		return spell{moment, moment + troubleLengths[i/len(troubleMoments)]}
 	}
-	usual := newReference(undisturbed)
-
-	type job struct {
-		row    *recoveryRow
-		during spell
-		plan   script
-	}
-	var jobs []job
-	var trials []trial
-	for i := range rows {
-		row := &rows[i]
-		for _, moment := range troubleMoments {
-			// A run shares its seed with a match of the reference, so that only the trouble sets it apart.
-			t := trial{link, seed + uint64(len(trials)%referenceRuns)}
-			if row.Trouble == noTrouble {
-				t.seed += referenceRuns // or it would be that very match
-			}
-			during := spell{moment, moment + row.length}
-			plan := script{pace: p, length: during.end + watchLength}
-			row.Trouble.arrange(during, &t.profile, &plan)
-			jobs = append(jobs, job{row, during, plan})
-			trials = append(trials, t)
+	all := trials(link, r.Seed, len(troubleMoments)*len(troubleLengths))
+	for i, m := range bench.OnAllCores(all, func(t trial) match {
+		s := script{pace: p, length: spellOf(t).end + watchLength}
+		tr.arrange(spellOf(t), &t.link, &s)
+		return onPair(r, inMemory, t, s.play)
+	}) {
+		during := spellOf(all[i])
+		seconds.Add(bands.recovery(m.timings, during).Seconds())
+		length := during.end - during.start
+		if mayJump := length > stallThreshold || (tr.isAFreeze && length+frameLength > stallThreshold); m.lastJump >= during.start && !mayJump {
+			needlessJumps++
 		}
 	}
-	runs, err := eachInVirtualTime(b.t, trials, func(i int, ends pair) (recoveryRun, error) {
-		j := jobs[i]
-		m, err := playMatch(j.plan)(ends)
-		run := recoveryRun{setting: newSetting(link, p), Seed: ends.seed, Moment: j.during.start.Seconds()}
-		run.Lead, run.Delay = usual.recoveries(m.timings, j.during)
-		run.Jumped = m.lastJump >= j.during.start
-		return run, err
-	})
-	for i, j := range jobs {
-		j.row.Runs = append(j.row.Runs, runs[i])
-	}
-	return err
+	return seconds, needlessJumps
 }
 
-func (b bench) measureRecurring(link netsim.Profile, p pace, seed uint64) (recurringResult, error) {
-	addEpisode(&link, netsim.Episode{Start: recurringEvery, Length: recurringLength, Every: recurringEvery, Hold: true})
-	seeds := selection{seed: seed, seeds: recurringRuns}
-	matches, err := inVirtualTime(b.t, seeds.trials(link), playMatch(script{pace: p, length: recurringMatchLength}))
-	m := pooled(matches)
-	score := m.score()
-	return recurringResult{newSetting(link, p), score.Late, m.starvedPercent(), score.Lead, 1e3 * m.delay / m.frames}, err
-}
-
-// quantileOf is quantile for one figure of each item.
-func quantileOf[T any](items []T, share float64, figure func(T) float64) float64 {
-	values := make([]float64, len(items))
-	for i, item := range items {
-		values[i] = figure(item)
-	}
-	return quantile(values, share)
-}
-
-func (r recoveryRow) jumps() (count float64) {
-	for _, run := range r.Runs {
-		count += one(run.Jumped)
-	}
-	return count
-}
-
-func (r recoveryRow) line() string {
-	var slowest recoveryRun
-	var lead, delay, off, tooSlow float64
-	for _, run := range r.Runs {
-		if run.seconds() > slowest.seconds() {
-			slowest = run
+// recurringTable has links that hold their packets for 200 ms in every 3 s.
+func recurringTable(r *bench.Run) {
+	const every = 3 * time.Second
+	r.Head("link|ticks/s|with a recurring stall: late %|starved %|lead ms|delay ms")
+	for _, link := range troubledLinks(r) {
+		addEpisode(&link, spell{every, every + 200*time.Millisecond}, netsim.Episode{Every: every, Hold: true})
+		for _, p := range troublePaces {
+			m := pooled(onPairs(r, inMemory, link, script{pace: p, length: 80 * time.Second}.play))
+			r.Row(fmt.Sprint(link.Name, "|", p.tickRate), "%.2f|%.2f|%.1f|%.1f", m.late.Mean(), m.starved.Mean(), m.leads.Mean(), m.delays.Mean())
+			r.AtMost("% of inputs late", m.late.Mean(), 1)
+			r.AtMost("% of frames starved", m.starved.Mean(), 1)
 		}
-		lead = max(lead, run.Lead.Seconds)
-		delay = max(delay, run.Delay.Seconds)
-		off = max(off, run.Lead.Off, run.Delay.Off)
-		tooSlow += one(run.seconds() > recoveryTarget.Seconds())
-	}
-	where := "-"
-	if slowest.seconds() > 0 {
-		where = fmt.Sprintf("%v, at %g s", slowest.setting, slowest.Moment)
-	}
-	median := quantileOf(r.Runs, 0.5, recoveryRun.seconds)
-	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%.0f/%d\t%.0f\t%.0f\t%s", r.Trouble, orDash(r.Length),
-		formatRecovery(median), formatRecovery(lead), formatRecovery(delay), tooSlow, len(r.Runs), r.jumps(), off, where)
-}
-
-// formatRecovery marks a time that lasted until the end of the watch.
-func formatRecovery(seconds float64) string {
-	if seconds >= (watchLength - frameLength).Seconds() {
-		return fmt.Sprintf(">%g", watchLength.Seconds())
-	}
-	return fmt.Sprintf("%.1f", seconds)
-}
-
-func recurringLines(results []recurringResult) []string {
-	late := func(r recurringResult) float64 { return r.Late }
-	starved := func(r recurringResult) float64 { return r.Starved }
-	lead := func(r recurringResult) float64 { return r.Lead }
-	delay := func(r recurringResult) float64 { return r.Delay }
-	return []string{
-		"\tlate %\tlate %\tstarved %\tstarved %\tlead ms\tdelay ms",
-		"recurring trouble\tmedian\tworst\tmedian\tworst\tmedian\tmedian",
-		fmt.Sprintf("stall of %v every %v\t%.2f\t%.2f\t%.2f\t%.2f\t%.1f\t%.1f", recurringLength, recurringEvery,
-			quantileOf(results, 0.5, late), quantileOf(results, 1, late),
-			quantileOf(results, 0.5, starved), quantileOf(results, 1, starved),
-			quantileOf(results, 0.5, lead), quantileOf(results, 0.5, delay)),
-	}
-}
-
-func (v *verdict) judgeRecovery(r recoveryRow) {
-	if r.Trouble == noTrouble {
-		return
-	}
-	name := fmt.Sprintf("%s of %v: ", r.Trouble, r.length)
-	v.atMost(name+"worst recovery in s", quantileOf(r.Runs, 1, recoveryRun.seconds), recoveryTarget.Seconds())
-	if !r.Trouble.mayJump(r.length) {
-		v.atMost(name+"number of runs that jumped", r.jumps(), 0)
-	}
-}
-
-func (v *verdict) judgeRecurring(results []recurringResult) {
-	for _, r := range results {
-		name := fmt.Sprintf("recurring stall on %v: ", r.setting)
-		v.atMost(name+"% of inputs late", r.Late, recurringTarget)
-		v.atMost(name+"% of frames starved", r.Starved, recurringTarget)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
@@ -47,7 +48,7 @@ func (m rollbackMatch) leastDelay() int {
 	return int(way/frameLength) + 2 - predictionLimit
 }
 
-func (m rollbackMatch) input(player int) func() stick {
+func (m rollbackMatch) input(player int) func() pad {
 	return wander(m.seed<<16+uint64(player), rollbackRate/3)
 }
 
@@ -91,12 +92,10 @@ type tally struct {
 	Sum   int
 }
 
-func (w tally) Clone() tally { return w }
-
-func tallyRules(mode netplay.Mode) netplay.Rules[tally, stick] {
-	return netplay.Rules[tally, stick]{
+func tallyRules(mode netplay.Mode) netplay.Rules[tally, pad] {
+	return netplay.Rules[tally, pad]{
 		Name: "tally", Mode: mode,
-		Step: func(w *tally, t netplay.Turn[stick]) {
+		Step: func(w *tally, t netplay.Turn[pad]) {
 			w.Ticks++
 			for _, p := range t.Players {
 				w.Sum += int(p.Input.X) + 3*int(p.Input.Y)
@@ -110,9 +109,9 @@ func tallyRules(mode netplay.Mode) netplay.Rules[tally, stick] {
 
 func playInputs(t *testing.T, m rollbackMatch) (score rollbackScore) {
 	counts := make([]rollbackCounts, m.players)
-	input := func(i int) func() stick {
-		read, last := m.input(i), stick{}
-		return func() stick {
+	input := func(i int) func() pad {
+		read, last := m.input(i), pad{}
+		return func() pad {
 			if next := read(); next != last {
 				last = next
 				counts[i].changes++
@@ -120,15 +119,15 @@ func playInputs(t *testing.T, m rollbackMatch) (score rollbackScore) {
 			return last
 		}
 	}
-	rules, setup := tallyRules(m.mode), netplaytest.Setup[stick]{Config: quietConfig(rollbackRate), Seed: m.seed}
+	rules, setup := tallyRules(m.mode), netplaytest.Setup[pad]{Config: bench.Quiet(rollbackRate), Seed: m.seed}
 	if m.mode == netplay.Rollback {
 		setup.Options = netplay.Options{InputDelay: m.delay, FixedDelay: true, PredictionLimit: predictionLimit}
 	}
 	if !m.onServer {
 		setup.HostInput = input(0)
 	}
-	netplaytest.Run(t, rules, setup, func(_ *testing.T, match *netplaytest.Match[tally, stick]) {
-		var players []*netplaytest.Peer[tally, stick]
+	netplaytest.Run(t, rules, setup, func(_ *testing.T, match *netplaytest.Match[tally, pad]) {
+		var players []*netplaytest.Peer[tally, pad]
 		if !m.onServer {
 			players = append(players, match.Host)
 		}
@@ -151,14 +150,14 @@ func playInputs(t *testing.T, m rollbackMatch) (score rollbackScore) {
 	return score
 }
 
-func lockScreen(p *netplaytest.Peer[tally, stick], phase float64) {
+func lockScreen(p *netplaytest.Peer[tally, pad], phase float64) {
 	p.Game.Clock().OnAdvance(func() {
 		p.FrameTime = time.Duration((1 + phase - p.Game.Clock().TickFactor()) * float64(frameLength))
 	})
 }
 
 // countFrames takes for a skipped tick any frame that moves by half a tick too much or too little, with no hold to explain it.
-func countFrames(p *netplaytest.Peer[tally, stick], c *rollbackCounts) {
+func countFrames(p *netplaytest.Peer[tally, pad], c *rollbackCounts) {
 	var last netplay.Stats
 	var drawn float64
 	wasHeld := false

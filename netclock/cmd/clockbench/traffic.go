@@ -1,142 +1,97 @@
 package main
 
 import (
-	"errors"
-	"flag"
-	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 )
 
-type trafficRun struct {
-	bench
-	selection
-	length time.Duration
-
-	verdict verdict
-	results trafficResults
+var traffic = bench.Command{
+	Seeds: 2, Length: time.Minute, Lists: map[string]string{"rtt": "40,100,150,250"},
+	Tables: []bench.Table{{Name: "messages", Measure: messagesTable}, {Name: "level", Measure: levelTable}, {Name: "tcp", Measure: tcpTable}},
 }
 
-type trafficResults struct {
-	Messages []messagesResult `json:"messages,omitempty"`
-	Levels   []levelResult    `json:"levels,omitempty"`
-	TCP      []tcpResult      `json:"tcp,omitempty"`
-}
+const ms = time.Millisecond
 
-func traffic(b bench, args []string) error {
-	r := trafficRun{bench: b}
-	var g grid
-	flags := flag.NewFlagSet("traffic", flag.ContinueOnError)
-	g.register(flags)
-	flags.Uint64Var(&r.seed, "seed", 1, "the first seed")
-	flags.IntVar(&r.seeds, "seeds", 2, "how many seeds to pool")
-	flags.StringVar(&r.json, "json", "", "write the results to this `file`")
-	flags.DurationVar(&r.length, "length", 80*time.Second, "of each run, of which the first 20 s do not count")
-	tables := flags.String("tables", "messages,level,tcp", "the tables to print: a `list` with commas")
-	others, err := b.parse(flags, args)
-	switch {
-	case err != nil:
-		return err
-	case len(others) > 0:
-		return fmt.Errorf("traffic takes only flags, not %q", others[0])
-	case r.seeds < 1 || r.seeds > 1000:
-		return fmt.Errorf("-seeds is %d, want 1 to 1000", r.seeds)
-	case r.length < warmUp+time.Second || r.length > time.Hour:
-		return fmt.Errorf("-length is %v, want 21s to 1h", r.length)
+var (
+	// otherOffers are what the grid of messagesTable lacks: traffic one way, and links whose bandwidth is the limit.
+	otherOffers = []offer{
+		{150 * ms, 5, 0, 66, 1100, downOnly}, {150 * ms, 5, 0, 66, 1100, upOnly}, {250 * ms, 1, 0, 66, 1100, downOnly},
+		{40 * ms, 0, 125, 200, 1100, downOnly}, {40 * ms, 0, 50, 66, 100, upOnly}, {100 * ms, 0, 125, 200, 1100, bothWays}, {150 * ms, 1, 50, 66, 1100, downOnly},
 	}
-	offers, err := g.offers()
-	if err != nil {
-		return err
+	levelOffers = []offer{
+		{40 * ms, 0, 250, 15, 250, downOnly}, {40 * ms, 5, 0, 15, 250, downOnly}, {100 * ms, 2, 0, 15, 250, downOnly}, {150 * ms, 5, 0, 15, 250, downOnly},
+		{150 * ms, 5, 0, 66, 1100, downOnly}, {250 * ms, 0, 250, 66, 1100, downOnly}, {250 * ms, 1, 0, 15, 250, downOnly}, {250 * ms, 5, 0, 15, 250, downOnly},
 	}
-	isUsual := true
-	flags.Visit(func(f *flag.Flag) { isUsual = isUsual && !slices.Contains(gridFlags, f.Name) })
-	steps, err := r.plan(*tables, offers, isUsual)
-	if err != nil {
-		return err
+	tcpOffers = []offer{
+		{40 * ms, 0, 0, 15, 250, downOnly}, {40 * ms, 1, 0, 15, 250, downOnly}, {40 * ms, 5, 0, 15, 250, downOnly}, {150 * ms, 1, 0, 15, 250, downOnly},
+		{150 * ms, 5, 0, 15, 250, downOnly}, {150 * ms, 5, 0, 66, 1100, downOnly}, {250 * ms, 1, 0, 15, 250, downOnly}, {250 * ms, 5, 0, 15, 250, downOnly},
 	}
-	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") // these sockets have no buffers to set
-	for i, step := range steps {
-		fmt.Fprintf(r.progress, "[%d/%d] %v\n", i+1, len(steps), step.offer)
-		if err := step.run(step.offer); err != nil {
-			return fmt.Errorf("%v: %w", step.offer, err)
+)
+
+// busyMatches returns one for each offer whose round trip was asked for.
+func busyMatches(r *bench.Run, offers []offer) (matches []busyMatch) {
+	for _, o := range offers {
+		if slices.Contains(r.Numbers("rtt", 250), int(o.roundTrip/ms)) {
+			matches = append(matches, busyMatch{offer: o, length: r.Length})
 		}
 	}
-	return errors.Join(r.results.print(r.out), writeJSON(r.json, r.results), r.verdict.err())
+	return matches
 }
 
-// A trafficStep makes one row.
-type trafficStep struct {
-	offer offer
-	run   func(offer) error
+func (s trafficScore) judge(r *bench.Run) {
+	r.AtMost("the median lateness in ms", s.lateP50, 50)
+	r.AtMost("the p99 lateness in ms", s.lateP99, 200)
+	r.AtMost("% of inputs missing", s.missing, 1)
+	r.AtMost("the p99 clock error in ms", s.clockError, 1)
 }
 
-// plan gives each table its usual rows, or else the grid's.
-func (r *trafficRun) plan(tables string, grid []offer, isUsual bool) (steps []trafficStep, err error) {
-	for table := range strings.SplitSeq(tables, ",") {
-		var run func(offer) error
-		var offers []offer
-		switch table {
-		case "messages":
-			run, offers = r.messagesRow, slices.Concat(grid, otherOffers)
-		case "level":
-			run, offers = r.levelRow, levelOffers
-		case "tcp":
-			run, offers = r.tcpRow, tcpOffers
-		default:
-			return nil, fmt.Errorf("no table is named %q", table)
-		}
-		if !isUsual {
-			offers = grid
-		}
-		for _, o := range offers {
-			steps = append(steps, trafficStep{o, run})
+func messagesTable(r *bench.Run) {
+	var grid []offer
+	for _, roundTrip := range []time.Duration{40 * ms, 150 * ms, 250 * ms} {
+		for _, loss := range []float64{0, 1, 5} {
+			for _, rate := range []float64{15, 66, 200} {
+				grid = append(grid, offer{roundTrip, loss, 0, rate, 100, bothWays}, offer{roundTrip, loss, 0, rate, 1100, bothWays})
+			}
 		}
 	}
-	return steps, nil
-}
-
-func (r *trafficRun) pool(o offer, play func(trial) (outcome, error)) (outcome, error) {
-	outcomes, err := inBubbles(r.t, r.trials(o.profile()), func(_ int, t trial) (outcome, error) { return play(t) })
-	return pooledOutcome(outcomes), err
-}
-
-func (r *trafficRun) messagesRow(o offer) error {
-	m := busyMatch{offer: o, length: r.length}
-	ours, oursErr := r.pool(o, over(overSimulatedQUIC, m.play))
-	bare, bareErr := r.pool(o, m.playBare)
-	if err := errors.Join(oursErr, bareErr); err != nil {
-		return err
+	r.Head(offerHead + trafficHead + "|bare quic-go: late p50 ms|p99 ms|our bytes, % of its")
+	for _, m := range busyMatches(r, append(grid, otherOffers...)) {
+		ours := m.score(r, overQUIC)
+		bare := scoreTraffic(bench.OnAllCores(trials(m.link(), r.Seed, r.Seeds), func(t trial) outcome {
+			return bench.InVirtualTime(r.T, func() outcome { return m.playBare(t) })
+		}), m.length)
+		down, up := 100*ours.down/bare.down, 100*ours.up/bare.up
+		share := map[way]float64{downOnly: down, upOnly: up, bothWays: min(down, up)}[m.way]
+		r.Row(m.String(), "%v|%.0f|%.0f|%.0f", ours, bare.lateP50, bare.lateP99, share)
+		ours.judge(r)
+		r.AtMost("% of bare quic-go's bytes not delivered", 100-share, 20)
 	}
-	result := messagesResult{Offer: o, Ours: ours.score(), Bare: bare.score()}
-	r.verdict.judgeMessages(result)
-	r.results.Messages = append(r.results.Messages, result)
-	return nil
 }
 
-func (r *trafficRun) levelRow(o offer) error {
-	m := busyMatch{offer: o, length: r.length, notes: true}
-	without, withoutErr := r.pool(o, over(overSimulatedQUIC, m.play))
-	m.level = true
-	with, withErr := r.pool(o, over(overSimulatedQUIC, m.play))
-	if err := errors.Join(withoutErr, withErr); err != nil {
-		return err
+func levelTable(r *bench.Run) {
+	r.Head(offerHead + trafficHead + "|level KB/s|reliable p99 ms|with no level: reliable p99 ms|down KB/s")
+	for _, m := range busyMatches(r, levelOffers) {
+		m.notes = true
+		without := m.score(r, overQUIC)
+		m.level = true
+		with := m.score(r, overQUIC)
+		r.Row(m.String(), "%v|%.1f|%.0f|%.0f|%.1f", with, with.level, with.noteP99, without.noteP99, without.down)
+		with.judge(r)
+		r.AtMost("the ms that a level adds to a reliable message at p99", with.noteP99-without.noteP99, 300)
+		r.Some("levels or reliable messages", int(min(with.level, with.noteP99)))
 	}
-	result := levelResult{Offer: o, With: with.score(), Without: without.score()}
-	r.verdict.judgeLevel(result)
-	r.results.Levels = append(r.results.Levels, result)
-	return nil
 }
 
-// tcpRow has no targets: it shows what a game pays for WebSocket.
-func (r *trafficRun) tcpRow(o offer) error {
-	m := busyMatch{offer: o, length: r.length}
-	tcp, tcpErr := r.pool(o, over(overSimulatedTCP, m.play))
-	quic, quicErr := r.pool(o, over(overSimulatedQUIC, m.play))
-	if err := errors.Join(tcpErr, quicErr); err != nil {
-		return err
+// tcpTable shows what a game pays for WebSocket.
+func tcpTable(r *bench.Run) {
+	r.Head(offerHead + "over|" + trafficHead)
+	for _, m := range busyMatches(r, tcpOffers) {
+		for i, connect := range []transport{overTCP, overQUIC} {
+			s := m.score(r, connect)
+			r.Row(m.String()+[]string{"|TCP", "|QUIC"}[i], "%v", s)
+			s.judge(r)
+		}
 	}
-	r.results.TCP = append(r.results.TCP, tcpResult{Offer: o, TCP: tcp.score(), QUIC: quic.score()})
-	return nil
 }

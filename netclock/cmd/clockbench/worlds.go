@@ -275,3 +275,15 @@ func withOtherBits(rules netplay.Rules[field, pad]) netplay.Rules[field, pad] {
 	}
 	return rules
 }
+
+// wander returns a player who turns once in every so many ticks, on average.
+func wander(seed uint64, every int) func() pad {
+	random := rand.New(rand.NewPCG(seed, 7))
+	var p pad
+	return func() pad {
+		for last, turns := p, random.IntN(every) == 0; turns && p == last; {
+			p = pad{int8(random.IntN(3) - 1), int8(random.IntN(3) - 1)}
+		}
+		return p
+	}
+}

@@ -4,110 +4,159 @@ import (
 	"runtime"
 	"testing"
 	"time"
+	_ "unsafe" // for linkname
 
+	"github.com/ebitempo/ebitempo/netclock/cmd/bench"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
+const worldRate, worldPlayers = 30, 8
+
+// realTime reads the machine's clock, which package time hides from code in virtual time.
+//
+//go:linkname realTime runtime.nanotime
+func realTime() time.Duration
+
 // A worldMatch is a dedicated server and its players, in one of the five worlds.
 type worldMatch struct {
-	kind                 worldKind
-	mode                 netplay.Mode
-	link                 string
-	otherBits, hides     bool
-	scale, players, rate int
-	length               time.Duration
-	seed                 uint64
+	world, scale, players int
+	mode                  netplay.Mode
+	tags                  netplay.Worlds // or 0 for none
+	blends                bool
+	otherBits, hides      bool
+	link                  string
+	length                time.Duration
 }
 
 // A worldScore is the mean over a match's clients.
 type worldScore struct {
-	// At a client's socket, with IP and UDP.
-	DownKB, UpKB, DownPackets, UpPackets float64
-	SnapshotBytes, AgeMilliseconds       float64
-	StarvedPercent, InputDelay           float64
-	Mismatches                           int
-	HostMicroseconds, HostKB             float64 // for each tick, and in all
-	UpdateMicroseconds                   float64
-	ClientKB                             float64 // that it keeps
+	down, up                  float64 // kB/s at a client's socket, with IP and UDP
+	snapshotBytes, starved    float64
+	age, joins                bench.Series // ms: of the newest state in each frame, and until the host takes a player's inputs
+	mismatches                int
+	hostTime, update, view    float64 // µs for each tick, and for each frame
+	hostKB, clientKB, garbage float64 // what each keeps, and what a frame allocates
 }
 
-func (s worldMatch) play(t *testing.T) (score worldScore) {
-	const warmUp = 6 * time.Second
-	rules := s.kind.rules(s.scale)
+func (s worldMatch) play(r *bench.Run) worldScore {
+	rules := fiveWorlds[s.world].rules(s.scale)
 	if rules.Mode = s.mode; s.hides {
 		rules.Hide = hideFarThings
 	}
-	rules.Blend = nil // these matches are not about the picture
-	clientRules := rules
-	if s.otherBits {
-		clientRules = withOtherBits(rules)
+	if !s.blends {
+		rules.Blend = nil
 	}
-	link, _ := netsim.Named(s.link) // the tables name only those that there are
-	netplaytest.Run(t, rules, netplaytest.Setup[pad]{Config: quietConfig(s.rate), Seed: s.seed}, func(_ *testing.T, m *netplaytest.Match[field, pad]) {
+	switch {
+	case s.tags != 0:
+		tagged := netplay.Rules[taggedField, pad]{
+			Name: rules.Name, Mode: s.mode, Worlds: s.tags,
+			Start: func() taggedField { return taggedField(rules.Start()) },
+			Step:  func(w *taggedField, t netplay.Turn[pad]) { rules.Step((*field)(w), t) },
+		}
+		return playWorld(r, s, tagged, tagged)
+	case s.otherBits:
+		return playWorld(r, s, rules, withOtherBits(rules))
+	}
+	return playWorld(r, s, rules, rules)
+}
+
+func playWorld[W any](r *bench.Run, s worldMatch, rules, clientRules netplay.Rules[W, pad]) (score worldScore) {
+	const warmUp = 6 * time.Second
+	setup := netplaytest.Setup[pad]{Config: bench.Quiet(worldRate), Seed: r.Seed, Options: netplay.Options{MaxStateSize: 8 << 20}}
+	netplaytest.Run(r.T, rules, setup, func(_ *testing.T, m *netplaytest.Match[W, pad]) {
 		for i := range s.players {
-			read := wander(s.seed<<16+uint64(i), s.rate/3)
-			p := m.JoinWith(link, func() pad { return pad(read()) }, clientRules, netplay.Options{})
-			p.Game.OnMismatch(func(netplay.Mismatch) { score.Mismatches++ })
+			start, p := time.Now(), m.JoinWith(bench.Get(netsim.Named(s.link)), wander(r.Seed<<16+uint64(i), worldRate/3), clientRules, setup.Options)
+			p.Game.OnMismatch(func(netplay.Mismatch) { score.mismatches++ })
+			p.OnDraw = func(v netplay.View[W]) {
+				if loop := p.Game.Loop(); v.Ready && (loop == nil || loop.Stats().Inputs > 0) {
+					score.joins.Add(bench.Millis(time.Since(start)))
+					p.OnDraw = nil
+				}
+			}
 		}
 		m.Play(warmUp)
-		s.measure(m, &score)
-		all := liveHeap()
+		measureFrames(m, s.length, &score)
+		score.garbage = weighFrames(m, m.Clients[0])
+		all := memory()
 		m.Clients[0].Game.Clock().Stop()
-		m.Clients[0].View = netplay.View[field]{}
-		rest := liveHeap()
+		m.Clients[0].View = netplay.View[W]{}
+		rest := memory()
 		m.Host.Game.Clock().Stop()
-		score.ClientKB, score.HostKB = (all-rest)/1e3, (rest-liveHeap())/1e3
+		score.clientKB, score.hostKB = all-rest, rest-memory()
 	})
 	return score
 }
 
-func (s worldMatch) measure(m *netplaytest.Match[field, pad], score *worldScore) {
-	var host, updates cost
-	var age time.Duration
-	meterFrames(m.Host, &host, new(cost))
+func measureFrames[W any](m *netplaytest.Match[W, pad], length time.Duration, score *worldScore) {
+	var start, hostTime, updates, views time.Duration
+	m.Host.OnUpdate = func() { start = realTime() }
+	m.Host.Game.Clock().OnAdvance(func() { hostTime += realTime() - start })
 	for _, p := range m.Clients {
-		meterFrames(p, &updates, new(cost))
-		onDraw, clock := p.OnDraw, p.Game.Clock()
-		p.OnDraw = func(v netplay.View[field]) {
-			onDraw(v)
+		clock := p.Game.Clock()
+		p.OnUpdate = m.Host.OnUpdate
+		defer clock.OnAdvance(func() { updates, start = updates+realTime()-start, realTime() })()
+		p.OnDraw = func(netplay.View[W]) {
+			views += realTime() - start
 			_, tick := p.Game.Confirmed()
-			age += clock.Time() - clock.Rate().Duration(tick)
+			score.age.Add(bench.Millis(clock.Time() - clock.Rate().Duration(tick)))
 		}
 	}
 	before := sumStats(m.Clients)
 	upBefore, downBefore := carried(m.Clients)
-	m.Play(s.length)
+	m.Play(length)
 	after := sumStats(m.Clients)
 	up, down := carried(m.Clients)
 
-	frames, clientSeconds := float64(after.Frames-before.Frames), s.length.Seconds()*float64(s.players)
-	score.UpKB, score.UpPackets = perSecond(up, upBefore, clientSeconds)
-	score.DownKB, score.DownPackets = perSecond(down, downBefore, clientSeconds)
-	score.SnapshotBytes = float64(after.StateBytes-before.StateBytes) / float64(max(after.States-before.States, 1))
-	score.AgeMilliseconds, score.StarvedPercent = 1e3*age.Seconds()/frames, 100*float64(after.StarvedFrames-before.StarvedFrames)/frames
-	score.HostMicroseconds = 1e6 * host.whole.Seconds() / s.length.Seconds() / float64(s.rate)
-	score.UpdateMicroseconds = 1e6 * updates.whole.Seconds() / frames
-	score.InputDelay = float64(m.Clients[0].Game.Stats().InputDelay)
+	frames, seconds := float64(after.Frames-before.Frames), length.Seconds()*float64(len(m.Clients))
+	score.up, score.down = (up-upBefore)/seconds, (down-downBefore)/seconds
+	score.snapshotBytes = float64(after.StateBytes-before.StateBytes) / float64(max(after.States-before.States, 1))
+	score.starved = 100 * float64(after.StarvedFrames-before.StarvedFrames) / frames
+	score.hostTime = 1e6 * hostTime.Seconds() / length.Seconds() / worldRate
+	score.update, score.view = 1e6*updates.Seconds()/frames, 1e6*views.Seconds()/frames
 }
 
-func perSecond(after, before netsim.Load, seconds float64) (kB, packets float64) {
+// weighFrames returns the kB that the process allocates during one of a client's frames. The links' goroutines add a little.
+func weighFrames[W any](m *netplaytest.Match[W, pad], p *netplaytest.Peer[W, pad]) float64 {
+	var before, after runtime.MemStats
+	var garbage bench.Series
+	p.OnUpdate = func() { runtime.ReadMemStats(&before) }
+	p.OnDraw = func(netplay.View[W]) {
+		runtime.ReadMemStats(&after)
+		garbage.Add(float64(after.TotalAlloc-before.TotalAlloc) / 1e3)
+	}
+	m.Play(time.Second)
+	return garbage.Mean()
+}
+
+func sumStats[W any](peers []*netplaytest.Peer[W, pad]) (sum netplay.Stats) {
+	for _, p := range peers {
+		s := p.Game.Stats()
+		sum.Frames += s.Frames
+		sum.StarvedFrames += s.StarvedFrames
+		sum.States += s.States
+		sum.StateBytes += s.StateBytes
+	}
+	return sum
+}
+
+// carried returns the kB of all the peers' paths so far, with IP and UDP.
+func carried[W any](peers []*netplaytest.Peer[W, pad]) (up, down float64) {
 	const headers = 28
-	packets = float64(after.Packets-before.Packets) / seconds
-	return (float64(after.Bytes-before.Bytes)/seconds + headers*packets) / 1e3, packets
-}
-
-func carried[W any](clients []*netplaytest.Peer[W, pad]) (up, down netsim.Load) {
-	for _, p := range clients {
+	for _, p := range peers {
 		u, d := p.Path.Carried()
-		up, down = netsim.Load{Packets: up.Packets + u.Packets, Bytes: up.Bytes + u.Bytes}, netsim.Load{Packets: down.Packets + d.Packets, Bytes: down.Bytes + d.Bytes}
+		up += float64(u.Bytes+headers*u.Packets) / 1e3
+		down += float64(d.Bytes+headers*d.Packets) / 1e3
 	}
 	return up, down
 }
 
-func allocated() float64 {
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	return float64(memory.TotalAlloc)
+// memory returns the kB of the live heap and the stacks.
+func memory() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the first leaves what pools hold
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc+stats.StackInuse) / 1e3
 }
