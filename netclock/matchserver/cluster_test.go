@@ -20,6 +20,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/matchserver"
+	"github.com/ebitempo/ebitempo/netclock/rendezvous/redisstore"
 	"github.com/ebitempo/ebitempo/netclock/roomlink"
 )
 
@@ -83,12 +84,33 @@ func awaitMetric(t *testing.T, port, line string) {
 	})
 }
 
-func TestMatchesAndCodesOutliveAnInstanceAServerAndTheStore(t *testing.T) {
+func findRedis(t *testing.T) string {
 	redis, err := exec.LookPath("redis-server")
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip("needs redis-server, version 7 or later")
 	}
 	linktest.Must(t, err)
+	return redis
+}
+
+func TestAWrongPasswordForTheStoreIsAnErrorAtOnce(t *testing.T) {
+	ports := freePorts(t, 2)
+	start(t, findRedis(t), "", "--bind", "127.0.0.1", "--port", ports[0], "--save", "", "--requirepass", "sesame").await(t, "Ready to accept")
+	for url, isRefused := range map[string]bool{
+		"127.0.0.1:" + ports[0]: true, "redis://:barley@127.0.0.1:" + ports[0]: true, "redis://:sesame@127.0.0.1:" + ports[0]: false, "127.0.0.1:" + ports[1]: false,
+	} {
+		store, err := redisstore.Open(url)
+		if errors.Is(err, netclock.ErrConfig) != isRefused || (err != nil && strings.Contains(err.Error(), "barley")) {
+			t.Errorf("%s: %v", url, err)
+		}
+		if err == nil {
+			linktest.Must(t, store.Close())
+		}
+	}
+}
+
+func TestMatchesAndCodesOutliveAnInstanceAServerAndTheStore(t *testing.T) {
+	redis := findRedis(t)
 	program, ports := filepath.Join(t.TempDir(), "rendezvous"), freePorts(t, 5)
 	if output, err := exec.Command("go", "build", "-o", program, "../cmd/rendezvous").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -18,7 +18,8 @@ const prefix, rollKey, memberPrefix = "ebitempo:", prefix + "roll", prefix + "me
 // A Store is a rendezvous.Store. Its keys begin with "ebitempo:", and all expire. Any goroutine may use it.
 type Store struct{ client *redis.Client }
 
-// Open takes "host:port", or a URL such as rediss://:password@host:6379/0. It connects when it is first used, and again whenever it has to.
+// Open takes "host:port", or a URL such as rediss://:password@host:6379/0. It fails if the store refuses it or is too old.
+// One that is out of reach is no error: it connects whenever it has to.
 func Open(url string) (*Store, error) {
 	scheme, rest, hasScheme := strings.Cut(strings.TrimSpace(url), "://")
 	if !hasScheme {
@@ -28,8 +29,14 @@ func Open(url string) (*Store, error) {
 	if err != nil { // its text would have the password
 		return nil, fmt.Errorf("%w: the store's address is no host:port, and no redis:// or rediss:// URL", netclock.ErrConfig)
 	}
-	options.ContextTimeoutEnabled = true // or else a store that hangs would hold up every join for 3 s
-	return &Store{redis.NewClient(options)}, nil
+	options.ContextTimeoutEnabled = true // or else a store that hangs would hold up every join for 5 s
+	s := &Store{redis.NewClient(options)}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if _, err := s.Claim(ctx, "probe", "1", time.Second); redis.IsAuthError(err) || redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "syntax") {
+		return nil, errors.Join(fmt.Errorf("%w: the store needs another password, or is older than Redis 7: %w", netclock.ErrConfig, err), s.Close())
+	}
+	return s, nil
 }
 
 // Close ends its connections.

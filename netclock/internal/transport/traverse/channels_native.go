@@ -48,6 +48,7 @@ func (c *channels) Open(ctx context.Context, path net.Conn, theirFingerprint str
 		return nil, err
 	}
 	c.association, err = sctp.ClientContext(ctx, sctp.WithNetConn(&calmed{Conn: c.secure}), sctp.WithLoggerFactory(silent), sctp.WithMTU(1191),
+		sctp.WithMaxReassemblyQueueEntries(1<<14), // or else its buffer could hold a million chunks of one byte
 		// SCTP answers loss by holding up both streams. The session's own window protects the link instead.
 		sctp.WithMinCwnd(32_000), sctp.WithRTOMin(200), sctp.WithRTOMax(1000))
 	if err != nil {
