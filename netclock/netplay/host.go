@@ -65,11 +65,12 @@ type host[W, I any] struct {
 	mode     hostMode
 	removes  []func() // of its handlers
 
-	tenant   *tenant
-	handlers *handlers          // a dedicated server's, or nil
-	loaded   *match.State[W, I] // for the match that is about to start
-	isOver   bool
-	own      netclock.PeerID // of its own player, or NoPeer
+	tenant     *tenant
+	handlers   *handlers          // a dedicated server's, or nil
+	loaded     *match.State[W, I] // for the match that is about to start
+	loadedFrom netclock.MatchID
+	isOver     bool
+	own        netclock.PeerID // of its own player, or NoPeer
 
 	hosting
 	testator     *estate.Testator[W, I]

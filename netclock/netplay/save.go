@@ -49,13 +49,13 @@ func (g *Game[W, I]) Load(file io.ReaderAt) error {
 	if err := r.Seek(r.Length()); err != nil {
 		return err
 	}
-	last := r.playback.State()
+	last, savedIn := r.playback.State(), r.playback.Match()
 	return g.onHost(func(h *host[W, I]) {
 		if h.clock.Host().StartMatch(last.Tick) != nil { // no clock can count so far, so the ticks begin again
 			last.Tick = 0
 			_ = h.clock.Host().StartMatch(0)
 		}
-		h.loaded = last
+		h.loaded, h.loadedFrom = last, savedIn
 	})
 }
 
@@ -65,7 +65,7 @@ func (h *host[W, I]) recognise(saved []turn.Player[I]) {
 	for i, p := range saved {
 		people[i] = p.Person
 	}
-	h.match.Seats.Recognise(people, h.match.Sim.Moment(), func(s *seats.Seat) {
+	h.match.Seats.Recognise(people, h.loadedFrom, h.match.Sim.Moment(), func(s *seats.Seat) {
 		h.match.Out.Add(s.Peer, wire.Reliable, wire.Begin(wire.Reseated))
 		h.mode.Drop(s)
 		h.match.Seats.Leave(s, netclock.ErrTimeout, h.readTime())

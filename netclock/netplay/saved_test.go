@@ -27,9 +27,9 @@ func speedOf(name string) func() clicker {
 	return func() clicker { return clicker{Move: int8(strings.ToUpper(strings.TrimSpace(name))[0] - 'A' + 1)} }
 }
 
-func gatherAt(t *testing.T, host string, rules tallyRules, test func(gathering)) {
+func gatherAt(t *testing.T, host string, seed uint64, rules tallyRules, test func(gathering)) {
 	t.Helper()
-	s := tallySetup{HostInput: speedOf(host), Options: netplay.Options{PlayerName: host}, Network: &roomsim.Room{}}
+	s := tallySetup{HostInput: speedOf(host), Options: netplay.Options{PlayerName: host}, Network: &roomsim.Room{}, Seed: seed}
 	playTally(t, rules, s, func(t *testing.T, m *tallyMatch) { test(gathering{t, m, rules, map[string]*tallyPeer{host: m.Host}}) })
 }
 
@@ -86,7 +86,7 @@ func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
 		})
 		var file bytes.Buffer
 		saved := map[string][]netplay.PlayerID{}
-		gatherAt(t, "Ada", rules, func(g gathering) {
+		gatherAt(t, "Ada", 1, rules, func(g gathering) {
 			g.join("Bo", "Cy")
 			for name, p := range g.friends {
 				saved[strings.ToLower(name)] = p.View.Ours
@@ -103,7 +103,7 @@ func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
 			{"Eve", []string{"Ada", "Bo"}, []string{"Di", "Cy"}},
 		} {
 			t.Run(fmt.Sprint(mode, c), func(t *testing.T) {
-				gatherAt(t, c.host, rules, func(g gathering) {
+				gatherAt(t, c.host, 2, rules, func(g gathering) {
 					g.join(c.before...)
 					must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
 					g.join(c.after...)
@@ -118,5 +118,36 @@ func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
 				})
 			})
 		}
+	}
+}
+
+func TestPlayersOfOneNameGetTheirSavedIDsInOrderOrKeepThem(t *testing.T) {
+	t.Parallel()
+	var file bytes.Buffer
+	rules := tallying(netplay.Snapshots, nil)
+	want := func(g gathering, ids ...netplay.PlayerID) {
+		g.Play(2 * time.Second)
+		if got := []netplay.PlayerID{g.friends["Al"].View.Me, g.friends["al"].View.Me}; !slices.Equal(got, ids) {
+			g.Errorf("they are %v, want %v", got, ids)
+		}
+	}
+	gatherAt(t, "Ada", 1, rules, func(g gathering) {
+		g.join("Al", "al")
+		must(g.T, g.Host.Game.Save(&file))
+		g.friends["Al"].Leave()
+		g.join("Al")
+		must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
+		want(g, 2, 3)
+	})
+	for _, loadsFirst := range []bool{true, false} {
+		gatherAt(t, "Ada", 2, rules, func(g gathering) {
+			if loadsFirst {
+				must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
+			}
+			if g.join("Spectator", "Al", "al"); !loadsFirst {
+				must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
+			}
+			want(g, 2, 3)
+		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -53,6 +54,9 @@ func parseVersion1[I any](in *turn.Input[I], data []byte) error {
 
 // State returns that of the last tick that has run.
 func (p *Playback[W, I]) State() *match.State[W, I] { return &p.sim.State }
+
+// Match returns that of State.
+func (p *Playback[W, I]) Match() netclock.MatchID { return p.sim.Match }
 
 // Me returns who has recorded it.
 func (p *Playback[W, I]) Me() wire.Seat { return p.keyframe.me }

@@ -17,11 +17,12 @@ func isSameName(a, b string) bool {
 
 // Recognise prepares for a saved game, whose players are known by their names: whoever has one gets its ID, and anybody else
 // gives such an ID up. release must free a seat of its connection, whose client then says hello again to learn its ID.
-func (t *Table) Recognise(saved []turn.Person, now wire.Moment, release func(*Seat)) {
+func (t *Table) Recognise(saved []turn.Person, savedIn netclock.MatchID, now wire.Moment, release func(*Seat)) {
 	isOfLastSave := func(s *Seat) bool { return s.lastPeer == netclock.NoPeer }
 	t.seats, t.former.recent = slices.DeleteFunc(t.seats, isOfLastSave), slices.DeleteFunc(t.former.recent, isOfLastSave)
 	saved = slices.DeleteFunc(slices.Clone(saved), func(p turn.Person) bool { return p.Bot || !p.ID.IsPeers() })
-	known, ids := t.known(), t.claimsOn(saved)
+	const mostMatches = 1 << 24 // their IDs count up from a random one, also through a change of host
+	known, ids := t.known(), t.claimsOn(saved, now.Match-savedIn < mostMatches)
 	for _, p := range saved {
 		t.newest = max(t.newest, p.ID)
 	}
@@ -43,10 +44,11 @@ func (t *Table) Recognise(saved []turn.Person, now wire.Moment, release func(*Se
 	t.goesByName, t.audience = true, nil
 }
 
-// claimsOn returns the saved IDs of the seats that have saved names. Of two with one name, one who is here goes first, and then one who has that ID.
-func (t *Table) claimsOn(saved []turn.Person) map[*Seat]wire.Seat {
+// claimsOn returns the saved IDs of the seats that have saved names. Of two with one name, one who is here goes first. Then
+// it goes by the order of joining, unless the game was saved at this table, whose IDs still mean the same.
+func (t *Table) claimsOn(saved []turn.Person, isOurs bool) map[*Seat]wire.Seat {
 	known, ids, isClaimed := t.known(), map[*Seat]wire.Seat{}, map[wire.Seat]bool{}
-	for _, must := range []struct{ beHere, keepID bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
+	for _, must := range []struct{ beHere, keepID bool }{{true, isOurs}, {true, false}, {false, isOurs}, {false, false}} {
 		for _, p := range saved {
 			i := slices.IndexFunc(known, func(s *Seat) bool {
 				isHere := s.IsConnected() || s.ID == t.Host || s.name == "" // with no name, the ID is all that there is to go by
@@ -74,7 +76,7 @@ func (s *Seat) rename(id wire.Seat, now wire.Moment) {
 func (t *Table) idByName(c Claim) wire.Seat {
 	id := wire.Nobody
 	for _, s := range t.known() {
-		if s.lastPeer == netclock.NoPeer && !s.hasQuit && !c.Watches && isSameName(s.name, c.PlayerName) && (id == wire.Nobody || s.ID == c.ID) {
+		if s.lastPeer == netclock.NoPeer && !s.hasQuit && !c.Watches && isSameName(s.name, c.PlayerName) && (id == wire.Nobody || s.ID < id) {
 			id = s.ID
 		}
 	}
