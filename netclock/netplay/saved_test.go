@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 )
@@ -97,11 +98,11 @@ func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
 			host          string
 			before, after []string
 		}{
+			{"Eve", []string{"Ada", "Bo"}, []string{"Di", "Cy"}},
 			{"Ada", nil, []string{"Eve", " cy", "Bo"}},
 			{"Ada", []string{"Spectator", "Eve", "Cy", "Bo"}, nil},
 			{"Cy", nil, []string{"Spectator", "Bo", "Ada"}},
-			{"Eve", []string{"Ada", "Bo"}, []string{"Di", "Cy"}},
-		} {
+		}[:long.Or(4, 1)] {
 			t.Run(fmt.Sprint(mode, c), func(t *testing.T) {
 				gatherAt(t, c.host, 2, rules, func(g gathering) {
 					g.join(c.before...)

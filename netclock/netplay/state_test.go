@@ -159,7 +159,7 @@ func TestAnUnlistedTypeOrAStepThatDependsOnALocalFieldIsNamed(t *testing.T) {
 
 func TestASavedGameGoesOnWithItsPlayersAndWhatHideKeepsBack(t *testing.T) {
 	t.Parallel()
-	for _, mode := range modes {
+	for _, mode := range someOf(t, modes) {
 		r := cryptRules()
 		if r.Mode = mode; mode == netplay.Snapshots {
 			r.Hide = func(c *crypt, _ netplay.PlayerID) { c.dice = rand.PCG{} }

@@ -37,9 +37,6 @@ func clockbench(t *testing.T, published, command string, files ...string) string
 }
 
 func TestTheQuickTargetsHold(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes minutes under the race detector")
-	}
 	clockbench(t, "", "accuracy -seeds 2")
 	clockbench(t, "", "accuracy -tables tcp -links wifi -seeds 1")
 	clockbench(t, "", "rollback -links lan -length 10s -tables rollback,seeking")
