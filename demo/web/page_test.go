@@ -143,6 +143,9 @@ func TestThePageAsksForWhatItLacks(t *testing.T) {
 	page.asks("That password is too long")
 	page.eval(`location.hash = "verbose&password=se+same"`)
 	page.await(`^ship "Pilot \d{3}"`)
+	// A headless window has the focus only by chance, and one without it rightly shows the hint.
+	_, err := chromedp.Call(page.ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	page.must(err)
 	const showsHint = `getComputedStyle(document.getElementById("keys")).display != "none"`
 	page.until("!(" + showsHint + ")")
 	page.eval(`corner.focus()`)

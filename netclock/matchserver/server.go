@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -96,29 +97,34 @@ func (s *Server[W, I]) open(rules netplay.Rules[W, I], setup func(*Match[W, I]) 
 	return nil
 }
 
-// Run waits, and then closes the server. At SIGTERM it drains first. At an interrupt, a second signal or the end of ctx, it does not.
+// Run waits, and then closes the server. At SIGTERM it drains first, also if that signal has ended ctx. At an interrupt, a second signal or any other end of ctx, it does not.
 func (s *Server[W, I]) Run(ctx context.Context) error {
-	signals := make(chan os.Signal, 2)
+	signals, drained := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
+	drain := sync.OnceFunc(func() {
+		go func() {
+			defer close(drained)
+			s.Drain()
+		}()
+	})
 	var cause string
-	var drained chan struct{}
-	for cause == "" {
+	for ended, isFirst := ctx.Done(), true; cause == ""; {
 		select {
-		case <-ctx.Done():
-			cause = context.Cause(ctx).Error()
+		case <-ended:
+			if cause = context.Cause(ctx).Error(); strings.HasPrefix(cause, syscall.SIGTERM.String()+" signal") { // as signal.NotifyContext words it
+				cause, ended = "", nil
+				drain()
+			}
 		case <-drained:
 			cause = "drained"
 		case got := <-signals:
-			if got != syscall.SIGTERM || drained != nil {
+			if got != syscall.SIGTERM || !isFirst {
 				cause = got.String()
 				break
 			}
-			drained = make(chan struct{})
-			go func() {
-				defer close(drained)
-				s.Drain()
-			}()
+			isFirst = false
+			drain()
 		}
 	}
 	if err := s.Close(); err != nil {

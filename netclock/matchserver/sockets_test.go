@@ -6,10 +6,15 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"log/slog"
 	"net/http/httptest"
+	"os"
+	"os/signal"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
@@ -129,5 +134,25 @@ func TestAMistakeNamesItsCause(t *testing.T) {
 		if _, err := matchserver.Listen(rules(nil), nil, &options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
+	}
+}
+
+func TestAContextThatSIGTERMHasEndedStillLetsTheServerDrain(t *testing.T) {
+	ctx, stop := signal.NotifyContext(t.Context(), syscall.SIGTERM)
+	defer stop()
+	self, err := os.FindProcess(os.Getpid())
+	linktest.Must(t, err)
+	if err := self.Signal(syscall.SIGTERM); err != nil {
+		t.Skip("needs signals:", err)
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(linktest.Patience):
+		t.Fatal("the signal has not come")
+	}
+	var log logBook
+	linktest.Must(t, matchserver.Serve(ctx, rules(nil), forFour, &matchserver.Options{Listen: "127.0.0.1:0", WebSocket: "127.0.0.1:0", Logger: slog.New(slog.NewTextHandler(&log, nil))}))
+	if !strings.Contains(log.String(), "cause=drained") {
+		t.Error(log.String())
 	}
 }
