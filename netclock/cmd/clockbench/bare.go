@@ -41,6 +41,12 @@ func receiveAll(conn *quic.Conn, receive func([]byte)) {
 	}
 }
 
+func (m busyMatch) scoreBare(r *bench.Run) trafficScore {
+	return scoreTraffic(bench.OnAllCores(trials(m.link(), r.Seed, r.Seeds), func(t trial) outcome {
+		return bench.InVirtualTime(r.T, func() outcome { return m.playBare(t) })
+	}), m.length)
+}
+
 // playBare has no clock and no inputs, so the game's messages get all of the link.
 func (m busyMatch) playBare(t trial) (o outcome) {
 	var router simnet.PerfectRouter

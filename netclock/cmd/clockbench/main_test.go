@@ -48,7 +48,7 @@ func TestTheTargetsHold(t *testing.T) {
 		"accuracy -tables generated -seeds 4":                      "mean ratio|1.5 times worse",
 		"accuracy -tables stress -seeds 1 -links broadband,mobile": "",
 		"lead -seeds 2 -links wifi,awful,bloat -troubled clean":    "",
-		"traffic -rtt 100 -tables messages,level -length 40s":      "",
+		"traffic -rtt 100 -tables messages,level -length 40s":      "125 KB/s, 200 KB/s both.*bytes not delivered",
 		"netplay -tables inputs -length 2s":                        "mobile|lockstep, broadband",
 		"reach -seeds 3 -rooms 50 -length 10s":                     "no UDP.*lateness",
 		"migration -seeds 1 -players 4 -length 1m":                 "",
@@ -104,7 +104,7 @@ func TestAWorldsMatchIsMeasured(t *testing.T) {
 
 func TestABusyGameGetsFreshNewsWhereBareQUICAndTCPGetOld(t *testing.T) {
 	r, m := &bench.Run{T: t, Seed: 1, Seeds: 1}, busyMatch{offer: offer{100 * ms, 3, 0, 200, 1100, downOnly}, length: 20 * time.Second}
-	bare := scoreTraffic([]outcome{bench.InVirtualTime(t, func() outcome { return m.playBare(trial{m.link(), 1}) })}, m.length)
+	bare := m.scoreBare(r)
 	if ours, tcp := m.score(r, overQUIC), m.score(r, overTCP); ours.lateP50 > 50 || ours.lateP99 > 200 || bare.lateP50 < 200 || tcp.lateP99 < ours.lateP99 {
 		t.Errorf("ours is %+v, bare quic-go %+v, and TCP %+v", ours, bare, tcp)
 	}
@@ -188,5 +188,16 @@ func TestAMistakeGetsOneLine(t *testing.T) {
 		if code := run(t, strings.Fields(command), &out, &out); code != 2 || !strings.Contains(out.String(), want) || strings.Count(out.String(), "\n") != 1 {
 			t.Errorf("got %d and %q, want %q", code, &out, want)
 		}
+	}
+}
+
+// QUIC's own random numbers move the losses, so this takes many seeds.
+func TestAHostDeliversMostOfBareQUICsBytes(t *testing.T) {
+	long.Only(t)
+	r, m := &bench.Run{T: t, Seed: 1, Seeds: 8}, busyMatch{offer: offer{100 * ms, 3, 0, 200, 1100, downOnly}, length: 40 * time.Second}
+	if ours, bare := m.score(r, overQUIC), m.scoreBare(r); ours.down < 0.8*bare.down {
+		t.Errorf("%.1f KB/s, and bare quic-go %.1f", ours.down, bare.down)
+	} else {
+		t.Logf("%.0f%%", 100*ours.down/bare.down)
 	}
 }

@@ -58,10 +58,7 @@ func messagesTable(r *bench.Run) {
 	}
 	r.Head(offerHead + trafficHead + "|bare quic-go: late p50 ms|p99 ms|our bytes, % of its")
 	for _, m := range busyMatches(r, append(grid, otherOffers...)) {
-		ours := m.score(r, overQUIC)
-		bare := scoreTraffic(bench.OnAllCores(trials(m.link(), r.Seed, r.Seeds), func(t trial) outcome {
-			return bench.InVirtualTime(r.T, func() outcome { return m.playBare(t) })
-		}), m.length)
+		ours, bare := m.score(r, overQUIC), m.scoreBare(r)
 		down, up := 100*ours.down/bare.down, 100*ours.up/bare.up
 		share := map[way]float64{downOnly: down, upOnly: up, bothWays: min(down, up)}[m.way]
 		r.Row(m.String(), "%v|%.0f|%.0f|%.0f", ours, bare.lateP50, bare.lateP99, share)
