@@ -45,13 +45,13 @@ func TestTheQuickTargetsHold(t *testing.T) {
 func TestTheTargetsHold(t *testing.T) {
 	long.Only(t)
 	for command, published := range map[string]string{
-		"accuracy -tables generated -seeds 4":                      "mean ratio|1.5 times worse",
-		"accuracy -tables stress -seeds 1 -links broadband,mobile": "",
-		"lead -seeds 2 -links wifi,awful,bloat -troubled clean":    "",
-		"traffic -rtt 100 -tables messages,level -length 40s":      "125 KB/s, 200 KB/s both.*bytes not delivered",
-		"netplay -tables inputs -length 2s":                        "mobile|lockstep, broadband",
-		"reach -seeds 3 -rooms 50 -length 10s":                     "no UDP.*lateness",
-		"migration -seeds 1 -players 4 -length 1m":                 "",
+		"accuracy -tables generated -seeds 4":                          "mean ratio|1.5 times worse",
+		"accuracy -tables stress -seeds 1 -links broadband,mobile":     "",
+		"lead -seeds 2 -links wifi,awful,bloat -troubled clean":        "",
+		"traffic -rtt 100 -tables messages,level -length 40s -seeds 8": "125 KB/s, 200 KB/s both.*bytes not delivered",
+		"netplay -tables inputs -length 2s":                            "mobile|lockstep, broadband",
+		"reach -seeds 3 -rooms 50 -length 10s":                         "no UDP.*lateness",
+		"migration -players 4 -length 1m":                              "",
 	} {
 		clockbench(t, published, command)
 	}
