@@ -110,7 +110,7 @@ func TestAPartyJoinsFromOneHomeAtOnce(t *testing.T) {
 			})
 		}
 		joining.Wait()
-		time.Sleep(3 * time.Second)
+		time.Sleep(2500 * time.Millisecond)
 		if c := host.Counters(); len(c.Peers) != party || c.Joining != 0 {
 			w.Errorf("%d of %d are in, and %d joining", len(c.Peers), party, c.Joining)
 		}
@@ -162,4 +162,33 @@ func TestAMessageCostsFewPackets(t *testing.T) {
 			w.Errorf("300 messages take %d packets", after.Packets-before.Packets)
 		}
 	})
+}
+
+// The other end has read all, and closes at once as a game does, but its answer is lost.
+func TestALostAnswerToAGoodbyeIsNoFailure(t *testing.T) {
+	for _, hostLeaves := range []bool{true, false} {
+		inBoth(t, func(w *world) {
+			leaver := w.host(w.home(roomsim.Easy), nil) // first, since two homes talk over the later one's path
+			lossy := netsim.Direction{Delay: 25 * time.Millisecond}
+			path := netsim.NewPath(netsim.Symmetric(lossy), 1)
+			home := w.NewHome(roomsim.Easy, path)
+			home.IsBrowser = w.isWebRTC
+			stayer := w.join(leaver, leaver.Code(), home, nil)
+			time.Sleep(time.Second)
+			lossy.Episodes = []netsim.Episode{{Length: 60 * time.Millisecond, Drop: true}}
+			profile := netsim.Profile{Up: lossy, Down: netsim.Direction{Delay: lossy.Delay}}
+			if !hostLeaves {
+				leaver, stayer, profile.Up, profile.Down = stayer, leaver, profile.Down, profile.Up
+			}
+			path.Set(profile)
+			linktest.Must(w, leaver.SendReliable(stayer.ID(), []byte("last words")))
+			closed := make(chan error)
+			go func() { closed <- leaver.Close() }()
+			linktest.Next(w, stayer, netclock.PeerMessage)
+			linktest.Next(w, stayer, netclock.PeerLeft)
+			if err := errors.Join(stayer.Close(), <-closed); err != nil {
+				w.Errorf("the host leaves: %t: %v", hostLeaves, err)
+			}
+		})
+	}
 }

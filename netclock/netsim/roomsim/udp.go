@@ -3,12 +3,16 @@
 package roomsim
 
 import (
+	"errors"
+	"io"
 	"net"
 	"net/netip"
-	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/pion/transport/v5"
-	"github.com/quic-go/quic-go/testutils/simnet"
+	"github.com/pion/transport/v5/packetio"
 )
 
 // sockets is the part of pion's transport.Net that ICE and TURN use.
@@ -43,14 +47,16 @@ func (sockets) ResolveUDPAddr(network, address string) (*net.UDPAddr, error) {
 
 // A socket has the methods of a net.PacketConn, of all that a transport.UDPConn names.
 type socket struct {
-	net.PacketConn
-	unused
-	queue   *simnet.SimConn
-	machine *machine
-	port    uint16
+	transport.UDPConn
+	// arrived has the room of a real socket, since a burst arrives in no time at all.
+	arrived  *packetio.Buffer
+	machine  *machine
+	addr     netip.AddrPort
+	isClosed atomic.Bool
 }
 
-type unused struct{ transport.UDPConn }
+// senderKey marks a packet's address among its attributes.
+type senderKey struct{}
 
 func (m *machine) listenUDP(port uint16) *socket {
 	m.mu.Lock()
@@ -58,34 +64,47 @@ func (m *machine) listenUDP(port uint16) *socket {
 	if port == 0 {
 		port = m.newPort()
 	}
-	s := &socket{machine: m, port: port}
-	s.queue = simnet.NewSimConn(net.UDPAddrFromAddrPort(netip.AddrPortFrom(m.inside, port)), s)
-	s.PacketConn = s.queue
-	m.sockets[port] = s
-	return s
-}
-
-func (*socket) AddNode(net.Addr, simnet.PacketReceiver) {}
-
-func (s *socket) SendPacket(p simnet.Packet) error {
-	from, _ := netip.ParseAddrPort(p.From.String())
-	to, err := netip.ParseAddrPort(p.To.String())
-	s.machine.send(from, to, p.Data)
-	return err
+	m.sockets[port] = &socket{arrived: packetio.NewBuffer(), machine: m, addr: netip.AddrPortFrom(m.inside, port)}
+	return m.sockets[port]
 }
 
 func (s *socket) take(from netip.AddrPort, data []byte) {
-	s.queue.RecvPacket(simnet.Packet{From: net.UDPAddrFromAddrPort(from), Data: data})
-	runtime.Gosched() // its queue is short, and a burst arrives in no time at all
+	var sender packetio.Attributes
+	sender.Set(senderKey{}, net.UDPAddrFromAddrPort(from))
+	_, _ = s.arrived.Write(data, sender) // lost if the socket is full or closed
 }
+
+func (s *socket) ReadFrom(buffer []byte) (int, net.Addr, error) {
+	n, sender, err := s.arrived.Read(buffer, nil)
+	if errors.Is(err, io.EOF) {
+		err = net.ErrClosed
+	}
+	from, _ := sender.Get(senderKey{}).(net.Addr)
+	return n, from, err
+}
+
+func (s *socket) WriteTo(data []byte, addr net.Addr) (int, error) {
+	to, err := netip.ParseAddrPort(addr.String())
+	if s.isClosed.Load() {
+		return 0, net.ErrClosed
+	}
+	s.machine.send(s.addr, to, slices.Clone(data))
+	return len(data), err
+}
+
+func (s *socket) LocalAddr() net.Addr               { return net.UDPAddrFromAddrPort(s.addr) }
+func (s *socket) SetDeadline(t time.Time) error     { return s.arrived.SetReadDeadline(t) }
+func (s *socket) SetReadDeadline(t time.Time) error { return s.arrived.SetReadDeadline(t) }
+func (*socket) SetWriteDeadline(time.Time) error    { return nil }
 
 func (s *socket) Close() error {
 	s.machine.mu.Lock()
 	defer s.machine.mu.Unlock()
-	if s.machine.sockets[s.port] == s {
-		delete(s.machine.sockets, s.port)
+	if s.machine.sockets[s.addr.Port()] == s {
+		delete(s.machine.sockets, s.addr.Port())
 	}
-	return s.queue.Close()
+	s.isClosed.Store(true)
+	return s.arrived.Close()
 }
 
 // RemoteAddr is nil, as for any socket that is not connected.

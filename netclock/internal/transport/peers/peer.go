@@ -13,8 +13,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 )
 
-// byeWait is how long a bye, and the messages before it, may take to be confirmed.
-const byeWait = 800 * time.Millisecond
+const (
+	// byeWait is how long a bye, and the messages before it, may take to be confirmed.
+	byeWait = 800 * time.Millisecond
+	// answerWait is how long the answer to a bye has, before the close confirms it instead.
+	answerWait = 400 * time.Millisecond
+)
 
 // A peer is one session, from its hello to its end.
 type peer struct {
@@ -36,6 +40,8 @@ type peer struct {
 	// Only the stream's reader uses these two.
 	discarded bool   // a message came after our bye
 	confirmed uint64 // how many of our messages the other end's bye says were delivered
+
+	delivering sync.Mutex // a datagram
 
 	ending sync.Once
 	over   chan struct{} // closed once reason is set; nothing more is delivered
@@ -101,15 +107,32 @@ func (p *peer) isOver() bool {
 	}
 }
 
-// read delivers all that the peer sends, until the session is closed.
+// read delivers all that the peer sends, until the session is over.
 func (p *peer) read() {
-	datagramsDone := make(chan struct{})
-	go func() {
-		defer close(datagramsDone)
-		p.end(p.unannounced(p.readDatagrams()))
-	}()
-	p.finish(p.readStream())
-	<-datagramsDone
+	p.node.running.Go(func() { p.end(p.unannounced(p.readDatagrams())) })
+	err := p.readStream()
+	if err == nil && p.answerBye() {
+		p.settle(Reason{Code: CodeFarewell})
+	} else {
+		p.finish(err)
+	}
+	p.delivering.Lock() // so that no datagram follows the left event
+	defer p.delivering.Unlock()
+}
+
+// answerBye is false if our own bye has gone already. The answer goes by the stream, since nobody repeats a close that is lost.
+func (p *peer) answerBye() bool {
+	farewell := Reason{Code: CodeFarewell}
+	if p.out.frame(frameBye, bye{farewell, p.reliableIn.Load()}.encode()) != nil {
+		return false
+	}
+	p.node.running.Go(func() {
+		cutOff := time.AfterFunc(answerWait, func() { p.session.Close(farewell) })
+		defer cutOff.Stop()
+		_, _ = io.CopyN(io.Discard, p.session, 1) // until the other end has read it, and closes
+		p.session.Close(farewell)
+	})
+	return true
 }
 
 var errNoBye = NewReason(CodeProtocol, "the stream ended without a bye")
@@ -143,6 +166,11 @@ func (p *peer) finish(err error) {
 	if p.cutOff != nil {
 		p.cutOff.Stop()
 	}
+	p.settle(err)
+}
+
+// settle fails what was still on its way.
+func (p *peer) settle(err error) {
 	p.incoming.abandon(netclock.ErrUndelivered)
 	reason, _ := errors.AsType[Reason](err)
 	p.undelivered = p.out.close() > p.confirmed && reason.Code != CodeFarewell
@@ -207,16 +235,22 @@ func (p *peer) readDatagrams() error {
 		}
 		p.datagramsIn.Add(1)
 		p.node.bytesIn.Add(uint64(len(data)))
-		switch {
-		case p.isOver():
-		case len(data) == 0 || len(data) > 1+netclock.MaxDatagramSize || int(data[0]) >= channels:
-			p.malformed.Add(1)
-		case netclock.Channel(data[0]) == netclock.GameChannel:
-			p.node.inbox.unreliable(p.id, &p.box, data[1:])
-		default:
-			if receive := p.node.receiver.Load(); receive != nil {
-				(*receive)(p.id, netclock.Channel(data[0]), data[1:])
-			}
+		p.deliverDatagram(data)
+	}
+}
+
+func (p *peer) deliverDatagram(data []byte) {
+	p.delivering.Lock()
+	defer p.delivering.Unlock()
+	switch {
+	case p.isOver():
+	case len(data) == 0 || len(data) > 1+netclock.MaxDatagramSize || int(data[0]) >= channels:
+		p.malformed.Add(1)
+	case netclock.Channel(data[0]) == netclock.GameChannel:
+		p.node.inbox.unreliable(p.id, &p.box, data[1:])
+	default:
+		if receive := p.node.receiver.Load(); receive != nil {
+			(*receive)(p.id, netclock.Channel(data[0]), data[1:])
 		}
 	}
 }
