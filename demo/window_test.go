@@ -27,7 +27,7 @@ func TestTwoWindowsAgreeOnTheTick(t *testing.T) {
 	// A busy machine makes a tick late, never early: so each one's earliest shows its clock.
 	origin := func(p *stage.Process) time.Duration {
 		var origins []time.Duration
-		for range 5 {
+		for range 20 { // of which a busy machine runs few on time
 			line := p.Expect(`^tick (\d+) at (\d+)`)
 			tick, _ := strconv.ParseInt(line[0], 10, 64)
 			at, _ := strconv.ParseInt(line[1], 10, 64)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/late"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
@@ -20,8 +21,12 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
-// A host that has been held up runs the ticks that it owes, unless they are over mostOwed.
-const mostOwed = 5 * time.Second
+const (
+	// A host that has been held up runs the ticks that it owes, unless they are over mostOwed.
+	mostOwed = 5 * time.Second
+	// After a hitch, its link has readWait to deliver the inputs that came meanwhile, or their taps would be too late.
+	hitch, readWait = late.TapLimit / 2, 20 * time.Millisecond
+)
 
 // seatOf returns the ID of a peer's first seat.
 func seatOf(peer netclock.PeerID) wire.Seat {
@@ -78,6 +83,7 @@ type host[W, I any] struct {
 	isBequeathed bool
 	lastTick     netclock.Tick // that the mode has been given
 	owesTicks    bool          // after that one, up to the clock's
+	behindSince  time.Time     // zero unless it is catching up after a hitch
 
 	// The game's goroutine reads these three.
 	nominees        atomic.Pointer[map[PlayerID]netclock.PeerID]
@@ -300,12 +306,18 @@ func (h *host[W, I]) step(s netclock.Step) {
 	if !h.owesTicks {
 		h.lastTick = s.Tick - netclock.Tick(s.Batch)
 	}
+	if h.clock.TimeIn(-hitch) > h.clock.Rate().Duration(h.lastTick+1) {
+		h.behindSince = cmp.Or(h.behindSince, h.readTime())
+	} else {
+		h.behindSince = time.Time{}
+	}
 	h.runThrough(s.Tick)
 }
 
 // runThrough runs each tick by itself, since Step always covers one. It runs none while another may be the host.
 func (h *host[W, I]) runThrough(last netclock.Tick) {
-	if h.owesTicks = h.inquest != nil || (h.room != nil && h.room.Lost() != nil); h.owesTicks {
+	awaitsInputs := !h.behindSince.IsZero() && h.readTime().Sub(h.behindSince) < readWait
+	if h.owesTicks = awaitsInputs || h.inquest != nil || (h.room != nil && h.room.Lost() != nil); h.owesTicks {
 		return
 	}
 	if last-h.lastTick > max(h.clock.Rate().Ticks(mostOwed), netclock.Tick(h.clock.Config().MaxBatch)) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
 const ms = time.Millisecond
@@ -374,4 +375,27 @@ func TestWithInputsAloneATapThatMissesTheDeadlineCountsIfItIsNotTooLate(t *testi
 			wantNumbers(t, mode.String(), m.Settle().Ran, []int{1})
 		})
 	}
+}
+
+// As a whole process does that has stood still: its match wakes just before its sockets are read.
+func TestATapSurvivesAHitchOfTheHost(t *testing.T) {
+	t.Parallel()
+	inEachMode(t, tallySetup{HostInput: resting}, nil, func(t *testing.T, m *tallyMatch) {
+		var keys clicker
+		p, link := m.Join("broadband", keys.read), named(t, "broadband")
+		m.Play(3 * time.Second)
+		hitches := []time.Duration{300, 450, 600, 800}
+		for i, hitch := range hitches {
+			control(t, m, func(netclock.HostControls) error {
+				link.Up.Episodes = []netsim.Episode{{Length: hitch*ms - link.Up.Delay + 2*ms, Hold: true}}
+				p.Path.Set(link)
+				time.Sleep(hitch * ms)
+				return nil
+			})
+			m.Play(50 * ms)
+			keys.Press = i + 1
+			m.Play(3 * time.Second)
+		}
+		wantNumbers(t, "ran", m.Settle().Ran, countTo(len(hitches)))
+	})
 }
