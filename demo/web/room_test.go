@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,7 +13,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/ebitempo/ebitempo/demo/internal/long"
@@ -120,6 +124,18 @@ func TestATabComesBackToItsRoomAndItsSeat(t *testing.T) {
 		page.eval(open)
 		link("1 2")
 		page.eval(`friend.close()`)
+		link("1 2-away")
+		page.eval(open)
+		link("1 2")
+		page.eval(`friend.close()`)
+		link("1 2-away")
+		crashing, cancel := chromedp.NewContext(page.ctx)
+		defer cancel()
+		page.must(chromedp.Do(crashing, chromedp.Navigate(room)))
+		link("1 2")
+		soon, stop := context.WithTimeout(crashing, time.Second)
+		defer stop()
+		_, _ = chromedp.Call(soon, cdppage.Crash, cdp.Empty{}) // it never answers
 		link("1 2-away")
 		page.eval(open)
 		link("1 2")

@@ -85,7 +85,8 @@ type host[W, I any] struct {
 	owesTicks    bool          // after that one, up to the clock's
 	behindSince  time.Time     // zero unless it is catching up after a hitch
 
-	// The game's goroutine reads these three.
+	// The game's goroutine uses these four.
+	isLoading       atomic.Bool
 	nominees        atomic.Pointer[map[PlayerID]netclock.PeerID]
 	dropped         atomic.Int64
 	whole           atomic.Pointer[match.Image] // the newest, if the host's own player is not sent all of it
@@ -178,16 +179,19 @@ func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
 		h.testator.Forget(e.Peer)
 	}
 	if s := h.match.Seats.HeldBy(e.Peer); s != nil && e.Kind == netclock.PeerLeft {
-		h.mode.Drop(s)
-		h.match.Seats.Leave(s, e.Err, h.readTime())
+		h.unseat(s, e.Err)
 	}
+}
+
+func (h *host[W, I]) unseat(s *seats.Seat, reason error) {
+	h.mode.Drop(s)
+	h.match.Seats.Leave(s, reason, h.readTime())
 }
 
 // evict takes a seat from its connection at once, as if that had dropped.
 func (h *host[W, I]) evict(s *seats.Seat, reason error) {
 	peer := s.Peer
-	h.mode.Drop(s)
-	h.match.Seats.Leave(s, netclock.ErrTimeout, h.readTime())
+	h.unseat(s, netclock.ErrTimeout)
 	h.lane.Disconnect(peer, reason)
 }
 
@@ -275,7 +279,10 @@ func (h *host[W, I]) startMatch(start netclock.MatchStart) {
 		} else if h.rules.Start != nil {
 			*from.World = h.rules.Start()
 		}
-		h.loaded = nil
+		if h.loaded != nil {
+			h.loaded = nil
+			h.isLoading.Store(false)
+		}
 		c := constantsOf(h.clock, start.Match)
 		if h.rules.Hide != nil { // or else a client could shuffle the deck for itself
 			c.Secret = newSecret(h.clock.Config().Seed, start.Match)
@@ -323,7 +330,7 @@ func (h *host[W, I]) runThrough(last netclock.Tick) {
 	if last-h.lastTick > max(h.clock.Rate().Ticks(mostOwed), netclock.Tick(h.clock.Config().MaxBatch)) {
 		h.lastTick = last - 1
 	}
-	for h.lastTick < last {
+	for h.match.Seats.HoldsCommands = h.isLoading.Load(); h.lastTick < last; {
 		h.lastTick++
 		h.do(func(now match.Now) error { return h.mode.Tick(h.lastTick, now) })
 	}
@@ -341,7 +348,7 @@ func (h *host[W, I]) frame() {
 	h.do(func(now match.Now) error {
 		err := h.mode.Frame(now)
 		h.match.Tidy(now)
-		h.tenant.frame(h.match.Seats, &h.match.Out)
+		h.tenant.frame(h.match.Seats, &h.match.Out, now.Time)
 		cmp.Or(h.handlers, &handlers{}).tell(&h.match.Seats.Said, &h.isOver)
 		if h.match.Dropped > 0 && h.dropped.Swap(h.match.Dropped) == 0 {
 			warnOfDroppedEffects(h.clock.Config().Logger)

@@ -35,7 +35,8 @@ func (g *Game[W, I]) Save(file io.Writer) error {
 }
 
 // Load starts a new match on a host, from the end of a saved game or of any replay, in place of Rules.Start.
-// Its players are known by their names: whoever has one gets its PlayerID, so View.Me may change. They are Away until then, and have Left after Options.KeepPlace.
+// Its players are known by their names: whoever has one gets its PlayerID, so View.Me may change. They are Away until then.
+// A command that has yet to run does so in the new match.
 //
 // It fails as [OpenReplay] and [Game.Control] do, and the match that is on then goes on.
 func (g *Game[W, I]) Load(file io.ReaderAt) error {
@@ -50,24 +51,30 @@ func (g *Game[W, I]) Load(file io.ReaderAt) error {
 		return err
 	}
 	last, savedIn := r.playback.State(), r.playback.Match()
-	return g.onHost(func(h *host[W, I]) {
-		if h.clock.Host().StartMatch(last.Tick) != nil { // no clock can count so far, so the ticks begin again
-			last.Tick = 0
-			_ = h.clock.Host().StartMatch(0)
-		}
-		h.loaded, h.loadedFrom = last, savedIn
-	})
+	h := g.anyHost()
+	h.isLoading.Store(true) // here, so that it is ahead of the game's next command
+	err = g.onHost(func(h *host[W, I]) { h.load(last, savedIn) })
+	if err != nil {
+		h.isLoading.Store(false)
+	}
+	return err
+}
+
+func (h *host[W, I]) load(saved *match.State[W, I], savedIn netclock.MatchID) {
+	err := h.clock.Host().StartMatch(saved.Tick)
+	if err != nil { // no clock can count so far, so the ticks begin again
+		saved.Tick = 0
+		err = h.clock.Host().StartMatch(0)
+	}
+	if h.isLoading.Store(err == nil); err == nil {
+		h.loaded, h.loadedFrom = saved, savedIn
+	}
 }
 
 // recognise gives the players of a saved game their IDs.
 func (h *host[W, I]) recognise(saved []turn.Player[I]) {
-	people := make([]turn.Person, len(saved))
-	for i, p := range saved {
-		people[i] = p.Person
-	}
-	h.match.Seats.Recognise(people, h.loadedFrom, h.match.Sim.Moment(), func(s *seats.Seat) {
+	h.match.Seats.Recognise(turn.People(saved), h.loadedFrom, h.match.Sim.Moment(), func(s *seats.Seat) {
 		h.match.Out.Add(s.Peer, wire.Reliable, wire.Begin(wire.Reseated))
-		h.mode.Drop(s)
-		h.match.Seats.Leave(s, netclock.ErrTimeout, h.readTime())
+		h.unseat(s, netclock.ErrTimeout)
 	})
 }

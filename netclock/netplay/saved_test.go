@@ -4,6 +4,7 @@ package netplay_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
@@ -149,6 +151,110 @@ func TestPlayersOfOneNameGetTheirSavedIDsInOrderOrKeepThem(t *testing.T) {
 				must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
 			}
 			want(g, 2, 3)
+		})
+	}
+}
+
+func TestASavedPlayerWhoStaysAwayIsStillInTheNextSave(t *testing.T) {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
+		rules := tallying(mode, func(w *tally, turn tallyTurn) {
+			for _, id := range turn.Left {
+				delete(w.Places, id)
+			}
+			for _, id := range turn.Joined {
+				w.Places[id] = 0
+			}
+		})
+		var file bytes.Buffer
+		var saved map[netplay.PlayerID]int
+		ids := map[string][]netplay.PlayerID{}
+		gatherAt(t, "Ada", 1, rules, func(g gathering) {
+			g.join("Bo", "Cy")
+			for name, p := range g.friends {
+				ids[strings.ToLower(name)] = p.View.Ours
+			}
+			saved = maps.Clone(g.Settle().Places)
+			must(g.T, g.Host.Game.Save(&file))
+		})
+		s := tallySetup{HostInput: resting, Options: netplay.Options{PlayerName: "Bo", KeepPlace: time.Second}, Network: &roomsim.Room{}, Seed: 2}
+		playTally(t, rules, s, func(t *testing.T, m *tallyMatch) { // without his guest, and then with a stranger who takes over
+			_, err := m.Host.Game.AddPlayer("Stranger", resting)
+			must(t, errors.Join(err, m.Host.Game.Load(bytes.NewReader(file.Bytes()))))
+			m.Join("broadband", resting)
+			m.Play(4 * time.Second)
+			must(t, m.Host.Game.HandOver(netplay.Nobody))
+			m.Play(4 * time.Second)
+			file.Reset()
+			must(t, m.Host.Game.Save(&file))
+		})
+		gatherAt(t, "Cy", 3, rules, func(g gathering) {
+			must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
+			g.join("Ada", "Bo")
+			g.wantOwnPlaces(ids)
+			for id, place := range g.Settle().Places {
+				if was := saved[id]; was > 0 && place < was+int(speedOf("Ada")().Move) {
+					g.Errorf("%v: player %d was at %d, and is at %d", mode, id, was, place)
+				}
+				delete(saved, id)
+			}
+			if len(saved) > 0 {
+				g.Errorf("%v: these are lost: %v", mode, saved)
+			}
+		})
+	}
+}
+
+func TestASavedPlayerGivesWayOnlyToANewcomerWhoFindsNoOtherPlace(t *testing.T) {
+	t.Parallel()
+	var file bytes.Buffer
+	rules := tallying(netplay.Snapshots, nil)
+	gatherAt(t, "Ada", 1, rules, func(g gathering) {
+		g.join("Bo", "Cy")
+		must(g.T, g.Host.Game.Save(&file))
+	})
+	s := tallySetup{HostInput: resting, Options: netplay.Options{PlayerName: "Ada", MaxPlayers: 4, KeepPlace: 3 * time.Second}, Seed: 2}
+	playTally(t, rules, s, func(t *testing.T, m *tallyMatch) {
+		wantHere := func(want ...string) {
+			t.Helper()
+			m.Play(2 * time.Second)
+			var got []string
+			for _, p := range m.Host.View.Here {
+				got = append(got, p.Name)
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("these are here: %q, want %q", got, want)
+			}
+		}
+		must(t, m.Host.Game.Load(bytes.NewReader(file.Bytes())))
+		m.Play(time.Second)
+		early := m.Join("lan", resting)
+		early.MayFail = true
+		m.Play(3 * time.Second)
+		wantErr(t, early.Game.Err(), netclock.ErrFull)
+		wantHere("Ada", "Bo", "Cy", "Guest")
+		must(t, m.Host.Game.Remove(m.Host.View.Here[3].ID))
+		m.Join("lan", resting)
+		wantHere("Ada", "Bo", "Cy", "Client 2")
+		m.Join("lan", resting)
+		wantHere("Ada", "Bo", "Client 2", "Client 3")
+		control(t, m, startMatch)
+		wantHere("Ada", "Client 2", "Client 3")
+	})
+}
+
+func TestACommandAfterLoadRunsInTheLoadedMatch(t *testing.T) {
+	t.Parallel()
+	for _, hostInput := range []func() clicker{nil, resting} {
+		inEachMode(t, tallySetup{HostInput: hostInput}, nil, func(t *testing.T, m *tallyMatch) {
+			m.Join("wifi", resting)
+			m.Play(2 * time.Second)
+			var file bytes.Buffer
+			must(t, m.Host.Game.Save(&file))
+			must(t, m.Host.Game.Load(bytes.NewReader(file.Bytes())))
+			must(t, netplay.Command(m.Host.Game, order{1}))
+			m.Play(2 * time.Second)
+			wantNumbers(t, "ran", m.Settle().Ran, countTo(1))
 		})
 	}
 }

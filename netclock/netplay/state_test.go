@@ -188,11 +188,13 @@ func TestASavedGameGoesOnWithItsPlayersAndWhatHideKeepsBack(t *testing.T) {
 			m.Play(5 * time.Second)
 			m.Join("wifi", striking(new(0)))
 			strikes = 1
+			m.Play(time.Minute) // past KeepPlace
 			for _, want := range []int{3, 2} {
-				m.Play(35 * time.Second)
+				m.Play(time.Second)
 				if w, _ := game.Confirmed(); len(w.heroes) != want || w.heroes[1].x < saved.heroes[1].x+900 {
 					t.Errorf("%v: %d heroes, want %d", mode, len(w.heroes), want)
 				}
+				must(t, game.Remove(3))
 			}
 			wantWounds(t, m.Settle(), 1, 100) // the hero's pointer at the boss has lasted
 		})

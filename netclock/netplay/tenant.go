@@ -35,12 +35,12 @@ func (t *tenant) takeEvent(e netclock.LinkEvent) {
 	}
 }
 
-func (t *tenant) frame(table *seats.Table, out *wire.Outbox) {
+func (t *tenant) frame(table *seats.Table, out *wire.Outbox, now time.Time) {
 	if t == nil {
 		return
 	}
 	o := tenancy.Occupancy{Arrivals: t.arrivals}
-	o.Players, o.Vacancies = table.Occupancy(len(t.isTold))
+	o.Players, o.Vacancies = table.Occupancy(len(t.isTold), now)
 	o.IsEmpty = o.Players == 0 && len(t.isTold) == 0
 	end := t.landlord.Report(o)
 	if end.IsZero() {

@@ -47,8 +47,8 @@ func (h *Host[W, I]) Start(c Constants, from State[W, I], now Now) error {
 		return err
 	}
 	h.Seats.StartMatch()
-	for _, p := range from.Players {
-		h.Seats.Reserve(p.Person, now.Time)
+	if len(from.Players) > 0 {
+		h.Seats.Await(turn.People(from.Players), now.Time)
 	}
 	h.Sim.Restart(c, State[W, I]{from.Tick, from.Players, world, h.Sim.Ran})
 	h.HasEnded = false

@@ -64,6 +64,7 @@ func (t *Table) Greet(c Claim, now time.Time, evict func(*Seat)) (*Seat, error) 
 	}
 	s.Peer, s.lastPeer, s.key, s.Watches, s.name = c.Peer, c.Peer, c.Proof.Key, c.Watches, c.PlayerName
 	s.hasPlace, s.hasQuit, s.toldRan, s.ToldTerms, s.knowsRoster, s.answer = !c.Watches, false, 0, 0, false, Answer{}
+	s.isAwaited = false
 	s.Effects.Restart(wire.Latest(c.Heard, s.joinedAt))
 	t.byPeer[c.Peer] = s
 	s.connections++
@@ -78,16 +79,17 @@ func (t *Table) seatFor(c Claim) (*Seat, error) {
 	if held := t.byPeer[c.Peer]; held != nil { // a new game on the same connection is the same player
 		return held, nil
 	}
-	for _, s := range t.known() {
+	known := t.known()
+	for _, s := range known {
 		if s.lastPeer == c.Peer || (s.key == c.Proof.Key && !s.hasQuit) {
 			return t.findOrAdd(s.ID), nil
 		}
 	}
 	if t.goesByName {
-		if slices.ContainsFunc(t.known(), func(s *Seat) bool { return slices.Contains(s.replaced, c.Session) }) {
+		if slices.ContainsFunc(known, func(s *Seat) bool { return slices.Contains(s.replaced, c.Session) }) {
 			return nil, ErrReplaced
 		}
-		return t.findOrAdd(t.idByName(c)), nil
+		return t.findOrAdd(t.idByName(known, c)), nil
 	}
 	s := t.findOrAdd(c.ID)
 	if s.lastPeer != netclock.NoPeer { // this connection once had it
@@ -105,7 +107,7 @@ func (t *Table) check(s *Seat, c Claim, now time.Time) error {
 		return ErrReplaced
 	case t.IsLocked && !isBack:
 		return netclock.ErrLocked
-	case !c.Watches && !s.hasPlace && t.places() >= t.settings.MaxPlayers:
+	case !c.Watches && !s.hasPlace && !t.makeRoom(now):
 		return fmt.Errorf("%w: all %d places are taken", netclock.ErrFull, t.settings.MaxPlayers)
 	case !c.Watches || (s.Watches && s.IsConnected()):
 	case t.settings.MaxSpectators < 0:
@@ -138,6 +140,10 @@ func (t *Table) Leave(s *Seat, reason error, now time.Time) {
 
 // Remove takes a player's place for good. If a connection holds the seat, evict must have it Leave.
 func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
+	if i, isAwaitedGuest := t.search(id); isAwaitedGuest && id != id.Machine() {
+		t.seats, t.audience = slices.Delete(t.seats, i, i+1), nil
+		return
+	}
 	known := t.known()
 	i := slices.IndexFunc(known, func(s *Seat) bool { return s.ID == id.Machine() })
 	if i < 0 || id == t.Host {
@@ -154,6 +160,6 @@ func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
 	if s.IsConnected() {
 		evict(s)
 	}
-	s.hasPlace, s.hasQuit, s.commands.queue, s.expectedUntil = false, true, queue{}, time.Time{}
+	s.hasPlace, s.isAwaited, s.hasQuit, s.commands.queue, s.expectedUntil = false, false, true, queue{}, time.Time{}
 	t.removed = append(t.removed[max(len(t.removed)+1-maxRemoved, 0):], removal{s.key, s.lastPeer})
 }

@@ -2,6 +2,7 @@ package seats
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"time"
 
@@ -72,7 +73,7 @@ func (t *Table) seatParty(s *Seat, wanted turn.Party, byName bool) {
 		_, isWanted := wanted.Find(g.IsSame)
 		return !isWanted
 	})
-	guests := recognise(wanted, s.party, byName)
+	guests := t.recognise(s, wanted, byName)
 	free := t.settings.MaxPlayers - t.places() + s.party.Count()
 	for _, g := range guests {
 		if g.Number != 0 {
@@ -94,31 +95,40 @@ func (t *Table) seatParty(s *Seat, wanted turn.Party, byName bool) {
 		}
 		return s.answer.Refusals[g.Slot-1] != 0
 	})
-	s.number(guests, s.party)
+	t.number(s, guests)
 }
 
-// recognise returns guests with the numbers that they have in an earlier party, or 0.
-func recognise(party, earlier turn.Party, byName bool) (guests []turn.Guest) {
+// recognise returns guests with the numbers that they have at a seat or in a saved game, or 0.
+func (t *Table) recognise(s *Seat, party turn.Party, byName bool) (guests []turn.Guest) {
 	for g := range party.All() {
-		was, _ := earlier.Find(func(was turn.Guest) bool {
+		was, isKnown := s.party.Find(func(was turn.Guest) bool {
 			isTaken := slices.ContainsFunc(guests, func(other turn.Guest) bool { return other.Number == was.Number })
 			return !isTaken && ((byName && was.Name == g.Name) || (!byName && was.IsSame(g)))
 		})
-		g.Number = was.Number
+		if g.Number = was.Number; !isKnown && s.hasPlace {
+			g.Number = t.takeAwaitedGuest(s, g.Name)
+		}
 		guests = append(guests, g)
 	}
 	return guests
 }
 
-// number makes them the seat's party. A new one gets the next number that an earlier party lacks, so that an ID returns only after 250 others.
-func (s *Seat) number(guests []turn.Guest, earlier turn.Party) {
-	s.party = ""
-	for _, g := range guests {
-		for g.Number == 0 {
-			if s.lastGuest++; !earlier.Has(s.lastGuest) {
-				g.Number = s.lastGuest
+// number makes them the seat's party. A new one gets the next number that nobody has, so that an ID returns only after 250 others.
+func (t *Table) number(s *Seat, guests []turn.Guest) {
+	isFree := func(number uint8) bool {
+		_, isAwaited := t.search(s.ID.Guest(number))
+		return !isAwaited && !s.party.Has(number) && !slices.ContainsFunc(guests, func(g turn.Guest) bool { return g.Number == number })
+	}
+	var party turn.Party
+	for i := range guests {
+		for tries := 0; guests[i].Number == 0 && tries <= math.MaxUint8; tries++ {
+			if s.lastGuest++; isFree(s.lastGuest) {
+				guests[i].Number = s.lastGuest
 			}
 		}
-		s.party = s.party.With(g)
+		if guests[i].Number != 0 { // unless a file has used them up
+			party = party.With(guests[i])
+		}
 	}
+	s.party = party
 }

@@ -24,15 +24,16 @@ type profile struct {
 	ID      wire.Seat
 	Watches bool
 
-	name     string
-	key      Key
-	lastPeer netclock.PeerID // that has held it
-	session  uint64
-	replaced []uint64 // the sessions before that, which may not return
-	hasPlace bool     // among the players
-	hasQuit  bool     // and so will not return
-	mayHost  bool
-	joinedAt wire.Moment // its effects begin after this
+	name      string
+	key       Key
+	lastPeer  netclock.PeerID // that has held it
+	session   uint64
+	replaced  []uint64 // the sessions before that, which may not return
+	hasPlace  bool     // among the players
+	hasQuit   bool     // and so will not return
+	isAwaited bool     // as a player of a saved game, who has not come since
+	mayHost   bool
+	joinedAt  wire.Moment // its effects begin after this
 
 	party         turn.Party
 	lastGuest     uint8        // of their numbers
@@ -99,6 +100,8 @@ type Table struct {
 	goesByName bool
 	// Host is the seat of the player at whose machine the match runs, or Nobody.
 	Host wire.Seat
+	// HoldsCommands is set while they are meant for a match that is about to start.
+	HoldsCommands bool
 	// Said is for the driver to take.
 	Said []wire.Record
 
@@ -141,10 +144,10 @@ func (t *Table) ExpectHost(id wire.Seat, peer netclock.PeerID, name string, now 
 	s.lastPeer, s.name, s.hasQuit, s.leftAt, t.Host = peer, name, false, now, id
 }
 
-// StartMatch forgets who has been away, since everyone joins anew.
+// StartMatch forgets who has been away or awaited, since everyone joins anew.
 func (t *Table) StartMatch() {
 	for _, s := range t.seats {
-		s.wasAway = false
+		s.wasAway, s.isAwaited = false, false
 	}
 }
 
@@ -165,7 +168,9 @@ func (t *Table) findOrAdd(id wire.Seat) *Seat {
 }
 
 func (t *Table) newSeat(id wire.Seat) *Seat {
-	t.newest = max(t.newest, id)
+	if id.IsPeers() {
+		t.newest = max(t.newest, id)
+	}
 	return &Seat{profile: profile{ID: id, hasQuit: true}, hellos: rate.NewLimiter(1, helloBurst), commands: newIncoming(t.settings.RelaysCommands)}
 }
 
@@ -179,8 +184,14 @@ func (t *Table) places() (count int) {
 }
 
 // Occupancy counts a place for each of so many connections that has yet to say hello.
-func (t *Table) Occupancy(connections int) (taken, free int) {
-	if taken = t.places() + max(connections-len(t.byPeer), 0); t.IsLocked {
+func (t *Table) Occupancy(connections int, now time.Time) (taken, free int) {
+	taken = t.places() + max(connections-len(t.byPeer), 0)
+	for _, s := range t.seats {
+		if t.isOverdue(s, now) {
+			taken--
+		}
+	}
+	if t.IsLocked {
 		return taken, 0
 	}
 	return taken, max(t.settings.MaxPlayers-taken, 0)
@@ -192,14 +203,14 @@ func (t *Table) Expire(isTicking bool, now time.Time) {
 		if now.After(s.expectedUntil) {
 			s.expectedUntil = time.Time{}
 		}
-		if !s.IsAway() || (s.hasPlace && now.Sub(s.leftAt) <= t.settings.KeepPlace) {
+		if !s.IsAway() || s.isAwaited || (s.hasPlace && now.Sub(s.leftAt) <= t.settings.KeepPlace) {
 			return false
 		}
 		s.hasPlace = false
 		if len(s.commands.waiting) > 0 && (isTicking || now.Sub(s.leftAt) <= t.settings.KeepPlace) {
 			return false
 		}
-		if s.commands.queue = (queue{ran: s.commands.ran}); !s.hasQuit { // a client that returns sends the rest again
+		if s.commands.queue = (queue{ran: s.commands.ran}); !s.hasQuit && s.ID.IsPeers() { // a client that returns sends the rest again
 			t.former.add(s)
 		}
 		t.audience = nil
@@ -226,7 +237,7 @@ func (t *Table) Audience() []wire.Seat {
 func (t *Table) HeardByAll(newest wire.Moment) wire.Moment {
 	for _, seats := range [...][]*Seat{t.seats, t.former.recent} {
 		for _, s := range seats {
-			if newest.After(s.Effects.Heard) && !s.hasQuit {
+			if newest.After(s.Effects.Heard) && !s.hasQuit && s.lastPeer != netclock.NoPeer {
 				newest = s.Effects.Heard
 			}
 		}
@@ -275,6 +286,9 @@ func (t *Table) AdoptCommands(made Outgoing) { t.own = made.queue }
 // TakeCommands returns those that run in a tick. Call it before Players: a reconnected player's commands
 // wait until the player is no longer Away. settled returns the tick up to which none of a seat's taps is still to run.
 func (t *Table) TakeCommands(tick wire.Moment, settled func(wire.Seat) netclock.Tick, now time.Time) []wire.Record {
+	if t.HoldsCommands {
+		return nil
+	}
 	var queues []turnTaker
 	if len(t.own.waiting) > 0 {
 		queues = append(queues, turnTaker{queue: &t.own, ready: t.own.readyAt(tick, 0)})

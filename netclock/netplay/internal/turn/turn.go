@@ -31,6 +31,15 @@ func Find[I any](players []Player[I], id wire.Seat) (int, bool) {
 	return slices.BinarySearchFunc(players, id, func(p Player[I], id wire.Seat) int { return cmp.Compare(p.ID, id) })
 }
 
+// People returns players without their actions.
+func People[I any](players []Player[I]) []Person {
+	people := make([]Person, len(players))
+	for i, p := range players {
+		people[i] = p.Person
+	}
+	return people
+}
+
 // SamePeople reports whether two ticks have the same players, whatever they do.
 func SamePeople[I any](a, b []Player[I]) bool {
 	return slices.EqualFunc(a, b, func(a, b Player[I]) bool { return a.Person == b.Person })
@@ -75,6 +84,19 @@ func Next[I any](tick netclock.Tick, before, seated []Player[I]) Turn[I] {
 		}
 	}
 	slices.Sort(t.Joined)
+	// A saved guest has a seat of their own until they come, so they can go from one to another.
+	t.Left = slices.DeleteFunc(t.Left, func(id wire.Seat) bool {
+		i, stays := slices.BinarySearch(t.Joined, id)
+		if !stays {
+			return false
+		}
+		_, wasAlone := Find(before, id)
+		if at, isSeated := Find(seated, id.Machine()); wasAlone && isSeated && !seated[at].Away {
+			t.Returned = append(t.Returned, id)
+		}
+		t.Joined = slices.Delete(t.Joined, i, i+1)
+		return true
+	})
 	slices.Sort(t.Returned)
 	slices.Sort(t.Left)
 	return t

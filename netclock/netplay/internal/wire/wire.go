@@ -75,6 +75,9 @@ func (s Seat) MayHaveGuests() bool { return s < 1<<numberShift }
 // Guest returns the ID of the one with a number.
 func (s Seat) Guest(number uint8) Seat { return firstGuest | Seat(number)<<numberShift | s }
 
+// GuestNumber undoes Guest.
+func (s Seat) GuestNumber() uint8 { return uint8(s >> numberShift) }
+
 // Machine returns the seat that a guest shares, and any other itself.
 func (s Seat) Machine() Seat {
 	if s < firstGuest || s >= FirstBot {
