@@ -62,7 +62,7 @@ func (f *inputFollower[W, I]) frame(now match.Now) error {
 		}
 	}
 	now, factor := f.Shift(now, f.clock.TickFactor())
-	for tick, last := f.InputsDue(now); tick <= last; tick++ {
+	for tick, last := f.InputsDue(now, f.clock.Rate().Ticks(f.clock.Time())); tick <= last; tick++ {
 		in, err := f.readInput()
 		if err != nil || f.Confirmed() == nil { // the game's function may have stopped the clock
 			return err

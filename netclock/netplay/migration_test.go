@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
@@ -120,7 +121,7 @@ func (e *evening) busy(d time.Duration) {
 		for _, f := range e.players {
 			if e.last++; f.MayFail {
 				continue
-			} else if i%3 == 0 && f.keys.Press == 0 { // none is read while the input delay falls
+			} else if i%3 == 0 {
 				f.keys.Press, f.pressed = e.last, append(f.pressed, e.last)
 			} else {
 				f.ordered = append(f.ordered, e.last)
@@ -728,4 +729,20 @@ func TestSecretsGoToASuccessorOnlyAsTheGameAllows(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheWaitForANewHostDoesNotRaiseTheInputDelay(t *testing.T) {
+	t.Parallel()
+	for i := range long.Or(6, 2) {
+		playEvening(t, eveningSetup{rules: tallying(modes[2-i%2], nil)}, func(e *evening) {
+			e.Play(time.Duration(i) * 170 * ms)
+			usual := e.players[2].Game.Stats().InputDelay
+			e.kill(e.players[0])
+			for range 60 {
+				if e.Play(100 * ms); e.players[2].Game.Stats().InputDelay > usual+2 {
+					e.Fatalf("%v: it has risen from %d to %d ticks", e.rules.Mode, usual, e.players[2].Game.Stats().InputDelay)
+				}
+			}
+		})
+	}
 }

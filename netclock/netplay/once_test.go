@@ -399,3 +399,20 @@ func TestATapSurvivesAHitchOfTheHost(t *testing.T) {
 		wantNumbers(t, "ran", m.Settle().Ran, countTo(len(hitches)))
 	})
 }
+
+func TestATapSurvivesAHitchOfItsOwnGame(t *testing.T) {
+	t.Parallel()
+	inEachMode(t, tallySetup{}, nil, func(t *testing.T, m *tallyMatch) {
+		var keys clicker
+		p := m.Join("broadband", keys.read)
+		m.Play(3 * time.Second)
+		hitches := []time.Duration{200, 400, 600, 800, 950, 1500}
+		for i, hitch := range hitches {
+			p.FrameTime = hitch * ms
+			m.Play(20 * ms)
+			p.FrameTime, keys.Press = time.Second/60, i+1
+			m.Play(4 * time.Second)
+		}
+		wantNumbers(t, "ran", m.Settle().Ran, countTo(len(hitches)))
+	})
+}

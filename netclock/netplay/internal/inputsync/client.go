@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/late"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/picture"
@@ -168,7 +169,8 @@ func (c *Client[W, I]) isInMatch() bool {
 }
 
 // InputsDue returns the ticks to read an input for, once the host has said what the delay is.
-func (c *Client[W, I]) InputsDue(now match.Now) (first, last netclock.Tick) {
+// present is the tick that the clock is at once it has caught up.
+func (c *Client[W, I]) InputsDue(now match.Now, present netclock.Tick) (first, last netclock.Tick) {
 	e := &c.exchange
 	if !c.isInMatch() || !e.hasNews {
 		return 1, 0
@@ -180,6 +182,10 @@ func (c *Client[W, I]) InputsDue(now match.Now) (first, last netclock.Tick) {
 	}
 	if hasJumped := e.own.Last == 0 || max(last-first, first-last) > netclock.Tick(c.course.runner.Rate); hasJumped {
 		first = last
+	}
+	// After a hitch, some ticks are beyond reach. A press must not be spent on one of those.
+	for ; first <= last && first < present+c.delay-c.course.runner.Rate.Ticks(late.Scaled(deadline/2, now.Scale))-1; first++ {
+		c.AddInput(first, e.newest.Repeat())
 	}
 	return first, last
 }

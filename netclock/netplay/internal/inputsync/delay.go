@@ -23,6 +23,9 @@ type gauge struct {
 	worst  netclock.Tick // in the block that is open
 	opens  time.Time
 	need   netclock.Tick
+	// hasMoved holds from a change of host until the next sample, and settledAt is when samples count again.
+	hasMoved  bool
+	settledAt time.Time
 }
 
 // Settle leaves out the samples of the next moments.
@@ -31,8 +34,17 @@ func (g *gauge) Settle(now time.Time) { g.opens, g.worst = now.Add(settleTime), 
 // Forget drops the samples so far, since a player whom they waited for has gone. The need stays until there is a new one.
 func (g *gauge) Forget() { g.blocks, g.opens, g.worst = nil, time.Time{}, 0 }
 
+// Move drops the samples around a change of host, which tell of the wait and not of the link. The need falls by what that has added.
+func (g *gauge) Move(excess netclock.Tick) { *g = gauge{need: g.need - excess, hasMoved: true} }
+
 // Sample takes the delay that one frame would have needed. More than most is an outage.
 func (g *gauge) Sample(now time.Time, needed, most netclock.Tick) {
+	if g.hasMoved {
+		g.hasMoved, g.settledAt = false, now.Add(settleTime)
+	}
+	if now.Before(g.settledAt) {
+		return
+	}
 	if g.opens.IsZero() {
 		g.opens = now.Add(blockLength / 2) // a client that has just joined is catching up
 	}

@@ -117,6 +117,7 @@ func (c *Client[W, I]) StateAt(wire.Moment) []byte { return nil }
 func (c *Client[W, I]) Move() {
 	c.exchange.news.known, c.exchange.news.lastInput, c.exchange.sent = 0, 0, 0
 	clear(c.exchange.others)
+	c.gauge.Move(max(c.wantedDelay()-c.delay, 0))
 }
 
 // OwnInputs returns this player's that no turn has had.
