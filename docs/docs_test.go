@@ -2,10 +2,12 @@
 package docs_test
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -46,14 +48,29 @@ func TestEverySnippetIsCompiledCode(t *testing.T) {
 	}
 }
 
-func TestEveryLinkLeadsToAFile(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]*)?\)`)
+// anchors returns those of a page's headings, as GitHub makes them.
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*?)\r?$`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
+
+func TestEveryLinkLeadsToAFileAndOneHeading(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]*)?\)`)
 	inlineCode := regexp.MustCompile("`[^`\n]*`")
-	for path, text := range files(t, ".md") {
+	pages := files(t, ".md")
+	for path, text := range pages {
 		prose := inlineCode.ReplaceAllString(snippet.ReplaceAllString(text, ""), "")
 		for _, match := range link.FindAllStringSubmatch(prose, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(match[1], filepath.Base(path)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			}
+			found := slices.DeleteFunc(anchors(pages[target]), func(anchor string) bool { return anchor != match[2] })
+			if match[2] != "" && len(found) != 1 {
+				t.Errorf("%s: %s has %d headings for %s", path, target, len(found), match[2])
 			}
 		}
 	}

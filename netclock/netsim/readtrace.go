@@ -34,7 +34,7 @@ func traceError(line int, cause string) error {
 // ReadTrace reads a table with the columns t_ms, up_ms and down_ms, or t_ms and
 // rtt_ms, which is split evenly. A lost probe has empty delays.
 //
-// It takes the file as spreadsheets save it; docs/netsim.md lists the forms. One
+// It takes the file as spreadsheets save it; docs/testing.md lists the forms. One
 // that is ambiguous gets an ErrTrace with the line and the cause. So does one over
 // 32 MiB, a million rows, 1,000 columns, or 256 KiB in a line.
 func ReadTrace(r io.Reader) (*Trace, error) {

@@ -137,11 +137,13 @@ func (in *Inputs[T]) receive(from netclock.PeerID, data []byte) {
 	}
 }
 
-// A Watcher is given a client's input, encoded and not yet checked, on the link's goroutines. It may get one several times, and must not keep it.
-type Watcher func(from netclock.PeerID, match netclock.MatchID, tick netclock.Tick, input []byte)
+type watcher = func(from netclock.PeerID, match netclock.MatchID, tick netclock.Tick, input []byte)
 
-// SetWatcher lets a host see each input as it arrives, to pass it on before its tick. nil ends that.
-func (in *Inputs[T]) SetWatcher(w Watcher) { in.receiver.watcher.Store(&w) }
+// SetWatcher lets a host see each input as it arrives, to pass it on before its tick. nil ends that. The input is encoded
+// and not yet checked. watch runs on the link's goroutines, may get one several times, and must not keep it.
+func (in *Inputs[T]) SetWatcher(watch func(from netclock.PeerID, match netclock.MatchID, tick netclock.Tick, input []byte)) {
+	in.receiver.watcher.Store(&watch)
+}
 
 // Own returns this player's input for a tick: in a step, for s.Tick. A tick that has been
 // read always gets the input that was sent for it; a later one gets a peek.

@@ -21,7 +21,7 @@ const (
 type receiver struct {
 	clock   *netclock.Clock
 	reach   atomic.Int64 // in ticks, either side of the host's
-	watcher atomic.Pointer[Watcher]
+	watcher atomic.Pointer[watcher]
 
 	mu      sync.Mutex
 	clients map[netclock.PeerID]*client

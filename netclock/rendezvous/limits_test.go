@@ -2,10 +2,13 @@ package rendezvous_test
 
 import (
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous"
 )
@@ -132,6 +135,20 @@ func TestAHostReachesOnlyItsOwnCallers(t *testing.T) {
 		host.Send(signal.Message{Kind: signal.Answer, Call: call, Text: "the host's"})
 		if got := next(caller).Text; got != "the host's" {
 			w.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestOnlyTheListedPagesMayConnect(t *testing.T) {
+	inWorld(t, rendezvous.Limits{}, func(w world) {
+		server, err := w.internet.Start(&rendezvous.Options{Origins: []string{"https://*.example.com"}, Logger: quiet}, nil)
+		linktest.Must(w, err)
+		for origin, isAllowed := range map[string]bool{"https://play.example.com": true, "": true, "https://example.org": false, "http://play.example.com": false} {
+			request, answer := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
+			request.Header = http.Header{"Upgrade": {"websocket"}, "Origin": {origin}}
+			if server.ServeHTTP(answer, request); (answer.Code != http.StatusForbidden) != isAllowed {
+				w.Errorf("%q gets %d", origin, answer.Code)
+			}
 		}
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/peers"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/signal"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
@@ -16,9 +15,17 @@ import (
 // Join takes a room's code or its link, as people type or paste them. It returns when the host has answered, after a few
 // round trips, and finds the path in the background. Start the game on the Conn right away: it reports the outcome, and Admit's refusal.
 //
-// The errors of this package, netclock.ErrFull and netclock.ErrVersion come from here, within about two seconds.
-// For a match on a dedicated server it returns once that has let the player in, and Admit's refusal comes from here too.
+// The errors of this package, netclock.ErrFull and netclock.ErrVersion come from here, within about two seconds. It waits up to
+// five more for a room that is between two hosts. For a match on a dedicated server it returns once that has let the player in, and Admit's refusal comes from here too.
 func Join(game, code string, options *Options) (*Conn, error) {
+	for end := time.Now().Add(takeoverWait); ; time.Sleep(takeoverPoll) {
+		if conn, err := joinOnce(game, code, options); !errors.Is(err, errHostAway) || time.Now().After(end) {
+			return conn, err
+		}
+	}
+}
+
+func joinOnce(game, code string, options *Options) (*Conn, error) {
 	invitation, codeErr := signal.Parse(code)
 	o, optionsErr := settle(game, options)
 	venue, venueErr := o.venue(invitation)
@@ -52,13 +59,13 @@ func Join(game, code string, options *Options) (*Conn, error) {
 const takeoverWait, takeoverPoll = 5 * time.Second, 250 * time.Millisecond
 
 // HostOrJoin is Join for a code that is not blank, or for a page that was opened by a room's link. Otherwise it is Host.
-// It waits for a room that is between two hosts. A hosting page that is reloaded joins its own room again, if others play on there.
+// A hosting page that is reloaded joins its own room again, if others play on there.
 func HostOrJoin(game, code string, options *Options) (conn *Conn, err error) {
 	if code = cmp.Or(strings.TrimSpace(code), Invited()); code != "" {
-		return joinPatiently(game, code, options)
+		return Join(game, code, options)
 	}
 	if link := recallRoom(game); link != "" {
-		conn, _ = joinPatiently(game, link, options) // otherwise it has ended meanwhile
+		conn, _ = Join(game, link, options) // otherwise it has ended meanwhile
 	}
 	if conn == nil {
 		conn, err = Host(game, options)
@@ -67,14 +74,6 @@ func HostOrJoin(game, code string, options *Options) (conn *Conn, err error) {
 		conn.forget = rememberRoom(game, conn)
 	}
 	return conn, err
-}
-
-func joinPatiently(game, code string, options *Options) (*Conn, error) {
-	for end := time.Now().Add(takeoverWait); ; time.Sleep(takeoverPoll) {
-		if conn, err := Join(game, code, options); !errors.Is(err, netclock.ErrTimeout) || time.Now().After(end) {
-			return conn, err
-		}
-	}
 }
 
 // awaitAnswer outlasts a change of host.

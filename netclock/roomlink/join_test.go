@@ -192,3 +192,40 @@ func TestALostAnswerToAGoodbyeIsNoFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestJoinWaitsForARoomThatIsBetweenTwoHosts(t *testing.T) {
+	for away, want := range map[time.Duration]error{3 * time.Second: nil, time.Minute: netclock.ErrTimeout} {
+		inWorld(t, false, func(w *world) {
+			start := time.Now()
+			w.meddle(func(m *signal.Message) {
+				if m.Kind == signal.Call && m.Call == 0 && time.Since(start) < away { // the one for the caller
+					*m = signal.Refuse(signal.HostAway, "")
+				}
+			})
+			host := w.host(w.home(roomsim.Easy), nil)
+			player, err := roomlink.Join(game, host.Code(), w.home(roomsim.Easy).Options(nil))
+			if err == nil {
+				linktest.Next(w, linktest.CloseLater(w, player), netclock.PeerJoined)
+			}
+			if took := time.Since(start); !errors.Is(err, want) || took < 3*time.Second || took > 8*time.Second {
+				w.Errorf("away for %v: got %v after %v", away, err, took)
+			}
+		})
+	}
+}
+
+func TestOneAddressGetsHalfOfAHostsJoins(t *testing.T) {
+	inWorld(t, false, func(w *world) {
+		host := w.host(w.home(roomsim.Hard), &roomlink.Options{Limits: netclock.Limits{MaxJoining: 4}})
+		crowd := w.home(roomsim.Hard) // whose joins wait for the relay
+		for _, home := range []*roomsim.Home{crowd, crowd, nil, w.home(roomsim.Hard)} {
+			if home == nil {
+				w.wantRefusal(game, host.Code(), crowd.Options(nil), roomlink.ErrBusy)
+				continue
+			}
+			player, err := roomlink.Join(game, host.Code(), home.Options(nil))
+			linktest.Must(w, err)
+			linktest.CloseLater(w, player)
+		}
+	})
+}

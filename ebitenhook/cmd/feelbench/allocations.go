@@ -49,7 +49,7 @@ func allocationsTable(r *bench.Run) {
 			runtime.GC()
 			ebiten.SetTPS(screen.tps)
 			play(r.T, setup{shoves, screen, bench.Get(netsim.Named("mobile")), counted, 5 * time.Second, transports[0]}, r.Seed)
-			if r.Row(screen.String()+"|"+c.name, "%d|%d", len(*counts[0]), counts[0].Over(0)); !c.isBaseline {
+			if r.Row(screen.String()+"|"+c.name, "%d|%d", len(*counts[0]), counts[0].Over(0)); c.duty != noTargets {
 				r.None("Draws that allocate", counts[0].Over(0))
 			}
 		}

@@ -36,18 +36,28 @@ type seat struct {
 	log                *clientLog
 }
 
-// A contender is a version of the game. A baseline has no targets.
+// A duty is the targets that a contender has.
+type duty int
+
+const (
+	allTargets        duty = iota
+	targetsWithNoCall      // those that a game meets without asking
+	noTargets
+)
+
+// A contender is a version of the game.
 type contender struct {
-	name                            string
-	newGame                         func(seat) game
-	startHost                       func(*host, *netclock.Clock)
-	hasLift, isOneWorld, isBaseline bool
+	name                string
+	newGame             func(seat) game
+	startHost           func(*host, *netclock.Clock)
+	duty                duty
+	hasLift, isOneWorld bool
 }
 
 var (
 	ours  = contender{name: "ours", newGame: newEasedGame, startHost: (*host).start}
-	plain = contender{name: "plain", newGame: newPlainGame, isBaseline: true, startHost: (*host).start}
-	unity = contender{name: "unity", newGame: newUnityGame, isBaseline: true, startHost: (*host).start}
+	plain = contender{name: "plain", newGame: newPlainGame, duty: targetsWithNoCall, startHost: (*host).start}
+	unity = contender{name: "unity", newGame: newUnityGame, duty: noTargets, startHost: (*host).start}
 
 	contenders = []contender{
 		ours,

@@ -26,7 +26,7 @@ func TestAGameThatPopsSnapsSlidesAndLeapsMisses(t *testing.T) {
 	contenders = []contender{{name: "strict", newGame: unity.newGame, startHost: unity.startHost}}
 	// QUIC's own random numbers move the losses, and one short match may have none while the other ship flies straight.
 	out := feelbench(t, "-screens 30/144/fixed -links mobile,bursts -length 10s -seeds 3")
-	for _, miss := range []string{"own ship's worst step backward", "own ship's worst step is", "of snaps", "of Draws in between", "other's worst step is"} {
+	for _, miss := range []string{"own ship's worst step backward", "own ship's worst step is", "of snaps", "Draws in between", "other's worst step is"} {
 		if !strings.Contains(out, miss) {
 			t.Errorf("no miss of %q in:\n%s", miss, out)
 		}

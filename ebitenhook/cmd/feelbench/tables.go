@@ -33,7 +33,7 @@ func (s *shipSamples) offPath() string {
 }
 
 func ownRow(r *bench.Run, s *result) {
-	if r.Row(s.String(), "%.2f|%.2f|%s", s.own.steps.Quantile(0), s.own.steps.Quantile(1), s.own.offPath()); !s.contender.isBaseline {
+	if r.Row(s.String(), "%.2f|%.2f|%s", s.own.steps.Quantile(0), s.own.steps.Quantile(1), s.own.offPath()); s.contender.duty != noTargets {
 		r.Some("steps of the own ship", len(s.own.steps))
 		r.AtMost("the own ship's worst step backward", -s.own.steps.Quantile(0), 0)
 		r.AtMost("the own ship's worst step", s.own.steps.Quantile(1), 1.1)
@@ -44,7 +44,7 @@ func otherRow(r *bench.Run, s *result) {
 	o := &s.other
 	r.Row(s.String(), "%.2f|%.2f|%d|%.1f|%.0f|%s", o.steps.Quantile(0), o.steps.Quantile(1), o.frozenInShortGaps, o.jolts.Quantile(1), o.behind.Mean(), o.offPath())
 	switch {
-	case s.contender.isBaseline:
+	case s.contender.duty != allTargets:
 	case s.contender.isOneWorld:
 		r.AtMost("the other's worst snap in px", o.jolts.Quantile(1), snapDistance)
 	default:
@@ -59,7 +59,7 @@ func lagRow(r *bench.Run, s *result) {
 	l := &s.lag
 	r.Row(s.String(), "%.1f|%.1f|%.1f|%.1f|%.1f|%.1f|%.1f|%.1f|%.1f",
 		l.own.Mean(), l.other.Mean(), l.read.Mean(), l.up.Mean(), l.lead.Mean(), l.down.Mean(), l.frame.Mean(), l.delay.Mean(), l.draw.Mean())
-	if s.contender.isBaseline || !hasLagTarget(s.screen, s.link.Name) {
+	if s.contender.duty != allTargets || !hasLagTarget(s.screen, s.link.Name) {
 		return
 	}
 	otherTarget := otherLagTargets[s.link.Name]
@@ -74,7 +74,7 @@ func lagRow(r *bench.Run, s *result) {
 func shovesRow(r *bench.Run, s *result) {
 	c, snaps := &s.corrections, s.corrections.jolts.Over(snapDistance)
 	r.Row(s.String(), "%d|%.1f|%.0f|%.0f|%s", len(c.lives), float64(snaps)/c.played.Minutes(), c.lives.Mean(), c.lives.Quantile(1), s.own.offPath())
-	if !s.contender.isBaseline {
+	if s.contender.duty == allTargets {
 		r.Some("corrections", len(c.lives))
 		r.None("snaps", snaps)
 		r.AtMost("the longest life of an error in ms", c.lives.Quantile(1), bench.Millis(errorLifeTarget))
@@ -83,9 +83,12 @@ func shovesRow(r *bench.Run, s *result) {
 
 func respawnsRow(r *bench.Run, s *result) {
 	own, other := s.own.distances.Over(astrayDistance), s.other.distances.Over(astrayDistance)
-	if r.Row(s.String(), "%d|%d|%d|%.1f", s.respawns, own, other, s.other.allSteps.Quantile(1)); !s.contender.isBaseline {
+	if r.Row(s.String(), "%d|%d|%d|%.1f", s.respawns, own, other, s.other.allSteps.Quantile(1)); s.contender.duty != noTargets {
 		r.Some("respawns", s.respawns)
-		r.None("Draws in between", own+other)
+		r.None("the own ship's Draws in between", own)
+	}
+	if s.contender.duty == allTargets {
+		r.None("the other's Draws in between", other)
 	}
 }
 

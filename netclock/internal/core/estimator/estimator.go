@@ -1,4 +1,4 @@
-// Package estimator finds the host's clock from pings and pongs. docs/accuracy.md explains the method.
+// Package estimator finds the host's clock from pings and pongs. docs/clocks.md explains the method.
 //
 // Each direction's packets are averaged with weights that favour the fast ones, as strongly as the delays seen call for.
 // The offset is the middle of the two averages, and the drift is the slope under which they line up over time.
