@@ -65,7 +65,7 @@ func (s *Server) serveHost(host *line, opening signal.Message) *refusal {
 
 func (s *Server) serveCaller(caller *line, join signal.Message) *refusal {
 	c, refused := s.rooms.place(caller, join)
-	if refused == wrongCode || refused == hostAway {
+	if refused == wrongCode || refused == hostAway || refused == hostChanges {
 		answer, other := s.guide.direct(caller.from, join, refused)
 		if refused = cmp.Or(other, refused); answer.Kind != "" {
 			caller.conclude(answer)

@@ -199,6 +199,8 @@ func (d *directory) place(caller *line, join signal.Message) (call, *refusal) {
 	switch {
 	case r.opening.Link != join.Link:
 		return call{}, &refusal{"version", signal.OtherVersion, fmt.Sprintf("%d on the host, %d on the client", r.opening.Link, join.Link)}
+	case c.line == nil && len(r.lines) > 0:
+		return c, hostChanges
 	case c.line == nil:
 		return c, hostAway
 	case len(r.calls) >= maxCalls:

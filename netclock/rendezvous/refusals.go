@@ -21,6 +21,7 @@ var (
 	wrongCode      = &refusal{"wrong_code", signal.NoRoom, ""}
 	otherGame      = &refusal{"other_game", signal.OtherGame, ""}
 	hostAway       = &refusal{"host_away", signal.HostAway, ""}
+	hostChanges    = &refusal{"host_changes", signal.HostChanges, ""}
 	codeTaken      = &refusal{"code_taken", signal.Busy, "another room has this code"}
 	guessing       = &refusal{"guessing", signal.Busy, "too many wrong codes have been tried; wait a minute, or use the link"}
 	tooManyRooms   = &refusal{"rooms", signal.Busy, "it takes no more rooms, or none from this address"}

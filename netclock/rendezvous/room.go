@@ -38,7 +38,7 @@ func (r *room) connect(name signal.Name, l *line) *refusal {
 	}
 	for _, c := range r.calls { // their calls went to the old line, and they need not wait to find that out
 		if c.name == name {
-			go c.caller.send(signal.Refuse(signal.HostAway, ""))
+			go c.caller.send(signal.Refuse(signal.HostChanges, ""))
 		}
 	}
 	if r.lines[name] = l; name == r.reign.Host {

@@ -29,9 +29,10 @@ var (
 )
 
 var (
-	errHostAway = peers.NewReason(peers.CodeTimeout, "the host has lost its connection")
-	errNoAnswer = peers.NewReason(peers.CodeTimeout, "no answer from the host")
-	errNoPath   = peers.NewReason(peers.CodeTimeout, "no path to the host was found, and none through the relay")
+	errHostAway    = peers.NewReason(peers.CodeTimeout, "the host has lost its connection")
+	errHostChanges = peers.NewReason(peers.CodeTimeout, "the room is between two hosts")
+	errNoAnswer    = peers.NewReason(peers.CodeTimeout, "no answer from the host")
+	errNoPath      = peers.NewReason(peers.CodeTimeout, "no path to the host was found, and none through the relay")
 )
 
 // explain returns the error for any message but the one that was awaited.
@@ -52,6 +53,8 @@ func explain(m signal.Message) error {
 		return peers.NewReason(peers.CodeVersion, text)
 	case signal.HostAway:
 		return errHostAway
+	case signal.HostChanges:
+		return errHostChanges
 	case signal.NoServer:
 		return fmt.Errorf("%w: %s", ErrNoServer, text)
 	case signal.Busy, signal.Unsettled:

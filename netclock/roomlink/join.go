@@ -19,7 +19,7 @@ import (
 // five more for a room that is between two hosts. For a match on a dedicated server it returns once that has let the player in, and Admit's refusal comes from here too.
 func Join(game, code string, options *Options) (*Conn, error) {
 	for end := time.Now().Add(takeoverWait); ; time.Sleep(takeoverPoll) {
-		if conn, err := joinOnce(game, code, options); !errors.Is(err, errHostAway) || time.Now().After(end) {
+		if conn, err := joinOnce(game, code, options); !errors.Is(err, errHostChanges) || time.Now().After(end) {
 			return conn, err
 		}
 	}

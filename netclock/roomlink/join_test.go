@@ -199,7 +199,7 @@ func TestJoinWaitsForARoomThatIsBetweenTwoHosts(t *testing.T) {
 			start := time.Now()
 			w.meddle(func(m *signal.Message) {
 				if m.Kind == signal.Call && m.Call == 0 && time.Since(start) < away { // the one for the caller
-					*m = signal.Refuse(signal.HostAway, "")
+					*m = signal.Refuse(signal.HostChanges, "")
 				}
 			})
 			host := w.host(w.home(roomsim.Easy), nil)

@@ -15,7 +15,7 @@ type netplayStyle[W sky | taggedSky] struct{ netplay.Rules[W, input] }
 
 func onNetplay[W sky | taggedSky](name string, rules netplay.Rules[W, input]) contender {
 	style := netplayStyle[W]{rules}
-	return contender{name, style.newGame, style.startHost, true, rules.Worlds == netplay.OneWorld, false}
+	return contender{name, style.newGame, style.startHost, allTargets, true, rules.Worlds == netplay.OneWorld}
 }
 
 // rules calls ran with each tick and its inputs, for the logs.

@@ -123,6 +123,7 @@ const (
 	OtherGame    Cause = "otherGame"
 	OtherVersion Cause = "version"
 	HostAway     Cause = "hostAway"
+	HostChanges  Cause = "hostChanges" // it is away, and it or an heir will soon have the room
 	Busy         Cause = "busy"
 	Malformed    Cause = "malformed"
 	NoServer     Cause = "noServer"
