@@ -42,6 +42,7 @@ func TestTwoWindowsAgreeOnTheTick(t *testing.T) {
 }
 
 func TestRealKeysMoveAShipThatAnotherProcessSees(t *testing.T) {
+	long.Only(t)
 	program := stage.Build(t, ".")
 	watcher := stage.NewDisplay(t).Run(program, "-host", "127.0.0.1:0", "-bots", "0", "-verbose")
 	display, join := stage.NewDisplay(t), watcher.Expect(`-join (\S+)`)[0]

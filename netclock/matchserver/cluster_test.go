@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/linktest"
 	"github.com/ebitempo/ebitempo/netclock/matchserver"
 	"github.com/ebitempo/ebitempo/netclock/rendezvous/redisstore"
@@ -110,6 +111,7 @@ func TestAWrongPasswordForTheStoreIsAnErrorAtOnce(t *testing.T) {
 }
 
 func TestMatchesAndCodesOutliveAnInstanceAServerAndTheStore(t *testing.T) {
+	long.Only(t)
 	redis := findRedis(t)
 	program, ports := filepath.Join(t.TempDir(), "rendezvous"), freePorts(t, 5)
 	if output, err := exec.Command("go", "build", "-o", program, "../cmd/rendezvous").CombinedOutput(); err != nil {

@@ -242,6 +242,9 @@ func someOf(t *testing.T, modes []netplay.Mode) []netplay.Mode {
 	return long.Or(modes, modes[i:i+1])
 }
 
+// firstOf returns every case for the long run, and the first few for the quick one.
+func firstOf[T any](few int, cases ...T) []T { return long.Or(cases, cases[:few]) }
+
 // inModes runs a test with a dedicated server and with a host that plays.
 func inModes(t *testing.T, modes []netplay.Mode, s setup, test func(t *testing.T, m *match)) {
 	t.Helper()

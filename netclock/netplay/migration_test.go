@@ -350,7 +350,7 @@ func TestAPlayersRecordingGoesOnThroughItsOwnTakeover(t *testing.T) {
 
 func TestAHostThatWasCutOffOrAsleepComesBackAsAPlayer(t *testing.T) {
 	t.Parallel()
-	for _, outage := range []time.Duration{2 * time.Second, 20 * time.Second} {
+	for _, outage := range firstOf(1, 2*time.Second, 20*time.Second) {
 		t.Run(outage.String(), func(t *testing.T) {
 			inEachEvening(t, eveningSetup{}, func(e *evening) {
 				first := e.players[0]
@@ -420,7 +420,7 @@ func (h *sharedHome) Connect(path *netsim.Path) (netclock.Conn, error) {
 
 func TestOnePlayerCannotDeposeAHostThatTheOthersHear(t *testing.T) {
 	t.Parallel()
-	for _, outage := range []time.Duration{3 * time.Second, 20 * time.Second} {
+	for _, outage := range firstOf(1, 3*time.Second, 20*time.Second) {
 		s := tallySetup{HostInput: resting, Network: &sharedHome{Room: &roomsim.Room{}, left: 3}}
 		playTally(t, tallying(netplay.Snapshots, nil), s, func(t *testing.T, m *tallyMatch) {
 			host, near := m.Host, m.Join("lan", resting)
@@ -464,7 +464,7 @@ func TestWithNoRendezvousNobodyTakesOver(t *testing.T) {
 
 func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
 	t.Parallel()
-	for i, gap := range []time.Duration{0, 1000 * ms, 1450 * ms, 1520 * ms, 1600 * ms, 1800 * ms} {
+	for i, gap := range firstOf(2, 1520*ms, 0, 1450*ms, 1000*ms, 1600*ms, 1800*ms) {
 		t.Run(gap.String(), func(t *testing.T) {
 			playEvening(t, eveningSetup{rules: tallying(modes[i%3], nil), links: []string{"lan", "broadband", "wifi"}}, func(e *evening) {
 				e.busy(time.Second)
@@ -480,6 +480,7 @@ func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
 }
 
 func TestTheHeirIsWhoServesBest(t *testing.T) {
+	long.Only(t)
 	t.Parallel()
 	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{}}, func(e *evening) {
 		e.room.IsBrowser = true
@@ -733,7 +734,7 @@ func TestSecretsGoToASuccessorOnlyAsTheGameAllows(t *testing.T) {
 
 func TestTheWaitForANewHostDoesNotRaiseTheInputDelay(t *testing.T) {
 	t.Parallel()
-	for i := range long.Or(6, 2) {
+	for i := range long.Or(6, 1) {
 		playEvening(t, eveningSetup{rules: tallying(modes[2-i%2], nil)}, func(e *evening) {
 			e.Play(time.Duration(i) * 170 * ms)
 			usual := e.players[2].Game.Stats().InputDelay

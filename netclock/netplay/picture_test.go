@@ -113,7 +113,7 @@ func TestACorrectionIsEasedAndALeapIsNot(t *testing.T) {
 
 func TestTheOwnShotShowsAtOnceAndBecomesTheHosts(t *testing.T) {
 	t.Parallel()
-	for _, link := range []string{"lan", "mobile", "awful"} {
+	for _, link := range firstOf(1, "mobile", "lan", "awful") {
 		t.Run(link, func(t *testing.T) {
 			withSnapshots(t, setup{}, func(t *testing.T, m *match) {
 				var pad pad
