@@ -37,7 +37,7 @@ func FuzzSignalling(f *testing.F) {
 		linktest.CloseLater(t, host)
 		ctx, cancel := context.WithTimeout(t.Context(), linktest.Patience)
 		defer cancel()
-		socket, _, err := websocket.Dial(ctx, site.URL, nil)
+		socket, _, err := websocket.Dial(ctx, site.URL, nil) //nolint:bodyclose // Dial owns the body
 		linktest.Must(t, err)
 		defer func() { _ = socket.CloseNow() }()
 		for line := range bytes.Lines(bytes.ReplaceAll(script, []byte("CODE"), []byte(host.Code()))) {
