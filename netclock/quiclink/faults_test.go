@@ -239,3 +239,20 @@ func TestAClientSaysWhenItGivesUp(t *testing.T) {
 		})
 	}
 }
+
+func TestAClientIsBackSoonAfterALongOutage(t *testing.T) {
+	inWorld(t, quiclink.Options{}, func(w *world) {
+		host, p := linktest.Start(w, netclock.Config{}, w.host), w.play(quiclink.Options{Reconnect: time.Hour})
+		for i := range time.Duration(25) {
+			linktest.Play(time.Second, nil, host, p.Clock)
+			outage := 40*time.Second + i*370*time.Millisecond
+			p.path.Cut(outage)
+			time.Sleep(outage)
+			start := time.Now()
+			linktest.Until(w, "its return", func() bool { return len(w.host.Counters().Peers) == 1 })
+			if took := time.Since(start); took > 3500*time.Millisecond {
+				w.Errorf("after %v it takes %v", outage, took)
+			}
+		}
+	})
+}

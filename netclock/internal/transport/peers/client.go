@@ -129,8 +129,11 @@ func pause(ctx context.Context, backoff time.Duration) bool {
 func (c *Client) rejoin(open context.Context, err error) (p *peer, _ error) {
 	ctx, cancel := context.WithTimeoutCause(open, c.reconnect, NewReason(CodeTimeout, "no answer from the host"))
 	defer cancel()
-	for backoff := firstBackoff; IsTemporary(err) && pause(ctx, backoff); backoff = min(2*backoff, lastBackoff) {
+	var took time.Duration // an attempt that got no answer has waited already
+	for backoff := firstBackoff; IsTemporary(err) && pause(ctx, max(backoff-took, firstBackoff)); backoff = min(2*backoff, lastBackoff) {
+		start := time.Now()
 		p, err = c.join(ctx)
+		took = time.Since(start)
 	}
 	if err != nil && open.Err() == nil {
 		c.inbox.left(netclock.HostID, gaveUpError{err}, true)
