@@ -78,7 +78,7 @@ func newClient[W, I any](s setup[W, I], conn netclock.Conn, p player[W, I]) (*cl
 	c := &client[W, I]{setup: s, player: p, readTime: s.clock.Config().Now}
 	hello := seats.Hello{Identity: s.rules.identity, Session: rand.Uint64() | 1, Watches: p.read == nil, PlayerName: s.options.PlayerName}
 	hello.MayHost = !hello.Watches && !s.options.NoMigration
-	c.match = match.NewClient(hello, p.early, c.readTime())
+	c.match = match.NewClient(hello, p.prover.SealingKey(), p.early, c.readTime())
 	c.heir = estate.NewHeir(c.match, s.options.MaxStateSize)
 	c.lane = link.NewLane(conn, s.rules.Name, 0, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
 	return c, c.follow()
@@ -88,6 +88,7 @@ func newClient[W, I any](s setup[W, I], conn netclock.Conn, p player[W, I]) (*cl
 func (c *client[W, I]) follow() error {
 	mode, rules := c.rules.Mode, c.rules.forParts(c.options)
 	c.match.Hello.Mode, c.match.PredictsAll = uint8(mode), mode == Rollback || (mode == Snapshots && rules.SharesInputs())
+	c.match.RunsAll = mode != Snapshots
 	readInput := func() (turn.Input[I], error) { return c.guests.read(c.read()) }
 	if mode == Snapshots {
 		c.follower = c.prediction.follow(c.match, rules, readInput, c.do)

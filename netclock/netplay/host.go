@@ -13,6 +13,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock/internal/core/late"
 	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -104,7 +105,7 @@ func newHost[W, I any](s setup[W, I], conn link.HostConn, p *prediction[W, I], i
 	h.lane = link.NewLane(conn, s.rules.Name, in.run, link.Handlers{Event: h.takeEvent, Message: h.takeMessage})
 	h.lane.Inherit(in.legacy)
 	if h.testator = estate.NewTestator(h.match, s.options.settings()); in.room != nil {
-		h.match.Found(h.lane.HostRun())
+		h.match.Found(h.lane.HostRun(), effect.NewKey(sha256.Sum256([]byte(rand.Text()))))
 	}
 	if s.rules.Mode == Snapshots {
 		h.sendSnapshots(p)

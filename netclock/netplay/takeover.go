@@ -52,7 +52,7 @@ func (h *host[W, I]) inquire(now match.Now) error {
 		return h.clock.Start(h.lane)
 	}
 	h.inquest = nil
-	if err := h.match.Inherit(constantsOf(h.clock, 0), &q.Account, &q.Will.Seats, q.Handing, h.lane.HostRun(), now); err != nil {
+	if err := h.match.Inherit(constantsOf(h.clock, 0), &q.Account, &q.Will.Seats, q.Handing, now); err != nil {
 		return err
 	}
 	if err := h.resume(&q.Account, now); err != nil {

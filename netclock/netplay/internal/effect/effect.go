@@ -25,6 +25,8 @@ type Emitted struct {
 	// A private effect is only for the seats in To, which are in order.
 	IsPrivate bool
 	To        []wire.Seat
+	// A sealed effect is for all to keep, and for one seat to open.
+	IsSealed bool
 }
 
 // IsFor reports whether a seat may get the effect.
@@ -34,6 +36,11 @@ func (e *Emitted) IsFor(seat wire.Seat) bool {
 	}
 	_, found := slices.BinarySearch(e.To, seat)
 	return found
+}
+
+// At returns it as a game may get it.
+func (e *Emitted) At(moment wire.Moment) Effect {
+	return Effect{Record: e.Record, Moment: moment, Likeness: e.Likeness, Predictable: e.Predictable, IsPrivate: e.IsPrivate, IsSealed: e.IsSealed}
 }
 
 // A Batch is the effects of one tick.

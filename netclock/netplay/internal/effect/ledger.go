@@ -25,6 +25,7 @@ type Effect struct {
 	// Predictable says that this end may have predicted it.
 	Predictable bool
 	IsPrivate   bool
+	IsSealed    bool
 	// Since is when this end last was up to date, before it heard of the effect.
 	Since time.Time
 }

@@ -156,16 +156,26 @@ func (t *loggedTick) append(b []byte, seat wire.Seat) []byte {
 	}
 	b = binary.AppendUvarint(t.Append(b), uint64(count))
 	for i := range t.effects {
-		e := &t.effects[i]
-		if !e.IsFor(seat) {
-			continue
-		}
-		b = wire.AppendFlags(e.Append(b), e.Predictable, e.IsPrivate)
-		if e.Predictable {
-			b = binary.BigEndian.AppendUint64(b, e.Likeness)
+		if e := &t.effects[i]; e.IsFor(seat) {
+			b = e.appendWhole(b)
 		}
 	}
 	return b
+}
+
+func (e *Emitted) appendWhole(b []byte) []byte {
+	if b = wire.AppendFlags(e.Append(b), e.Predictable, e.IsPrivate, e.IsSealed); e.Predictable {
+		b = binary.BigEndian.AppendUint64(b, e.Likeness)
+	}
+	return b
+}
+
+func readEffect(r *wire.Reader, moment wire.Moment) Effect {
+	e := Effect{Record: r.Record(wire.MaxEffectSize), Moment: moment}
+	if r.Flags(&e.Predictable, &e.IsPrivate, &e.IsSealed); e.Predictable {
+		e.Likeness = r.Fixed(8)
+	}
+	return e
 }
 
 // Read returns the effects of one of Next's messages, and the moment up to which they are all.
@@ -180,11 +190,7 @@ func ReadFew(r *wire.Reader, through wire.Moment) (effects []Effect) {
 		moment := r.Moment()
 		r.Require(!moment.After(through))
 		for range r.Count(min(MaxPerTick, len(r.Rest))) {
-			e := Effect{Record: r.Record(wire.MaxEffectSize), Moment: moment}
-			if r.Flags(&e.Predictable, &e.IsPrivate); e.Predictable {
-				e.Likeness = r.Fixed(8)
-			}
-			effects = append(effects, e)
+			effects = append(effects, readEffect(r, moment))
 		}
 	}
 	return effects

@@ -16,9 +16,17 @@ type Tick struct {
 	Effects []Emitted
 }
 
+// Splice returns the older ticks that come before all the newer ones, and then those.
+func Splice(older, newer []Tick) []Tick {
+	if len(newer) > 0 {
+		older = slices.DeleteFunc(older, func(t Tick) bool { return !newer[0].After(t.Moment) })
+	}
+	return slices.Concat(older, newer)
+}
+
 // Keep logs an effect that a client has heard. They must come in the order of their ticks.
 func (l *Log) Keep(e *Effect, me wire.Seat, now time.Time) {
-	kept := Emitted{Record: e.Record, Likeness: e.Likeness, Predictable: e.Predictable, IsPrivate: e.IsPrivate}
+	kept := Emitted{Record: e.Record, Likeness: e.Likeness, Predictable: e.Predictable, IsPrivate: e.IsPrivate, IsSealed: e.IsSealed}
 	if kept.Data = slices.Clone(kept.Data); e.IsPrivate { // or else it would keep its whole message
 		kept.To = []wire.Seat{me}
 	}
@@ -74,13 +82,15 @@ func (l *Log) Prepend(saved []Tick, through wire.Moment, now time.Time) {
 	l.ticks, l.bytes = append(older.ticks, l.ticks...), l.bytes+older.bytes
 }
 
-// Cut removes the effects after a moment, and returns them.
-func (l *Log) Cut(after wire.Moment) (cut []Effect) {
+// Cut removes the effects after a moment, and returns those of them that a seat has had.
+func (l *Log) Cut(after wire.Moment, me wire.Seat, opener Opener) (cut []Effect) {
 	first := l.firstAfter(after)
 	for _, t := range l.ticks[first:] {
 		l.bytes -= t.size()
 		for _, e := range t.effects {
-			cut = append(cut, Effect{Record: e.Record, Moment: t.Moment, Likeness: e.Likeness, Predictable: e.Predictable})
+			if had, isOurs := opener.Open(e.At(t.Moment)); isOurs && e.IsFor(me) {
+				cut = append(cut, had)
+			}
 		}
 	}
 	l.ticks = slices.Delete(l.ticks, first, len(l.ticks))

@@ -54,6 +54,7 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 		h.madeAt, h.cameAt = time.Unix(0, r.Varint()), now
 		if h.will, err = decode[Will](r.Rest, h.limit); err == nil {
 			h.match.Needless = h.will.Needless
+			h.match.Expect(h.will.Seats.IDs())
 		}
 	case wire.Backlog:
 		var saved *[]effect.Tick
@@ -98,7 +99,7 @@ func (h *Heir) takePiece(r *wire.Reader, now time.Time) error {
 func (h *Heir) testify(w Witness, after, heard wire.Moment, theirSum uint32) error {
 	a, err := w.Account(after)
 	if a.Lineage = h.match.Hello.Lineage; a.State != nil {
-		a.Effects = h.match.Kept.Save(heard, false, effectsRoom)
+		a.Effects = h.match.Kept.Save(heard, h.match.RunsAll, effectsRoom)
 		if theirs := w.StateAt(after); theirs != nil && crc32.ChecksumIEEE(theirs) == theirSum {
 			a.State, a.IsDelta = new(delta.Differ).Append(nil, theirs, a.State), true
 		}
@@ -132,7 +133,7 @@ func (h *Heir) Inherit(w Witness, isBequeathed bool, now time.Time) (*Inquest, e
 			return nil, err
 		}
 		merge(&q.Account, backup)
-		q.Account.Lineage = own.Lineage
+		q.Account.Lineage, q.Account.Effects = own.Lineage, effect.Splice(own.Effects, backup.Effects)
 	}
 	isSettled := false
 	if h.last != nil && (h.last.account.Match == 0 || merge(&q.Account, &h.last.account)) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/delta"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -18,6 +19,8 @@ const (
 	behindAfter = 15 * time.Second
 	// A dispatch goes in pieces, which a link takes as reliable messages.
 	pieceSize = 256 << 10
+	// These are the room for effects in a backlog, and in each backup.
+	backlogRoom, backupRoom = 512 << 10, 256 << 10
 )
 
 // A purpose is what a dispatch holds. Each is told against the last on its connection.
@@ -110,6 +113,7 @@ func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time)
 			if err != nil {
 				return err
 			}
+			a.Effects = t.unheard(t.match.Sim.Rules.HasSecrets, backupRoom)
 			backup = encode(nil, &a)
 		}
 		if !bytes.Equal(heir.dispatch, backup) {
@@ -129,10 +133,14 @@ func (t *Testator[W, I]) heir(peer netclock.PeerID) *told {
 
 // sendBacklog gives an heir the effects that another player lacks, which may be from before the heir came.
 func (t *Testator[W, I]) sendBacklog(peer netclock.PeerID) {
-	const room = 512 << 10
-	if saved := t.match.Effects.Save(t.match.Seats.HeardByAll(t.match.Sim.Moment()), false, room); len(saved) > 0 {
+	if saved := t.unheard(false, backlogRoom); len(saved) > 0 {
 		t.match.Out.Add(peer, wire.Reliable, wire.Begin(wire.Backlog), wire.Compress(encode(nil, &saved)))
 	}
+}
+
+// unheard returns the newest effects that some player lacks.
+func (t *Testator[W, I]) unheard(withPrivate bool, room int) []effect.Tick {
+	return t.match.Effects.Save(t.match.Seats.HeardByAll(t.match.Sim.Moment()), withPrivate, room)
 }
 
 func (t *Testator[W, I]) needsBackups() bool {
@@ -179,6 +187,6 @@ func (t *Testator[W, I]) Bequeath(b Bequest, now time.Time) (isLarge bool) {
 func (t *Testator[W, I]) testament(b Bequest, now time.Time) []byte {
 	last := testament{will: t.makeWill(true), madeAt: now.UnixNano(), timeline: b.Timeline, hostStays: b.HostStays}
 	last.account, _ = t.account(b.Account, nil)
-	last.account.Effects = t.match.Effects.Save(t.match.Seats.HeardByAll(t.match.Sim.Moment()), true, effectsRoom)
+	last.account.Effects = t.unheard(true, effectsRoom)
 	return encode(nil, &last)
 }

@@ -52,7 +52,6 @@ func NewClient[W, I any](m *match.Client, rules *match.Rules[W, I], predicts boo
 // Welcome follows each of the host's, with the last moment that still holds.
 func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	c.offered, c.lastOffer, c.isLoading, c.early, c.exchange.news.lastInput = nil, 0, false, earlyTurns{}, 0
-	c.course.runner.Audience = []wire.Seat{c.match.Me}
 	if c.exchange.lastTurn().After(holds) || holds == (wire.Moment{}) {
 		c.LeaveMatch()
 	} else if holds != wire.Forever {

@@ -16,6 +16,7 @@ const drawnHistory = 300 * time.Millisecond
 // wrong, or one before it. Past the tick that is owed, it goes on only while the frame has time.
 func (c *Client[W, I]) runUpTo(target, owed netclock.Tick, hasTime func() bool) error {
 	course := &c.course
+	course.runner.Audience = c.match.Audience()
 	predicted := course.newest().Tick
 	for tick := course.confirmed + 1; tick <= target && (tick <= owed || hasTime()); tick++ {
 		before := &course.at(tick - 1).State
@@ -73,10 +74,8 @@ func (c *Client[W, I]) confirm() error {
 	f := c.course.at(c.turn.Tick)
 	c.course.confirmed = f.Tick
 	if f.Tick > c.lastConfirmed {
-		moment := c.course.runner.At(f.Tick)
 		c.lastConfirmed = f.Tick
-		c.effects = c.match.AppendMine(c.effects[:0], f.effects.Effects, moment, true)
-		c.match.Hear(c.effects, moment)
+		c.match.HearOwn(f.effects.Effects, c.course.runner.At(f.Tick))
 		c.match.Stats.DroppedEffects += int64(f.effects.Dropped)
 	}
 	if !c.turn.IsChecked {
@@ -93,7 +92,7 @@ func (c *Client[W, I]) releaseEffects(drawn netclock.Tick, now match.Now) {
 	c.effects = c.effects[:0]
 	for _, f := range c.course.frames {
 		if f.Tick > c.lastConfirmed {
-			c.effects = c.match.AppendMine(c.effects, f.effects.Effects, runner.At(f.Tick), false)
+			c.effects = c.match.AppendMine(c.effects, f.effects.Effects, runner.At(f.Tick))
 		}
 	}
 	c.match.Reconcile(runner.At(c.lastConfirmed), c.effects, turn.LimitsAt(runner.Rate, now.Scale))

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -41,6 +42,8 @@ type Client struct {
 	Roster     seats.Roster
 	// PredictsAll says that this end predicts every player's effects, and not only its own.
 	PredictsAll bool
+	// RunsAll says that every peer runs every turn, so that no effect is a secret among them.
+	RunsAll bool
 	// Kept are the effects that it has heard, where the host can change: the recent ones, and all after Needless.
 	Kept     effect.Log
 	Needless wire.Moment
@@ -55,6 +58,10 @@ type Client struct {
 	isMoving     bool // to another host of the same match, whose welcome says which commands it lacks
 	commands     seats.Outgoing
 	ledger       effect.Ledger
+	key          effect.Key
+	opener       effect.Opener
+	willed       []wire.Seat // the seats of the host's will
+	audience     []wire.Seat // nil if it must be listed again
 	roundTrip    seats.RoundTripTeller
 	partyRequest uint64 // the last on this connection
 	refusals     [turn.MaxGuests]seats.Refusal
@@ -71,9 +78,10 @@ type DueEffect struct {
 	Late time.Duration
 }
 
-// NewClient returns one that has yet to connect. With predictsAll it predicts every player's effects, and not only its own.
-func NewClient(hello seats.Hello, commands seats.Outgoing, now time.Time) *Client {
-	return &Client{Hello: hello, UpToDateAt: now, commands: commands, Needless: wire.Forever}
+// NewClient returns one that has yet to connect.
+func NewClient(hello seats.Hello, key effect.Key, commands seats.Outgoing, now time.Time) *Client {
+	hello.SealingKey = key.Public()
+	return &Client{Hello: hello, key: key, UpToDateAt: now, commands: commands, Needless: wire.Forever}
 }
 
 func (c *Client) predicts(e *effect.Effect) bool {
@@ -149,7 +157,7 @@ func (c *Client) Welcome(w seats.Welcome, now time.Time) (holds wire.Moment) {
 		holds = wire.Forever
 		c.commands.Rewind(w.HasCommands)
 	case isRelated:
-		if undone := c.Kept.Cut(holds); holds.Match != 0 { // or else the host has taken over between two matches, with no state
+		if undone := c.Kept.Cut(holds, c.Me, c.opener); holds.Match != 0 { // or else the host has taken over between two matches, with no state
 			c.ledger.Undo(undone, now)
 		}
 		c.Hello.Heard, c.acked = wire.Earliest(c.Hello.Heard, holds), wire.Moment{}
@@ -166,6 +174,7 @@ func (c *Client) Welcome(w seats.Welcome, now time.Time) (holds wire.Moment) {
 	}
 	c.Me, c.IsWelcomed, c.Hello.HostRun, c.EffectMessages, c.Glossary = w.Seat, true, w.HostRun, 0, Glossary{}
 	c.Hello.Lineage, c.commands.KeepsDone, c.isMoving = w.Lineage, len(w.Lineage) > 0, false
+	c.opener, c.audience = effect.NewOpener(c.key, w.Lineage.Keys()), nil
 	return holds
 }
 
@@ -196,7 +205,7 @@ func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
 		c.commands.Acknowledge(r.Uvarint())
 		c.Hello.Shift, c.Hello.HasShift = r.Varint(), true
 	case wire.Roster:
-		c.Roster = c.Roster.Changed(r)
+		c.Roster, c.audience = c.Roster.Changed(r), nil
 	case wire.Say:
 		c.Said = append(c.Said, r.Record(wire.MaxCommandSize))
 	case wire.Party:
@@ -217,25 +226,67 @@ func (c *Client) Receive(kind wire.Kind, r *wire.Reader) (isTaken bool) {
 	return true
 }
 
-// Hear takes all the true effects up to a moment, from the host or from this end's own Step. It leaves out those that it has had.
+// Hear takes all the true effects up to a moment, from the host. It leaves out those that it has had.
 func (c *Client) Hear(effects []effect.Effect, through wire.Moment) {
 	for _, e := range effects {
-		if e.After(c.Hello.Heard) {
-			if len(c.Hello.Lineage) > 0 {
-				c.Kept.Keep(&e, c.Me, c.UpToDateAt)
-			}
-			e.Predictable, e.Since = e.Predictable && c.predicts(&e), c.UpToDateAt
-			c.ledger.Confirm(e)
+		if !e.After(c.Hello.Heard) {
+			continue
+		}
+		if len(c.Hello.Lineage) > 0 {
+			c.Kept.Keep(&e, c.Me, c.UpToDateAt)
+		}
+		if e, isOurs := c.opener.Open(e); isOurs {
+			c.confirm(e)
 		}
 	}
 	c.Hello.Heard = wire.Latest(c.Hello.Heard, through)
 }
 
-// AppendMine adds those of a tick's effects that this end may get. Of a tick that is only predicted, that is the predictable ones.
-func (c *Client) AppendMine(mine []effect.Effect, emitted []effect.Emitted, at wire.Moment, isConfirmed bool) []effect.Effect {
+// HearOwn is Hear for a confirmed tick of this end's own Step. It keeps the others' private effects too.
+func (c *Client) HearOwn(emitted []effect.Emitted, at wire.Moment) {
+	if !at.After(c.Hello.Heard) {
+		return
+	}
+	if c.Hello.Heard = at; len(c.Hello.Lineage) > 0 {
+		c.Kept.Add(at, emitted, c.UpToDateAt)
+	}
 	for i := range emitted {
-		if e := &emitted[i]; e.IsFor(c.Me) && (isConfirmed || e.Predictable) {
-			mine = append(mine, effect.Effect{Record: e.Record, Moment: at, Likeness: e.Likeness, Predictable: e.Predictable, IsPrivate: e.IsPrivate, Since: c.UpToDateAt})
+		if emitted[i].IsFor(c.Me) {
+			c.confirm(emitted[i].At(at))
+		}
+	}
+}
+
+func (c *Client) confirm(e effect.Effect) {
+	e.Predictable, e.Since = e.Predictable && c.predicts(&e), c.UpToDateAt
+	c.ledger.Confirm(e)
+}
+
+// Audience returns, in order, all who may come to get an effect of this end's own Step. The result is never changed.
+func (c *Client) Audience() []wire.Seat {
+	if c.audience == nil {
+		c.audience = []wire.Seat{c.Me}
+		if len(c.Hello.Lineage) > 0 {
+			for _, entry := range c.Roster {
+				if !entry.Bot {
+					c.audience = append(c.audience, entry.ID)
+				}
+			}
+			c.audience = slices.Compact(slices.Sorted(slices.Values(append(c.audience, c.willed...))))
+		}
+	}
+	return c.audience
+}
+
+// Expect adds the seats of a host's will to the audience, since some have no place and may still come back.
+func (c *Client) Expect(willed []wire.Seat) { c.willed, c.audience = willed, nil }
+
+// AppendMine adds those of a predicted tick's effects that this end may get.
+func (c *Client) AppendMine(mine []effect.Effect, emitted []effect.Emitted, at wire.Moment) []effect.Effect {
+	for i := range emitted {
+		if e := &emitted[i]; e.IsFor(c.Me) && e.Predictable {
+			mine = append(mine, e.At(at))
+			mine[len(mine)-1].Since = c.UpToDateAt
 		}
 	}
 	return mine

@@ -15,11 +15,11 @@ import (
 
 func TestGoldenBytesOfAHelloToASuccessor(t *testing.T) {
 	at := wire.Moment{Match: 7, Tick: 100}
-	client := NewClient(seats.Hello{MayHost: true, Lineage: seats.Lineage{{Run: 9, From: at}}}, seats.NewOutgoing(), time.Time{})
+	client := NewClient(seats.Hello{MayHost: true, Lineage: seats.Lineage{{Run: 9, From: at, Key: effect.PublicKey{0x4b}}}}, effect.Key{}, seats.NewOutgoing(), time.Time{})
 	client.Greet(seats.Proof{}, seats.Passage{Known: at, KnownSum: 0xc5, Timeline: []byte{0x71}, InputsMatch: 7, Inputs: []byte{0x1a}})
 	const moment = " 0000000000000007 64 "
 	wiretest.WantLetters(t, &client.Out,
-		"01"+strings.Repeat("00", 26)+"02"+strings.Repeat("00", 133)+"01 0000000000000009"+moment+moment+"000000c5 00 0171 0000000000000007 011a")
+		"01"+strings.Repeat("00", 26)+"02"+strings.Repeat("00", 165)+"01 0000000000000009"+moment+"4b"+strings.Repeat("00", 31)+moment+"000000c5 00 0171 0000000000000007 011a")
 }
 
 // The test follows one command from a client to its host, and its effects back.
@@ -30,14 +30,15 @@ func TestGoldenBytes(t *testing.T) {
 	client := NewClient(seats.Hello{
 		Identity: seats.Identity{Name: "g", World: seats.Type{Fingerprint: 0xa1}, Input: seats.Type{Fingerprint: 0xa2}}, Mode: 1, Session: 5, PlayerName: "é", HostRun: 9, Heard: at, LastTurn: wire.Moment{Match: 7, Tick: 99},
 		Party: turn.Party("").With(turn.Guest{Slot: 2, Token: 7, Name: "b"}),
-	}, seats.NewOutgoing(), now.Time)
+	}, effect.Key{}, seats.NewOutgoing(), now.Time)
+	client.Hello.SealingKey = effect.PublicKey{0x5e}
 	client.NoteInput(at, true)
 	if err := client.Command(wire.Record{Type: 0xc0, Data: []byte{0xab}}, now.Time); err != nil {
 		t.Fatal(err)
 	}
 	client.Greet(seats.Proof{Key: seats.Key{0xee}, HostRun: 9, Signature: [64]byte{0xff}}, seats.Passage{})
 	up := wiretest.WantLetters(t, &client.Out,
-		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01 02 07 00 0162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63)+" 00",
+		"01 0167 00000000000000a1 00000000000000a2 01 0000000000000005 00 02c3a9 0000000000000009"+match7+"64"+match7+"63 01 02 07 00 0162 01 ee"+strings.Repeat("00", 31)+" 0000000000000009 ff"+strings.Repeat("00", 63)+" 5e"+strings.Repeat("00", 31)+" 00",
 		"03 01"+match7+"64 64 000000c0 00 01ab",
 	)
 

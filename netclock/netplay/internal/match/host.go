@@ -32,6 +32,7 @@ type Host[W, I any] struct {
 	Effects effect.Log
 	// Lineage is empty where the host cannot change.
 	Lineage seats.Lineage
+	sealer  *effect.Sealer // nil there, and under Hide, where even the size of an effect is a secret
 }
 
 // NewHost returns one with no match.
@@ -56,9 +57,12 @@ func (h *Host[W, I]) Start(c Constants, from State[W, I], now Now) error {
 }
 
 // Found makes this the first host of a match that may have others.
-func (h *Host[W, I]) Found(run uint64) {
+func (h *Host[W, I]) Found(run uint64, key effect.Key) {
 	h.Seats.CountCommands()
-	h.Lineage, h.Sim.Ran = seats.Lineage{{Run: run}}, NewTally
+	h.Lineage, h.Sim.Ran = seats.Lineage{{Run: run, Key: key.Public()}}, NewTally
+	if !h.Sim.Rules.HasSecrets {
+		h.sealer = effect.NewSealer(key, h.Seats.SealingKey)
+	}
 }
 
 // Unfold returns an account's state, and its turns after that.
@@ -78,10 +82,11 @@ func Unfold[W, I any](rules *Rules[W, I], a *Account) (s State[W, I], turns []tu
 	return s, turns, nil
 }
 
-// Inherit is Found for a later host. It goes on from an account and a will.
-func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing seats.Handing, run uint64, now Now) error {
-	h.Found(run)
-	h.Lineage, h.Sim.Ran = a.Lineage.With(seats.Era{Run: run, From: a.Last()}), a.Ran
+// Inherit follows Found on a later host. It goes on from an account and a will.
+func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing seats.Handing, now Now) error {
+	era := h.Lineage[0]
+	era.From = a.Last()
+	h.Lineage, h.Sim.Ran = a.Lineage.With(era), a.Ran
 	var turns []turn.Turn[I]
 	if a.State != nil {
 		from, later, err := Unfold(h.Sim.Rules, a)
@@ -90,7 +95,6 @@ func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing 
 		}
 		c.Match, c.Secret, turns = a.Match, a.Secret, later
 		h.Sim.Restart(c, from)
-		h.Effects.Restore(a.Effects, h.Sim.Moment(), now.Time)
 	}
 	ran := h.Sim.Ran
 	for i := range turns {
@@ -98,6 +102,10 @@ func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing 
 	}
 	handing.Ran = ran.Of
 	h.Seats.Inherit(will, handing, now.Time)
+	for i := range a.Effects {
+		a.Effects[i].Effects = h.sealer.Seal(a.Effects[i].Effects, now.Time)
+	}
+	h.Effects.Restore(a.Effects, h.Sim.Moment(), now.Time)
 	for i := range turns {
 		if _, err := h.Run(&turns[i], now); err != nil {
 			return err
@@ -165,7 +173,7 @@ func (h *Host[W, I]) PlayBot(bot wire.Seat) (turn.Action[I], error) {
 func (h *Host[W, I]) Run(t *turn.Turn[I], now Now) (Result, error) {
 	h.Sim.Audience = h.Seats.Audience()
 	result, err := h.Sim.Advance(t)
-	h.Effects.Add(h.Sim.Moment(), result.Effects, now.Time)
+	h.Effects.Add(h.Sim.Moment(), h.sealer.Seal(result.Effects, now.Time), now.Time)
 	h.Dropped += int64(result.Dropped)
 	return result, err
 }

@@ -64,7 +64,7 @@ func (t *Table) Greet(c Claim, now time.Time, evict func(*Seat)) (*Seat, error) 
 	}
 	s.Peer, s.lastPeer, s.key, s.Watches, s.name = c.Peer, c.Peer, c.Proof.Key, c.Watches, c.PlayerName
 	s.hasPlace, s.hasQuit, s.toldRan, s.ToldTerms, s.knowsRoster, s.answer = !c.Watches, false, 0, 0, false, Answer{}
-	s.isAwaited = false
+	s.isAwaited, s.sealing = false, c.SealingKey
 	s.Effects.Restart(wire.Latest(c.Heard, s.joinedAt))
 	t.byPeer[c.Peer] = s
 	s.connections++

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/turn"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -60,6 +61,7 @@ type Hello struct {
 	// LastCommand is the number of the last that follows the hello, or 0.
 	LastCommand uint64
 	Proof       Proof
+	SealingKey  effect.PublicKey
 	MayHost     bool
 	Lineage     Lineage // of its last welcome
 	Passage
@@ -89,7 +91,7 @@ func (h *Hello) Encode() []byte {
 	b = binary.BigEndian.AppendUint64(b, h.HostRun)
 	b = binary.AppendUvarint(h.Party.Append(h.LastTurn.Append(h.Heard.Append(b))), h.LastCommand)
 	b = binary.BigEndian.AppendUint64(append(b, h.Proof.Key[:]...), h.Proof.HostRun)
-	if b = h.Lineage.append(append(b, h.Proof.Signature[:]...)); len(h.Lineage) == 0 {
+	if b = h.Lineage.append(append(append(b, h.Proof.Signature[:]...), h.SealingKey[:]...)); len(h.Lineage) == 0 {
 		return b
 	}
 	b = wire.AppendBytes(binary.AppendVarint(binary.BigEndian.AppendUint32(h.Known.Append(b), h.KnownSum), h.Shift), h.Timeline)
@@ -105,6 +107,7 @@ func ReadHello(r *wire.Reader) (h Hello) {
 	copy(h.Proof.Key[:], r.Take(uint64(len(h.Proof.Key))))
 	h.Proof.HostRun = r.Fixed(8)
 	copy(h.Proof.Signature[:], r.Take(uint64(len(h.Proof.Signature))))
+	copy(h.SealingKey[:], r.Take(uint64(len(h.SealingKey))))
 	if h.Lineage = readLineage(r); len(h.Lineage) > 0 {
 		h.Known, h.KnownSum, h.Shift, h.Timeline = r.Moment(), uint32(r.Fixed(4)), r.Varint(), r.Bytes(netclock.MaxDatagramSize)
 		h.InputsMatch, h.Inputs = netclock.MatchID(r.Fixed(8)), r.Bytes(MaxInputsSize)

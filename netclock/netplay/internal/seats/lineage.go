@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
 
@@ -14,6 +15,7 @@ const maxEras = 16
 type Era struct {
 	Run  uint64
 	From wire.Moment // the last that it has taken over
+	Key  effect.PublicKey
 }
 
 // A Lineage is the eras so far, the oldest first. It is empty where the host cannot change, and is never changed.
@@ -30,6 +32,14 @@ func (l Lineage) Run() uint64 {
 		return 0
 	}
 	return l[len(l)-1].Run
+}
+
+// Keys returns the hosts', the newest first.
+func (l Lineage) Keys() (keys []effect.PublicKey) {
+	for _, era := range slices.Backward(l) {
+		keys = append(keys, era.Key)
+	}
+	return keys
 }
 
 // Has reports whether a host's run is among them.
@@ -56,14 +66,16 @@ func (l Lineage) Common(other Lineage) (through wire.Moment, isRelated bool) {
 func (l Lineage) append(b []byte) []byte {
 	b = append(b, byte(len(l)))
 	for _, era := range l {
-		b = era.From.Append(binary.BigEndian.AppendUint64(b, era.Run))
+		b = append(era.From.Append(binary.BigEndian.AppendUint64(b, era.Run)), era.Key[:]...)
 	}
 	return b
 }
 
 func readLineage(r *wire.Reader) (l Lineage) {
 	for range r.Count(maxEras) {
-		l = append(l, Era{r.Fixed(8), r.Moment()})
+		era := Era{Run: r.Fixed(8), From: r.Moment()}
+		copy(era.Key[:], r.Take(uint64(len(era.Key))))
+		l = append(l, era)
 	}
 	return l
 }

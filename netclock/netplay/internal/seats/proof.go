@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/effect"
 )
 
 // A Key is the public half of a seat's secret. A host learns nothing else of that.
@@ -33,6 +34,11 @@ func NewProver(secret, place string) Prover {
 func (p Prover) Prove(hostRun uint64, peer netclock.PeerID, session uint64) Proof {
 	signature := ed25519.Sign(p.private, claim(hostRun, peer, session))
 	return Proof{Key(p.private[ed25519.SeedSize:]), hostRun, [ed25519.SignatureSize]byte(signature)}
+}
+
+// SealingKey returns the key that opens the seat's private effects.
+func (p Prover) SealingKey() effect.Key {
+	return effect.NewKey(sha256.Sum256(append([]byte("ebitempo effects"), p.private.Seed()...)))
 }
 
 // IsProved reports whether a hello was made for the connection that has brought it.

@@ -26,6 +26,7 @@ type profile struct {
 
 	name      string
 	key       Key
+	sealing   effect.PublicKey
 	lastPeer  netclock.PeerID // that has held it
 	session   uint64
 	replaced  []uint64 // the sessions before that, which may not return
@@ -231,6 +232,16 @@ func (t *Table) Audience() []wire.Seat {
 		slices.Sort(t.audience)
 	}
 	return t.audience
+}
+
+// SealingKey returns that of a seat of the audience, which is zero until its client has come.
+func (t *Table) SealingKey(id wire.Seat) (key effect.PublicKey) {
+	if i, found := t.search(id); found {
+		key = t.seats[i].sealing
+	} else if i := slices.IndexFunc(t.former.recent, func(s *Seat) bool { return s.ID == id }); i >= 0 {
+		key = t.former.recent[i].sealing
+	}
+	return key
 }
 
 // HeardByAll returns the moment, newest at most, up to which no client needs an effect.

@@ -60,6 +60,14 @@ func (w *Will) Peers() (peers []netclock.PeerID) {
 	return peers
 }
 
+// IDs returns those of all its seats.
+func (w *Will) IDs() (ids []wire.Seat) {
+	for _, s := range w.seats {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
 // Precedes reports whether a player has come after the will was made. Any other whom it lacks has left.
 func (w *Will) Precedes(id wire.Seat) bool { return id > w.newest }
 

@@ -218,7 +218,7 @@ func (c *Client[W, I]) Step(from, tick netclock.Tick, isPartial bool, now match.
 		c.history.Set(tick, f)
 	}
 	c.predictor.dropEffectsFrom(tick)
-	c.predictor.effects = c.match.AppendMine(c.predictor.effects, f.effects, c.predictor.runner.At(tick), false)
+	c.predictor.effects = c.match.AppendMine(c.predictor.effects, f.effects, c.predictor.runner.At(tick))
 	return nil
 }
 
