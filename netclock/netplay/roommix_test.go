@@ -43,6 +43,11 @@ type sighting struct {
 	by    *member
 }
 
+// An aside follows each order, for every other player.
+type aside struct{ Number int }
+
+func (a aside) VisibleTo(p netplay.PlayerID) bool { return a.Number%2 == int(p%2) }
+
 type member struct {
 	*tallyPeer
 	keys    *clicker
@@ -50,6 +55,7 @@ type member struct {
 	was     netplay.PlayerID
 	ordered []int
 	heard   *[]int
+	asides  []int
 	// hearsAfter is the last number from before it had surely joined, or 0 until then.
 	hearsAfter int
 	// backAt is when it is surely in touch again. Until then it may see ticks that are undone, which no remaining player has.
@@ -66,6 +72,7 @@ func (x *roomMix) add(m *member) *member {
 	}
 	netplay.OnEffect(m.Game, func(c click, _ time.Duration) { hear("click", c.Number) })
 	netplay.OnEffect(m.Game, func(e echo, _ time.Duration) { hear("echo", e.Number) })
+	netplay.OnEffect(m.Game, func(a aside, _ time.Duration) { m.asides = append(m.asides, a.Number) })
 	m.OnUpdate = func() {
 		w, tick := m.Game.Confirmed()
 		if tick == 0 || m.MayFail || time.Now().Before(m.backAt) || m.View.Lost != nil {
@@ -207,6 +214,9 @@ func (x *roomMix) check() {
 		wantNumbers(x.T, who+", its commands", only(truth, m.ordered), m.ordered)
 		owed := slices.DeleteFunc(slices.Clone(truth), func(n int) bool { return n < m.hearsAfter })
 		wantNumbers(x.T, who+", what it heard", only(owed, *m.heard), owed)
+		asides := slices.Sorted(slices.Values(only(m.asides, owed))) // a host that was cut off has heard some early
+		slices.Sort(owed)
+		wantNumbers(x.T, who+", its asides", asides, slices.DeleteFunc(owed, func(n int) bool { return !aside{n}.VisibleTo(m.View.Me) }))
 	}
 	if len(hosts) != 1 || len(x.hosts) < 2 {
 		x.Errorf("these host: %v, and these have: %v", hosts, x.hosts)
@@ -223,6 +233,9 @@ func TestInAnyMixOfCrashesAllWhoAreLeftAgreeUnderOneHost(t *testing.T) {
 			x.rules = tallying(modes[seed%3], func(w *tally, t tallyTurn) {
 				if w.Ticks == 1 { // which tells one match from another
 					w.Places[netplay.Nobody] = int(t.NewID(netplay.Nobody) % 1e9)
+				}
+				for _, o := range netplay.Commands[order](t) {
+					netplay.EmitConfirmed(t, aside(o))
 				}
 			})
 			x.rules.Worlds, x.options = netplay.OneWorld+netplay.Worlds(seed/3%2), netplay.Options{Bots: x.random.IntN(2), InputDelay: x.random.IntN(3), KeepPlace: 5 * time.Minute}
