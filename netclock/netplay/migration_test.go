@@ -51,6 +51,7 @@ type eveningSetup struct {
 	config  netclock.Config
 	room    roomsim.Room
 	links   []string // of the players who join
+	seed    uint64
 	network func(*roomsim.Room) netplaytest.Network
 }
 
@@ -65,7 +66,7 @@ func playEvening(t *testing.T, s eveningSetup, test func(*evening)) {
 	if s.network != nil {
 		network = s.network(&s.room)
 	}
-	playTally(t, s.rules, tallySetup{HostInput: first.keys.read, Options: s.options, Config: s.config, Network: network}, func(t *testing.T, m *tallyMatch) {
+	playTally(t, s.rules, tallySetup{HostInput: first.keys.read, Options: s.options, Config: s.config, Network: network, Seed: s.seed}, func(t *testing.T, m *tallyMatch) {
 		e := &evening{T: t, tallyMatch: m, room: &s.room, rules: s.rules, confirmed: map[netclock.Tick]string{}, everAway: map[netplay.PlayerID]bool{}}
 		first.tallyPeer = m.Host
 		e.add(first)
@@ -475,6 +476,26 @@ func TestTheNextTakesOverWhenTheHeirFailsToo(t *testing.T) {
 				e.busy(12 * time.Second)
 				e.settle(e.hostID())
 			})
+		})
+	}
+}
+
+func TestTheNextTakesOverFromAnHeirWhoFailsInItsFirstMoment(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(long.Or(24, 2)) {
+		playEvening(t, eveningSetup{rules: tallying(modes[seed%3], nil), links: []string{"broadband", "wifi", "wifi", "mobile"}, seed: seed}, func(e *evening) {
+			e.kill(e.players[0])
+			heir := -1
+			playUntil(e.T, e.tallyMatch, 5*time.Second, "an heir", func() bool {
+				heir = slices.IndexFunc(e.players[1:], func(f *friend) bool { return f.Conn.ID() == netclock.HostID })
+				return heir >= 0
+			})
+			e.Play(time.Duration(seed%4+1) * 10 * ms)
+			e.kill(e.players[1+heir])
+			if e.busy(10 * time.Second); e.Host.MayFail {
+				e.Fatalf("with seed %d, nobody hosts", seed)
+			}
+			e.settle(e.hostID())
 		})
 	}
 }

@@ -111,6 +111,7 @@ func (c *council) heirs() []*subject { return c.order[:min(len(c.order), signal.
 
 // inherit keeps the last host's heirs in line, though they have yet to connect.
 func (c *council) inherit(last deed) {
+	c.told.Council = last.Council // the rendezvous may ask before the first review
 	for _, name := range last.Council.Heirs {
 		s := &subject{report: report{Name: name}, peer: last.Peers[name]}
 		c.subjects[s.peer], c.order = s, append(c.order, s)
