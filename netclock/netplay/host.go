@@ -260,7 +260,7 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 	if err != nil {
 		return err
 	}
-	h.testator.Forget(peer)
+	h.testator.Greet(peer, now.Time)
 	welcome := seats.Welcome{Seat: s.ID, Session: hello.Session, HostRun: h.lane.HostRun(), HasCommands: s.HasCommands(), Lineage: h.match.Lineage}
 	h.match.Out.Add(peer, wire.Reliable, welcome.Encode())
 	h.mode.Welcome(s, &hello, now)

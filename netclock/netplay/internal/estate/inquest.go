@@ -55,6 +55,12 @@ type witness struct {
 	lineage seats.Lineage
 }
 
+// adds reports whether a witness knows more of this match than an account. One who has yet to hear of its last host may, up to where that went on from.
+func (w witness) adds(a *match.Account) bool {
+	common, isRelated := w.lineage.Common(a.Lineage)
+	return isRelated && w.known.After(a.Last()) && (w.lineage.Has(a.Lineage.Run()) || !w.known.After(common))
+}
+
 func newInquest(w *Will, own match.Account, limit int, now time.Time) *Inquest {
 	q := &Inquest{Will: w, Account: own, limit: limit, beganAt: now, members: w.Seats.Peers(), heldCount: map[netclock.PeerID]int{}}
 	q.awaited = slices.DeleteFunc(slices.Clone(q.members), func(peer netclock.PeerID) bool { return !slices.Contains(w.Awaited, peer) })
@@ -86,7 +92,7 @@ func (q *Inquest) takeHello(from netclock.PeerID, r *wire.Reader) {
 	hello := seats.ReadHello(r)
 	q.awaited = slices.DeleteFunc(q.awaited, func(peer netclock.PeerID) bool { return peer == from })
 	i := slices.Index(q.members, from)
-	if i < 0 || r.Err() != nil || !hello.Lineage.Has(q.Account.Lineage.Run()) {
+	if _, isRelated := hello.Lineage.Common(q.Account.Lineage); i < 0 || r.Err() != nil || !isRelated {
 		return
 	}
 	q.members = slices.Delete(q.members, i, i+1)
@@ -114,6 +120,9 @@ func (q *Inquest) takeTestimony(from netclock.PeerID, data []byte, isSound Judge
 			slices.DeleteFunc(next.Effects, func(t effect.Tick) bool { return t.After(heard) }),
 			slices.DeleteFunc(theirs.Effects, func(t effect.Tick) bool { return !t.After(heard) }))
 	}
+	if !lineage.Has(q.Account.Lineage.Run()) {
+		lineage = q.Account.Lineage
+	}
 	next.Lineage, next.Secret, next.IsWhole = lineage, [16]byte{}, false
 	q.Account = next
 }
@@ -139,9 +148,7 @@ func (q *Inquest) IsOver(now time.Time) bool {
 	if q.Account.IsWhole || waited > testimonyWait {
 		return true
 	}
-	q.witnesses = slices.DeleteFunc(q.witnesses, func(w witness) bool {
-		return !w.known.After(q.Account.Last()) || !w.lineage.Has(q.Account.Lineage.Run())
-	})
+	q.witnesses = slices.DeleteFunc(q.witnesses, func(w witness) bool { return !w.adds(&q.Account) })
 	if q.summoned == nil && len(q.witnesses) > 0 {
 		best := 0
 		for i, w := range q.witnesses {
@@ -157,7 +164,7 @@ func (q *Inquest) IsOver(now time.Time) bool {
 
 func (q *Inquest) summon(w witness) {
 	var after wire.Moment
-	if w.lineage.Run() == q.Account.Lineage.Run() {
+	if q.Account.Lineage.Has(w.lineage.Run()) {
 		after = q.Account.Last()
 	}
 	q.summoned = &w

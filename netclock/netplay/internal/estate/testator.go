@@ -3,6 +3,8 @@ package estate
 import (
 	"bytes"
 	"encoding/binary"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -21,6 +23,8 @@ const (
 	pieceSize = 256 << 10
 	// These are the room for effects in a backlog, and in each backup.
 	backlogRoom, backupRoom = 512 << 10, 256 << 10
+	// The link takes up to reportWait to learn that a game runs, which has said hello.
+	reportWait = time.Second
 )
 
 // A purpose is what a dispatch holds. Each is told against the last on its connection.
@@ -42,6 +46,7 @@ type Testator[W, I any] struct {
 	will    []byte
 	awaited []netclock.PeerID
 	told    map[netclock.PeerID]*told
+	helloAt map[netclock.PeerID]time.Time
 	differ  delta.Differ
 }
 
@@ -54,11 +59,20 @@ type told struct {
 
 // NewTestator returns one that has told nobody.
 func NewTestator[W, I any](m *match.Host[W, I], settings Settings) *Testator[W, I] {
-	return &Testator[W, I]{match: m, settings: settings, told: map[netclock.PeerID]*told{}}
+	return &Testator[W, I]{match: m, settings: settings, told: map[netclock.PeerID]*told{}, helloAt: map[netclock.PeerID]time.Time{}}
 }
 
-// Forget follows each hello, and each loss of a connection.
-func (t *Testator[W, I]) Forget(peer netclock.PeerID) { delete(t.told, peer) }
+// Greet follows each hello.
+func (t *Testator[W, I]) Greet(peer netclock.PeerID, now time.Time) {
+	t.Forget(peer)
+	t.helloAt[peer] = now
+}
+
+// Forget follows each loss of a connection.
+func (t *Testator[W, I]) Forget(peer netclock.PeerID) {
+	delete(t.told, peer)
+	delete(t.helloAt, peer)
+}
 
 // Acknowledge takes an heir's word that it has a dispatch.
 func (t *Testator[W, I]) Acknowledge(peer netclock.PeerID) {
@@ -86,7 +100,10 @@ func (t *Testator[W, I]) makeWill(isLast bool) Will {
 
 // Tell sends the heirs, the best first, what has changed.
 func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time) error {
-	if t.awaited = attentive; len(heirs) == 0 {
+	maps.DeleteFunc(t.helloAt, func(_ netclock.PeerID, at time.Time) bool { return now.Sub(at) > reportWait })
+	t.awaited = slices.AppendSeq(append(t.awaited[:0], attentive...), maps.Keys(t.helloAt))
+	slices.Sort(t.awaited)
+	if t.awaited = slices.Compact(t.awaited); len(heirs) == 0 {
 		return nil
 	}
 	if will := encode(nil, new(t.makeWill(false))); !bytes.Equal(will, t.will) && len(will) < netclock.MaxReliableSize-64 {

@@ -50,10 +50,10 @@ func (t *Table) Will(isLast bool) Will {
 	return w
 }
 
-// Peers returns those who were connected, but for the host's own.
+// Peers returns those who had seats, but for the host's own. One who was away may have come back since.
 func (w *Will) Peers() (peers []netclock.PeerID) {
 	for _, s := range w.seats {
-		if s.isConnected && s.ID != w.Host {
+		if s.lastPeer != netclock.NoPeer && !s.hasQuit && s.ID != w.Host {
 			peers = append(peers, s.lastPeer)
 		}
 	}
