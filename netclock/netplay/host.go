@@ -71,12 +71,11 @@ type host[W, I any] struct {
 	mode     hostMode
 	removes  []func() // of its handlers
 
-	tenant     *tenant
-	handlers   *handlers          // a dedicated server's, or nil
-	loaded     *match.State[W, I] // for the match that is about to start
-	loadedFrom netclock.MatchID
-	isOver     bool
-	own        netclock.PeerID // of its own player, or NoPeer
+	tenant   *tenant
+	handlers *handlers // a dedicated server's, or nil
+	loaded   *savedGame[W, I]
+	isOver   bool
+	own      netclock.PeerID // of its own player, or NoPeer
 
 	hosting
 	testator     *estate.Testator[W, I]
@@ -87,7 +86,7 @@ type host[W, I any] struct {
 	behindSince  time.Time     // zero unless it is catching up after a hitch
 
 	// The game's goroutine uses these four.
-	isLoading       atomic.Bool
+	postedLoads     atomic.Int32
 	nominees        atomic.Pointer[map[PlayerID]netclock.PeerID]
 	dropped         atomic.Int64
 	whole           atomic.Pointer[match.Image] // the newest, if the host's own player is not sent all of it
@@ -274,15 +273,10 @@ func (h *host[W, I]) startMatch(start netclock.MatchStart) {
 	h.lastTick = start.Tick - 1
 	h.do(func(now match.Now) error {
 		from := match.State[W, I]{Tick: start.Tick - 1, World: new(W)}
-		if h.loaded != nil && h.loaded.Tick == from.Tick {
-			from = *h.loaded
-			h.recognise(from.Players)
+		if loaded := h.takeLoaded(start.Match, now.Time); loaded != nil {
+			from = *loaded
 		} else if h.rules.Start != nil {
 			*from.World = h.rules.Start()
-		}
-		if h.loaded != nil {
-			h.loaded = nil
-			h.isLoading.Store(false)
 		}
 		c := constantsOf(h.clock, start.Match)
 		if h.rules.Hide != nil { // or else a client could shuffle the deck for itself
@@ -331,7 +325,7 @@ func (h *host[W, I]) runThrough(last netclock.Tick) {
 	if last-h.lastTick > max(h.clock.Rate().Ticks(mostOwed), netclock.Tick(h.clock.Config().MaxBatch)) {
 		h.lastTick = last - 1
 	}
-	for h.match.Seats.HoldsCommands = h.isLoading.Load(); h.lastTick < last; {
+	for h.match.Seats.HoldsCommands = h.isLoading(); h.lastTick < last; {
 		h.lastTick++
 		h.do(func(now match.Now) error { return h.mode.Tick(h.lastTick, now) })
 	}

@@ -40,7 +40,7 @@ func (p *presences) follow(roster seats.Roster, me wire.Seat) {
 	}
 	*p = presences{of: roster, me: me}
 	for _, e := range roster {
-		first := Presence{PlayerID(e.ID), e.Name, PlayerID(e.ID), e.Away, e.Bot, e.Watches, e.Hosts, e.RoundTrip, e.Connections}
+		first := Presence{PlayerID(e.ID), e.Name, PlayerID(e.ID.Machine()), e.Away, e.Bot, e.Watches, e.Hosts, e.RoundTrip, e.Connections}
 		if p.all = append(p.all, first); e.ID == me {
 			p.party = e.Party
 		}
@@ -52,7 +52,8 @@ func (p *presences) follow(roster seats.Roster, me wire.Seat) {
 	}
 	slices.SortFunc(p.all, func(a, b Presence) int { return cmp.Compare(a.ID, b.ID) })
 	for _, person := range p.all {
-		if person.Machine == PlayerID(me) && !person.Watches {
+		id := wire.Seat(person.ID) // a saved guest who has not been added again is not ours
+		if id.Machine() == me && !person.Watches && (id == me || p.party.Has(id.GuestNumber())) {
 			p.ours = append(p.ours, person.ID)
 		}
 	}
@@ -78,7 +79,7 @@ func (g *Game[W, I]) present() *presences {
 // It fails as Control does.
 func (g *Game[W, I]) Remove(player PlayerID) error {
 	return g.onHost(func(h *host[W, I]) {
-		h.match.Seats.Remove(wire.Seat(player), func(s *seats.Seat) { h.evict(s, netclock.ErrRemoved) })
+		h.match.Seats.Remove(wire.Seat(player), h.readTime(), func(s *seats.Seat) { h.evict(s, netclock.ErrRemoved) })
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -50,31 +51,48 @@ func (g *Game[W, I]) Load(file io.ReaderAt) error {
 	if err := r.Seek(r.Length()); err != nil {
 		return err
 	}
-	last, savedIn := r.playback.State(), r.playback.Match()
-	h := g.anyHost()
-	h.isLoading.Store(true) // here, so that it is ahead of the game's next command
-	err = g.onHost(func(h *host[W, I]) { h.load(last, savedIn) })
-	if err != nil {
-		h.isLoading.Store(false)
+	saved, h := &savedGame[W, I]{State: *r.playback.State(), savedIn: r.playback.Match()}, g.anyHost()
+	h.postedLoads.Add(1) // here, so that it is ahead of the game's next command
+	if err = g.onHost(func(h *host[W, I]) { h.load(saved) }); err != nil {
+		h.postedLoads.Add(-1)
 	}
 	return err
 }
 
-func (h *host[W, I]) load(saved *match.State[W, I], savedIn netclock.MatchID) {
+// A savedGame waits for the match that goes on from it.
+type savedGame[W, I any] struct {
+	match.State[W, I]
+	savedIn, goesOnAs netclock.MatchID
+}
+
+func (h *host[W, I]) load(saved *savedGame[W, I]) {
+	defer h.postedLoads.Add(-1)
 	err := h.clock.Host().StartMatch(saved.Tick)
 	if err != nil { // no clock can count so far, so the ticks begin again
 		saved.Tick = 0
 		err = h.clock.Host().StartMatch(0)
 	}
-	if h.isLoading.Store(err == nil); err == nil {
-		h.loaded, h.loadedFrom = saved, savedIn
+	if err == nil {
+		h.loaded, saved.goesOnAs = saved, h.clock.Match()
 	}
 }
 
-// recognise gives the players of a saved game their IDs.
-func (h *host[W, I]) recognise(saved []turn.Player[I]) {
-	h.match.Seats.Recognise(turn.People(saved), h.loadedFrom, h.match.Sim.Moment(), func(s *seats.Seat) {
+// isLoading holds while commands are meant for a match that has yet to start.
+func (h *host[W, I]) isLoading() bool { return h.loaded != nil || h.postedLoads.Load() > 0 }
+
+// takeLoaded returns the state that a match goes on from, if any, and gives its players their IDs.
+func (h *host[W, I]) takeLoaded(id netclock.MatchID, now time.Time) *match.State[W, I] {
+	saved := h.loaded
+	if saved == nil || id < saved.goesOnAs {
+		return nil
+	}
+	if h.loaded = nil; id != saved.goesOnAs {
+		return nil
+	}
+	h.match.Seats.Recognise(turn.People(saved.Players), saved.savedIn, h.match.Sim.Moment(), now, func(s *seats.Seat) {
 		h.match.Out.Add(s.Peer, wire.Reliable, wire.Begin(wire.Reseated))
 		h.unseat(s, netclock.ErrTimeout)
 	})
+	h.nominatedAt = time.Time{} // the heirs must know at once
+	return &saved.State
 }

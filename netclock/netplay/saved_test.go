@@ -87,15 +87,7 @@ func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
 				}
 			}
 		})
-		var file bytes.Buffer
-		saved := map[string][]netplay.PlayerID{}
-		gatherAt(t, "Ada", 1, rules, func(g gathering) {
-			g.join("Bo", "Cy")
-			for name, p := range g.friends {
-				saved[strings.ToLower(name)] = p.View.Ours
-			}
-			must(g.T, g.Host.Game.Save(&file))
-		})
+		file, saved := savedByThree(t, rules)
 		for _, c := range []struct {
 			host          string
 			before, after []string
@@ -108,7 +100,7 @@ func TestASavedGameKnowsItsPlayersByTheirNames(t *testing.T) {
 			t.Run(fmt.Sprint(mode, c), func(t *testing.T) {
 				gatherAt(t, c.host, 2, rules, func(g gathering) {
 					g.join(c.before...)
-					must(g.T, g.Host.Game.Load(bytes.NewReader(file.Bytes())))
+					must(g.T, g.Host.Game.Load(file))
 					g.join(c.after...)
 					g.Play(2 * time.Second)
 					g.wantOwnPlaces(saved)
@@ -205,41 +197,38 @@ func TestASavedPlayerWhoStaysAwayIsStillInTheNextSave(t *testing.T) {
 	}
 }
 
+func wantHere(t *testing.T, m *tallyMatch, want ...string) {
+	t.Helper()
+	m.Play(2 * time.Second)
+	var got []string
+	for _, p := range m.Host.View.Here {
+		got = append(got, p.Name)
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("these are here: %q, want %q", got, want)
+	}
+}
+
 func TestASavedPlayerGivesWayOnlyToANewcomerWhoFindsNoOtherPlace(t *testing.T) {
 	t.Parallel()
-	var file bytes.Buffer
 	rules := tallying(netplay.Snapshots, nil)
-	gatherAt(t, "Ada", 1, rules, func(g gathering) {
-		g.join("Bo", "Cy")
-		must(g.T, g.Host.Game.Save(&file))
-	})
+	file, _ := savedByThree(t, rules)
 	s := tallySetup{HostInput: resting, Options: netplay.Options{PlayerName: "Ada", MaxPlayers: 4, KeepPlace: 3 * time.Second}, Seed: 2}
 	playTally(t, rules, s, func(t *testing.T, m *tallyMatch) {
-		wantHere := func(want ...string) {
-			t.Helper()
-			m.Play(2 * time.Second)
-			var got []string
-			for _, p := range m.Host.View.Here {
-				got = append(got, p.Name)
-			}
-			if !slices.Equal(got, want) {
-				t.Fatalf("these are here: %q, want %q", got, want)
-			}
-		}
-		must(t, m.Host.Game.Load(bytes.NewReader(file.Bytes())))
+		must(t, m.Host.Game.Load(file))
 		m.Play(time.Second)
 		early := m.Join("lan", resting)
 		early.MayFail = true
 		m.Play(3 * time.Second)
 		wantErr(t, early.Game.Err(), netclock.ErrFull)
-		wantHere("Ada", "Bo", "Cy", "Guest")
+		wantHere(t, m, "Ada", "Bo", "Cy", "Guest")
 		must(t, m.Host.Game.Remove(m.Host.View.Here[3].ID))
 		m.Join("lan", resting)
-		wantHere("Ada", "Bo", "Cy", "Client 2")
+		wantHere(t, m, "Ada", "Bo", "Cy", "Client 2")
 		m.Join("lan", resting)
-		wantHere("Ada", "Bo", "Client 2", "Client 3")
+		wantHere(t, m, "Ada", "Bo", "Client 2", "Client 3")
 		control(t, m, startMatch)
-		wantHere("Ada", "Client 2", "Client 3")
+		wantHere(t, m, "Ada", "Client 2", "Client 3")
 	})
 }
 
@@ -251,10 +240,103 @@ func TestACommandAfterLoadRunsInTheLoadedMatch(t *testing.T) {
 			m.Play(2 * time.Second)
 			var file bytes.Buffer
 			must(t, m.Host.Game.Save(&file))
-			must(t, m.Host.Game.Load(bytes.NewReader(file.Bytes())))
-			must(t, netplay.Command(m.Host.Game, order{1}))
-			m.Play(2 * time.Second)
-			wantNumbers(t, "ran", m.Settle().Ran, countTo(1))
+			for _, gap := range []time.Duration{-1, 0, 10 * ms, 20 * ms, 40 * ms} { // after an earlier Load, if any
+				if gap >= 0 {
+					must(t, m.Host.Game.Load(bytes.NewReader(file.Bytes())))
+					m.Play(gap)
+				}
+				must(t, m.Host.Game.Load(bytes.NewReader(file.Bytes())))
+				must(t, netplay.Command(m.Host.Game, order{1}))
+				m.Play(2 * time.Second)
+				w, _ := m.Host.Game.Confirmed()
+				wantNumbers(t, fmt.Sprint("after ", gap), w.Ran, countTo(1))
+			}
+			m.Settle()
 		})
 	}
+}
+
+// savedByThree returns the game of Ada, Bo with his guest, and Cy, and their IDs.
+func savedByThree(t *testing.T, rules tallyRules) (file *bytes.Reader, ids map[string][]netplay.PlayerID) {
+	t.Helper()
+	var saved bytes.Buffer
+	ids = map[string][]netplay.PlayerID{}
+	gatherAt(t, "Ada", 1, rules, func(g gathering) {
+		g.join("Bo", "Cy")
+		for name, p := range g.friends {
+			ids[strings.ToLower(name)] = p.View.Ours
+		}
+		must(g.T, g.Host.Game.Save(&saved))
+	})
+	return bytes.NewReader(saved.Bytes()), ids
+}
+
+func TestALoadedGameKeepsItsPlayersApartWhenItsHostCrashesAtOnce(t *testing.T) {
+	t.Parallel()
+	for _, mode := range someOf(t, modes) {
+		rules := tallying(mode, func(w *tally, turn tallyTurn) {
+			if slices.ContainsFunc(turn.Players, func(p netplay.Player[clicker]) bool { return p.Name == "Eve" }) && w.Ticks == 1 {
+				w.Places[netplay.Nobody] = 1 // which tells a fresh match from the loaded one
+			}
+		})
+		file, ids := savedByThree(t, rules)
+		for _, c := range firstOf(1, [2]time.Duration{200 * ms, 300 * ms}, [2]time.Duration{60 * ms}, [2]time.Duration{100 * ms}, [2]time.Duration{150 * ms}, [2]time.Duration{250 * ms}) {
+			gatherAt(t, "Eve", 2, rules, func(g gathering) {
+				g.join("Cy", "Ada", "Bo")
+				g.Play(3 * time.Second)
+				g.friends["Cy"].Path.Cut(c[1]) // the heir hears nothing of it
+				must(g.T, g.Host.Game.Load(file))
+				g.Play(c[0])
+				g.Kill(g.Host)
+				delete(g.friends, "Eve")
+				g.Play(6 * time.Second)
+				if w, _ := g.Host.Game.Confirmed(); w.Places[netplay.Nobody] == 0 {
+					g.wantOwnPlaces(ids)
+				} else if c[0] > 100*ms {
+					g.Errorf("%v: a crash %v after Load has undone it", mode, c)
+				}
+				g.Settle()
+			})
+		}
+	}
+}
+
+func TestWhoeverIsAwayAtLoadMayComeBackByNameAlone(t *testing.T) {
+	t.Parallel()
+	rules := tallying(netplay.Snapshots, nil)
+	file, ids := savedByThree(t, rules)
+	gatherAt(t, "Ada", 2, rules, func(g gathering) {
+		g.join("Cy", "Bo")
+		g.Kill(g.friends["Cy"])
+		g.Kill(g.friends["Bo"])
+		g.Play(12 * time.Second)
+		must(g.T, g.Host.Game.Load(file))
+		g.join("Bo", "Cy")
+		g.wantOwnPlaces(ids)
+	})
+}
+
+func TestASavedGuestIsTreatedAsAnyOther(t *testing.T) {
+	t.Parallel()
+	rules := tallying(netplay.Snapshots, nil)
+	file, ids := savedByThree(t, rules)
+	s := tallySetup{HostInput: resting, Options: netplay.Options{PlayerName: "Ada", MaxPlayers: 4, Bots: 1, KeepPlace: 3 * time.Second}, Seed: 2}
+	playTally(t, rules, s, func(t *testing.T, m *tallyMatch) {
+		host := m.Host.Game
+		must(t, host.Load(file))
+		wantHere(t, m, "Ada", "Bo", "Cy", "Guest")
+		if guest := m.Host.View.Here[3]; guest.Machine != ids["bo"][0] {
+			t.Errorf("Bo's guest is %+v", guest)
+		}
+		must(t, host.Remove(ids["bo"][0]))
+		wantHere(t, m, "Ada", "Cy", "Bot 1")
+
+		must(t, host.Load(file))
+		m.Play(4 * time.Second)
+		_, err := host.AddPlayer("Di", resting)
+		must(t, err)
+		wantHere(t, m, "Ada", "Bo", "Cy", "Di")
+		must(t, host.Load(file))
+		wantHere(t, m, "Ada", "Bo", "Cy", "Di")
+	})
 }

@@ -51,7 +51,7 @@ func (h *host[W, I]) inquire(now match.Now) error {
 		h.clock.Stop()
 		return h.clock.Start(h.lane)
 	}
-	h.inquest = nil
+	h.inquest, q.Handing.IsStale = nil, q.Will.Match < q.Account.Match
 	if err := h.match.Inherit(constantsOf(h.clock, 0), &q.Account, &q.Will.Seats, q.Handing, now); err != nil {
 		return err
 	}

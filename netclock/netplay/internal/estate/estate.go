@@ -33,6 +33,7 @@ type Settings struct {
 type Will struct {
 	Settings Settings
 	Seats    seats.Will
+	Match    netclock.MatchID
 	// Awaited are the peers whose games are running.
 	Awaited []netclock.PeerID
 	// Needless is the moment up to which no player who is behind needs the effects.

@@ -87,7 +87,7 @@ func (t *Testator[W, I]) Awaits(peer netclock.PeerID) bool {
 }
 
 func (t *Testator[W, I]) makeWill(isLast bool) Will {
-	w := Will{Settings: t.settings, Seats: t.match.Seats.Will(isLast), Awaited: t.awaited, Needless: wire.Forever}
+	w := Will{Settings: t.settings, Seats: t.match.Seats.Will(isLast), Match: t.match.Sim.Match, Awaited: t.awaited, Needless: wire.Forever}
 	if t.match.HasEnded {
 		w.Ran = t.match.Sim.Ran
 	}
@@ -111,13 +111,17 @@ func (t *Testator[W, I]) Tell(heirs, attentive []netclock.PeerID, now time.Time)
 	}
 	var backup []byte
 	for i, peer := range heirs {
-		if t.match.Seats.HeldBy(peer) == nil {
+		isSeated := t.match.Seats.HeldBy(peer) != nil
+		if !isSeated && t.told[peer] == nil { // or else a saved game has given it another ID
 			continue
 		}
 		heir := t.heir(peer)
 		if !bytes.Equal(heir.will, t.will) {
 			heir.will = t.will
 			t.match.Out.Add(peer, wire.Reliable, binary.AppendVarint(wire.Begin(wire.Will), now.UnixNano()), t.will)
+		}
+		if !isSeated {
+			continue
 		}
 		if i >= backedHeirs && !heir.isUnbacked && t.needsBackups() {
 			t.send(peer, unbacking, nil)

@@ -111,6 +111,9 @@ func (h *Host[W, I]) Inherit(c Constants, a *Account, will *seats.Will, handing 
 			return err
 		}
 	}
+	if handing.IsStale {
+		h.Seats.CatchUp(turn.People(h.Sim.Players), h.Sim.Match, now.Time)
+	}
 	for _, p := range h.Sim.Players {
 		if will.Precedes(p.ID) && p.ID == p.ID.Machine() {
 			h.Seats.Reserve(p.Person, now.Time)

@@ -68,7 +68,7 @@ func (t *Table) Greet(c Claim, now time.Time, evict func(*Seat)) (*Seat, error) 
 	s.Effects.Restart(wire.Latest(c.Heard, s.joinedAt))
 	t.byPeer[c.Peer] = s
 	s.connections++
-	t.seatParty(s, c.Party, isNewSession)
+	t.seatParty(s, c.Party, isNewSession, now)
 	return s, nil
 }
 
@@ -139,21 +139,22 @@ func (t *Table) Leave(s *Seat, reason error, now time.Time) {
 }
 
 // Remove takes a player's place for good. If a connection holds the seat, evict must have it Leave.
-func (t *Table) Remove(id wire.Seat, evict func(*Seat)) {
-	if i, isAwaitedGuest := t.search(id); isAwaitedGuest && id != id.Machine() {
-		t.seats, t.audience = slices.Delete(t.seats, i, i+1), nil
+func (t *Table) Remove(id wire.Seat, now time.Time, evict func(*Seat)) {
+	if id == t.Host {
 		return
 	}
+	isAwaitedGuest := func(s *Seat) bool { return s.ID != s.ID.Machine() && (s.ID == id || s.ID.Machine() == id) }
+	t.seats, t.audience = slices.DeleteFunc(t.seats, isAwaitedGuest), nil
 	known := t.known()
 	i := slices.IndexFunc(known, func(s *Seat) bool { return s.ID == id.Machine() })
-	if i < 0 || id == t.Host {
+	if i < 0 {
 		return
 	}
 	s := t.findOrAdd(known[i].ID)
 	if id != s.ID {
 		if g, isHere := s.party.Find(func(g turn.Guest) bool { return s.ID.Guest(g.Number) == id }); isHere {
 			s.removedGuests = append(s.removedGuests, g)
-			t.seatParty(s, s.party, false)
+			t.seatParty(s, s.party, false, now)
 		}
 		return
 	}

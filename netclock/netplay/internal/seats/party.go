@@ -63,12 +63,12 @@ func (t *Table) TakeParty(s *Seat, r *wire.Reader, now time.Time) error {
 		return errTooManyCommands(netclock.ErrLimit)
 	}
 	s.answer.Request = request
-	t.seatParty(s, party, false)
+	t.seatParty(s, party, false, now)
 	return nil
 }
 
 // seatParty gives places to as many guests as may have them. Those of a new session are known by their names, since it has other tokens.
-func (t *Table) seatParty(s *Seat, wanted turn.Party, byName bool) {
+func (t *Table) seatParty(s *Seat, wanted turn.Party, byName bool, now time.Time) {
 	s.removedGuests = slices.DeleteFunc(s.removedGuests, func(g turn.Guest) bool {
 		_, isWanted := wanted.Find(g.IsSame)
 		return !isWanted
@@ -88,7 +88,7 @@ func (t *Table) seatParty(s *Seat, wanted turn.Party, byName bool) {
 		case g.Number != 0 && s.hasPlace:
 		case t.IsLocked:
 			*refusal = locked
-		case free <= 0 || !s.hasPlace || !s.ID.MayHaveGuests():
+		case !s.hasPlace || !s.ID.MayHaveGuests() || (free <= 0 && !t.freeOverdue(now)):
 			*refusal = full
 		default:
 			free--

@@ -17,12 +17,12 @@ func isSameName(a, b string) bool {
 
 // Recognise prepares for a saved game, whose players are known by their names: whoever has one gets its ID, and anybody else
 // gives such an ID up. release must free a seat of its connection, whose client then says hello again to learn its ID.
-func (t *Table) Recognise(saved []turn.Person, savedIn netclock.MatchID, now wire.Moment, release func(*Seat)) {
+func (t *Table) Recognise(saved []turn.Person, savedIn netclock.MatchID, at wire.Moment, now time.Time, release func(*Seat)) {
 	isOfLastSave := func(s *Seat) bool { return s.lastPeer == netclock.NoPeer }
 	t.seats, t.former.recent = slices.DeleteFunc(t.seats, isOfLastSave), slices.DeleteFunc(t.former.recent, isOfLastSave)
 	saved = slices.DeleteFunc(slices.Clone(saved), func(p turn.Person) bool { return p.Bot || !p.ID.IsPeers() })
 	known := t.known()
-	ids := t.claimsOn(known, saved, isOfOneEvening(savedIn, now.Match))
+	ids := t.claimsOn(known, saved, isOfOneEvening(savedIn, at.Match))
 	for _, p := range saved {
 		t.newest = max(t.newest, p.ID)
 	}
@@ -37,11 +37,24 @@ func (t *Table) Recognise(saved []turn.Person, savedIn netclock.MatchID, now wir
 		}
 		if id != s.ID && s.IsConnected() {
 			release(s)
+			s.expectedUntil = now.Add(expectedWait)
 		}
-		s.rename(id, now)
+		s.rename(id, at)
 	}
 	slices.SortFunc(t.seats, func(a, b *Seat) int { return cmp.Compare(a.ID, b.ID) })
 	t.goesByName, t.audience = true, nil
+}
+
+// CatchUp is for a table from a will that is older than its match, which may have been loaded from a saved game.
+func (t *Table) CatchUp(people []turn.Person, id netclock.MatchID, now time.Time) {
+	isStrange := func(p turn.Person) bool {
+		i, isKnown := t.search(p.ID)
+		return !p.Bot && (!isKnown || !isSameName(t.seats[i].name, p.Name))
+	}
+	if slices.ContainsFunc(people, isStrange) {
+		t.Recognise(people, id, wire.Moment{Match: id}, now, nil) // nobody is connected yet
+		t.Await(people, now)
+	}
 }
 
 // isOfOneEvening relies on the IDs of matches, which count up from a random one, also through a change of host.
@@ -62,7 +75,7 @@ func (t *Table) claimsOn(known []*Seat, saved []turn.Person, isOurs bool) map[*S
 		}
 	}
 	isHere := func(s *Seat, _ turn.Person) bool {
-		return s.IsConnected() || s.ID == t.Host || s.name == "" // with no name, the ID is all that there is to go by
+		return !s.IsAway() || s.ID == t.Host || s.name == "" // with no name, the ID is all that there is to go by
 	}
 	hasItsID := func(s *Seat, p turn.Person) bool { return isOurs && s.ID == p.ID }
 	match(func(s *Seat, p turn.Person) bool { return isHere(s, p) && hasItsID(s, p) })
@@ -86,7 +99,7 @@ func (s *Seat) rename(id wire.Seat, now wire.Moment) {
 func (t *Table) idByName(known []*Seat, c Claim) wire.Seat {
 	id := wire.Nobody
 	for _, s := range known {
-		if s.lastPeer == netclock.NoPeer && s.ID.IsPeers() && !s.hasQuit && !c.Watches && isSameName(s.name, c.PlayerName) && (id == wire.Nobody || s.ID < id) {
+		if (s.isAwaited || s.lastPeer == netclock.NoPeer) && s.ID.IsPeers() && !s.hasQuit && !c.Watches && isSameName(s.name, c.PlayerName) && (id == wire.Nobody || s.ID < id) {
 			id = s.ID
 		}
 	}
@@ -114,7 +127,7 @@ func (t *Table) Await(saved []turn.Person, now time.Time) {
 	await := func(id wire.Seat, name string) {
 		if t.Reserve(turn.Person{ID: id, Name: name}, now); id < wire.FirstBot {
 			s := t.findOrAdd(id)
-			s.isAwaited, s.leftAt = s.hasPlace && !s.IsConnected(), now
+			s.isAwaited, s.leftAt = s.hasPlace && s.IsAway(), now
 		}
 	}
 	parties := map[*Seat]turn.Party{}
@@ -130,6 +143,7 @@ func (t *Table) Await(saved []turn.Person, now time.Time) {
 	for s, party := range parties {
 		t.number(s, t.recognise(s, party, false))
 	}
+	t.giveWay(t.places()-t.settings.MaxPlayers, func(s *Seat) bool { return s.isAwaited })
 }
 
 // Reserve keeps a place for a player who is not here, if there is one.
@@ -162,10 +176,19 @@ func (t *Table) isOverdue(s *Seat, now time.Time) bool {
 
 // makeRoom frees such a place in a full table, and reports whether there is one.
 func (t *Table) makeRoom(now time.Time) bool {
+	return t.places() < t.settings.MaxPlayers || t.freeOverdue(now)
+}
+
+func (t *Table) freeOverdue(now time.Time) bool {
+	return t.giveWay(1, func(s *Seat) bool { return t.isOverdue(s, now) })
+}
+
+// giveWay frees so many places, those of the guests and the last to have joined first. It reports whether it could.
+func (t *Table) giveWay(count int, may func(*Seat) bool) bool {
 	for _, s := range slices.Backward(t.seats) {
-		if t.isOverdue(s, now) && t.places() >= t.settings.MaxPlayers {
-			s.isAwaited, s.hasPlace = false, false
+		if count > 0 && may(s) {
+			s.isAwaited, s.hasPlace, count = false, false, count-1
 		}
 	}
-	return t.places() < t.settings.MaxPlayers
+	return count <= 0
 }

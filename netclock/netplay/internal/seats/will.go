@@ -79,6 +79,8 @@ type Handing struct {
 	Ran func(wire.Seat) uint64
 	// HostStays says that the last host is on its way here as a player.
 	HostStays bool
+	// IsStale says that a match has begun since it was written.
+	IsStale bool
 }
 
 // Inherit fills a new table.
