@@ -500,6 +500,28 @@ func TestTheNextTakesOverFromAnHeirWhoFailsInItsFirstMoment(t *testing.T) {
 	}
 }
 
+func TestAnHeirWhoHasMissedANewcomerLeavesThemInLine(t *testing.T) {
+	t.Parallel()
+	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{"lan", "wifi"}}, func(e *evening) {
+		old := e.players[1]
+		e.kill(e.players[2])
+		e.cut(old, 8*time.Second)
+		back := time.Now().Add(8 * time.Second)
+		newcomer := e.join("broadband")
+		e.Play(time.Until(back) - 300*ms)
+		newcomer.isDoubtful, newcomer.FrameTime = true, 6*time.Second // so that it cannot win
+		e.kill(e.players[0])
+		playUntil(e.T, e.tallyMatch, 20*time.Second, "an heir", func() bool { return old.Conn.ID() == netclock.HostID })
+		newcomer.FrameTime = time.Second / 60
+		e.Play(time.Second)
+		e.kill(old)
+		if e.Play(20 * time.Second); e.Host != newcomer.tallyPeer {
+			e.Fatalf("the one who is left has %v", newcomer.View.Lost)
+		}
+		e.settle(newcomer.View.Me)
+	})
+}
+
 func TestTheHeirIsWhoServesBest(t *testing.T) {
 	long.Only(t)
 	t.Parallel()

@@ -81,7 +81,8 @@ func (r *room) take(from signal.Name, m signal.Message) {
 
 func (r *room) crown(next signal.Reign) {
 	crowned := signal.Message{Kind: signal.Crowned, Reign: next, IsSure: 2*len(r.election.votes) > r.election.council.Voters}
-	r.reign, r.election = next, election{council: r.election.council.Without(next.Host)}
+	crowned.Council = r.election.council.Without(next.Host)
+	r.reign, r.election = next, election{council: crowned.Council}
 	if r.expiry.Stop(); r.host() == nil {
 		r.expiry.Reset(signal.RoomGrace)
 	}

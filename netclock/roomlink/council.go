@@ -65,7 +65,11 @@ func (c *council) take(from netclock.PeerID, r report) {
 		return
 	}
 	if c.subjects[from] == nil {
-		c.subjects[from] = &subject{peer: from}
+		c.subjects[from] = &subject{}
+		if i := slices.IndexFunc(c.order, func(s *subject) bool { return s.Name == r.Name && s.peer == netclock.NoPeer }); i >= 0 {
+			c.subjects[from] = c.order[i]
+		}
+		c.subjects[from].peer = from
 	}
 	if s := c.subjects[from]; s.TicketKey != r.TicketKey {
 		c.version++
@@ -114,7 +118,9 @@ func (c *council) inherit(last deed) {
 	c.told.Council = last.Council // the rendezvous may ask before the first review
 	for _, name := range last.Council.Heirs {
 		s := &subject{report: report{Name: name}, peer: last.Peers[name]}
-		c.subjects[s.peer], c.order = s, append(c.order, s)
+		if c.order = append(c.order, s); s.peer != netclock.NoPeer { // or else only the rendezvous has told of it
+			c.subjects[s.peer] = s
+		}
 	}
 }
 
