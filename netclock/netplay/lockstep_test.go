@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netplay/netplaytest"
 )
@@ -113,4 +114,26 @@ func TestAMatchBeginsAtOnceThoughAClientsFirstWordInItIsLost(t *testing.T) {
 		conn.isMute.Store(false)
 		playUntil(t, m, 150*ms, "its first tick", func() bool { _, tick := p.Game.Confirmed(); return tick > 0 })
 	})
+}
+
+func TestOneOutageEarlyInAMatchRaisesNobodysDelayAndCostsNoLaterTap(t *testing.T) {
+	t.Parallel()
+	for _, mode := range someOf(t, inputModes) {
+		for i := range time.Duration(long.Or(5, 1)) {
+			playTally(t, tallying(mode, nil), tallySetup{HostInput: resting}, func(t *testing.T, m *tallyMatch) {
+				keys := &clicker{}
+				bad, other := m.Join("broadband", keys.read), m.Join("broadband", resting)
+				m.Play(5*time.Second + i*100*ms)
+				usual := other.Game.Stats().InputDelay
+				m.Sleep(bad, 700*ms)
+				m.Play(700 * ms)
+				for _, keys.Press = range countTo(10) {
+					if m.Play(100 * ms); other.Game.Stats().InputDelay > usual+2 {
+						t.Fatalf("%v: it has risen from %d to %d ticks", mode, usual, other.Game.Stats().InputDelay)
+					}
+				}
+				wantNumbers(t, "the taps", slices.Sorted(slices.Values(m.Settle().Ran)), countTo(10))
+			})
+		}
+	}
 }

@@ -58,7 +58,8 @@ func (g *gauge) Sample(now time.Time, needed, most netclock.Tick) {
 	if g.worst <= most {
 		g.blocks = append(g.blocks[max(len(g.blocks)+1-blockCount, 0):], g.worst)
 		sorted := slices.Sorted(slices.Values(g.blocks))
-		g.need = sorted[len(sorted)-1-len(sorted)/6]
+		leftOut := max(len(sorted)/6, min(len(sorted)/2, 2)) // an outage may lie across two
+		g.need = sorted[len(sorted)-1-leftOut]
 	}
 	g.opens, g.worst = now, 0
 }
