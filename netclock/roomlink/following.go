@@ -39,7 +39,7 @@ type following struct {
 	visit *visit
 	// heardOf is a later reign, whose host is not followed while the last one is heard.
 	heardOf               signal.Reign
-	wonByMost             bool
+	crowning              signal.Message // the rendezvous's last word of a reign
 	doubtedAt, missedAt   time.Time
 	reported              report
 	reportedOn            peers.Watched
@@ -181,7 +181,7 @@ func (m *member) follow(next signal.Reign, isBequeathed bool) {
 	if next.Host == m.name && !m.holdOffice() {
 		next.Host = ""
 	}
-	last, wonByMost := m.visit, m.wonByMost
+	last, crowning := m.visit, m.crowning
 	if m.reign = next; last != nil && (next.Host == "" || next.Host == last.host) {
 		return
 	}
@@ -191,7 +191,10 @@ func (m *member) follow(next signal.Reign, isBequeathed bool) {
 	reign := &succession.Reign{Own: m.guest.id, Run: runOf(next), IsBequeathed: isBequeathed}
 	switch v := m.standby; {
 	case next.Host == m.name:
-		reign.Conn = m.succeed(isBequeathed, wonByMost)
+		if crowning.Reign == next && !isBequeathed && len(crowning.Council.Heirs) > 0 { // its own deed may be from before an outage
+			m.deed.Council = crowning.Council
+		}
+		reign.Conn = m.succeed(isBequeathed, crowning.IsSure)
 	case v != nil && v.host == next.Host && (v.session() != nil || (time.Since(v.beganAt) < callGap && !v.IsOver())):
 		m.visit, m.standby, reign.Conn = v, nil, v
 		v.Tidy()

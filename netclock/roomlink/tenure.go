@@ -123,9 +123,7 @@ func (m *member) takeSignal(o *office, s signal.Message) {
 		case s.Kind == signal.Opened && s.Reign.Host == m.name && s.Reign.Term <= m.reign.Term: // it has not heard that this end has stepped down
 			o.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign, To: m.reign.Host})
 		case s.Kind == signal.Opened || s.Kind == signal.Crowned:
-			if m.wonByMost = s.IsSure; s.Reign.Host == m.name && len(s.Council.Heirs) > 0 { // its own deed may be from before an outage
-				m.deed.Council = s.Council
-			}
+			m.crowning = s
 			m.hearOf(s.Reign)
 		}
 	})
