@@ -522,6 +522,34 @@ func TestAnHeirWhoHasMissedANewcomerLeavesThemInLine(t *testing.T) {
 	})
 }
 
+func TestAHostTakesBackWhatItHasHandedToAPlayerWhoCrashes(t *testing.T) {
+	t.Parallel()
+	for _, gap := range firstOf(1, 60*ms, 120*ms, 200*ms, 400*ms) {
+		inEachEvening(t, eveningSetup{links: []string{"wifi"}}, func(e *evening) {
+			e.players[1].isDoubtful = true
+			must(e.T, e.Host.Game.HandOver(2))
+			e.Play(gap)
+			e.kill(e.players[1])
+			e.busy(12 * time.Second)
+			e.settle(1)
+		})
+	}
+}
+
+func TestAHostThatEndsTheMatchWhileCutOffPlaysOnInIt(t *testing.T) {
+	t.Parallel()
+	inEachEvening(t, eveningSetup{}, func(e *evening) {
+		control(e.T, e.tallyMatch, pause)
+		e.Play(2 * time.Second)
+		e.cut(e.players[0], 4*time.Second)
+		control(e.T, e.tallyMatch, netclock.HostControls.EndMatch)
+		e.Play(10 * time.Second)
+		control(e.T, e.tallyMatch, netclock.HostControls.Resume)
+		e.busy(2 * time.Second)
+		e.settle(2)
+	})
+}
+
 func TestTheHeirIsWhoServesBest(t *testing.T) {
 	long.Only(t)
 	t.Parallel()

@@ -136,6 +136,9 @@ func (h *host[W, I]) bequeath(heir netclock.PeerID, stays bool) {
 		if b.Timeline = h.lane.Timeline(); h.match.Sim.Match != 0 {
 			b.Account, err = h.mode.Account(heir, now)
 		}
+		if stays && err == nil { // so that its own player could take over again
+			err = h.testator.Tell([]netclock.PeerID{h.own}, nil, now.Time)
+		}
 		isLarge = err == nil && h.testator.Bequeath(b, now.Time)
 		return err
 	})

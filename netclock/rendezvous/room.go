@@ -66,6 +66,9 @@ func (r *room) take(from signal.Name, m signal.Message) {
 	case m.Kind == signal.Heirs && isHost:
 		r.election.council = signal.Council{Heirs: []signal.Name{""}} // nobody, whatever a former heir says
 	case m.Kind == signal.Resign && isHost:
+		if len(m.Council.Heirs) > 0 {
+			r.election.council = m.Council
+		}
 		r.crown(signal.Reign{Term: max(r.reign.Term, m.Reign.Term) + 1, Host: m.To})
 	case m.Kind == signal.Contest && host != nil:
 		go host.send(signal.Message{Kind: signal.Contest, Reign: signal.Reign{Term: m.Reign.Term, Host: from}, Heard: m.Heard})

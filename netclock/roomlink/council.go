@@ -118,7 +118,7 @@ func (c *council) inherit(last deed) {
 	c.told.Council = last.Council // the rendezvous may ask before the first review
 	for _, name := range last.Council.Heirs {
 		s := &subject{report: report{Name: name}, peer: last.Peers[name]}
-		if c.order = append(c.order, s); s.peer != netclock.NoPeer { // or else only the rendezvous has told of it
+		if c.order = append(c.order, s); s.peer != netclock.NoPeer { // or else that comes with its report
 			c.subjects[s.peer] = s
 		}
 	}
@@ -174,7 +174,7 @@ func (c *council) review() (hasChanged bool) {
 func (c *council) look() {
 	isNominee := map[*subject]bool{}
 	for _, s := range c.order {
-		isNominee[s] = !c.hasNominees
+		isNominee[s] = !c.hasNominees || (s.peer == netclock.NoPeer && c.isNew())
 	}
 	for _, n := range c.nominees {
 		if s := c.subjects[n.Peer]; s != nil {

@@ -141,6 +141,9 @@ func (m *member) takeHostsNote(from *visit, n note) {
 		case from == m.visit && n.Deed != nil:
 			m.takeDeed(*n.Deed)
 		case from == m.visit && n.Reign.Host != from.host && n.Reign.Term >= m.reign.Term && n.Reign.Term > 0:
+			if n.HostStays {
+				m.deed.Council = m.deed.Council.With(from.host)
+			}
 			m.follow(n.Reign, n.IsBequeathed)
 		case from == m.standby && n.Reign.Host == from.host:
 			m.hearOf(n.Reign)

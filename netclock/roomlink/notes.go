@@ -15,6 +15,7 @@ type note struct {
 	Reign  signal.Reign `json:"reign,omitzero"` // from a host that steps down, or from an heir that has taken over
 	// IsBequeathed says that the host's game has sent its heir all that it had.
 	IsBequeathed bool `json:"bequeathed,omitzero"`
+	HostStays    bool `json:"stays,omitzero"` // as a player
 }
 
 // A report is a player's word of itself to the host.

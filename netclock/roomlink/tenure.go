@@ -3,7 +3,6 @@ package roomlink
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -31,12 +30,12 @@ type tenure struct {
 
 	fence fence
 
-	handOverAt time.Time // when it was asked for, if it has been
-	resigned   map[signal.Name]netclock.PeerID
-	rival      signal.Reign
-	rivalAt    time.Time
-	isEnding   bool
-	ended      chan struct{}
+	handOverAt      time.Time // when it was asked for, if it has been
+	resigned        map[signal.Name]netclock.PeerID
+	rival           signal.Reign
+	rivalAt         time.Time
+	isEnding, stays bool
+	ended           chan struct{}
 }
 
 func (m *member) beginTenure(c charter) {
@@ -106,7 +105,7 @@ func (m *member) lookAtPlayers() {
 		m.handOverAt, c.favourite = time.Time{}, netclock.NoPeer
 	case (c.allStandBy(heir) && m.ownReport().StandsBy == heir.Name) || time.Since(m.handOverAt) > standbyWait:
 		m.handOverAt = time.Time{}
-		m.resign(heir)
+		m.resign(heir, true)
 	}
 }
 
@@ -172,17 +171,19 @@ func (m *member) meetRival(r signal.Reign) {
 }
 
 // resign goes on hosting until the rendezvous has answered, so that its round trip costs the players nothing.
-func (m *member) resign(heir *subject) {
-	m.resigned[heir.Name] = heir.peer
-	m.office.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign, To: heir.Name})
+func (m *member) resign(heir *subject, stays bool) {
+	line := m.council.told.Council
+	if m.resigned[heir.Name], m.stays = heir.peer, stays; stays { // in case the heir fails before it has named its own
+		line = line.With(m.name)
+	}
+	m.office.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign, To: heir.Name, Council: line})
 }
 
 // makeWay has a successor vacate, and stand last in line.
 func (m *member) makeWay() {
 	m.council.review()
-	told := &m.council.told.Council
-	told.Heirs = append(slices.Clone(told.Heirs[:min(len(told.Heirs), signal.MaxHeirs-1)]), m.name)
-	m.deed.Council = *told
+	m.council.told.Council = m.council.told.Council.With(m.name)
+	m.deed.Council = m.council.told.Council
 	m.tellCouncil()
 	m.vacate()
 }
@@ -208,7 +209,7 @@ func (m *member) stepDown(next signal.Reign, to netclock.PeerID) {
 			game.Abdicate(to)
 		}
 		m.locked(func() {
-			last := note{Reign: next, IsBequeathed: game != nil && to != netclock.NoPeer}
+			last := note{Reign: next, IsBequeathed: game != nil && to != netclock.NoPeer, HostStays: t.stays}
 			_ = m.office.SendNote(netclock.Everyone, last.encode()) // whoever misses it asks the rendezvous
 			m.closeOffice()
 			m.tenure = nil
@@ -231,7 +232,7 @@ func (m *member) resignNow(isLeaving bool) {
 			switch heir := t.council.heir(netclock.NoPeer); {
 			case heir != nil && heir.HasWorld && t.presider != nil:
 				t.presider.Quit()
-				m.resign(heir)
+				m.resign(heir, false)
 				to = heir.peer
 			case t.council.isNew() && t.presider != nil && time.Now().Before(deadline):
 				mayCome = true

@@ -47,6 +47,11 @@ func (c Council) IsValid() bool {
 	return len(c.Heirs) <= MaxHeirs && c.Voters <= len(c.Heirs) && !slices.ContainsFunc(c.Heirs, func(n Name) bool { return len(n) > maxWord })
 }
 
+// With returns it with a former host last in line.
+func (c Council) With(host Name) Council {
+	return Council{append(slices.Clone(c.Heirs[:min(len(c.Heirs), MaxHeirs-1)]), host), c.Voters}
+}
+
 // Without returns the council that is left when one of it has become the host.
 func (c Council) Without(host Name) Council {
 	left := slices.DeleteFunc(slices.Clone(c.Heirs), func(n Name) bool { return n == host })

@@ -191,7 +191,7 @@ func (c *Client[W, I]) noteEnding(a *arrival, f *Frame[W, I], now time.Time) {
 		if c.ending = (&ending[W, I]{f, a.Moment, a.number, now}); a.Match >= c.knownMatch || c.known == nil {
 			c.known, c.knownMatch = f, a.Match
 		}
-	case c.ending != nil && c.ending.moment.Match != a.Match:
+	default: // also in the same match, which a host may have ended while it was cut off
 		c.ending = nil
 	}
 }
