@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -80,7 +81,9 @@ type host[W, I any] struct {
 	hosting
 	testator     *estate.Testator[W, I]
 	nominatedAt  time.Time
+	isResigning  bool
 	isBequeathed bool
+	putOff       []netclock.PeerID // who said hello while another might have been the host
 	lastTick     netclock.Tick // that the mode has been given
 	owesTicks    bool          // after that one, up to the clock's
 	behindSince  time.Time     // zero unless it is catching up after a hitch
@@ -177,6 +180,7 @@ func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
 	}
 	if e.Kind == netclock.PeerLeft {
 		h.testator.Forget(e.Peer)
+		h.putOff = slices.DeleteFunc(h.putOff, func(p netclock.PeerID) bool { return p == e.Peer })
 	}
 	if s := h.match.Seats.HeldBy(e.Peer); s != nil && e.Kind == netclock.PeerLeft {
 		h.unseat(s, e.Err)
@@ -243,6 +247,8 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 		return nil
 	case !hello.IsProved(peer):
 		return fmt.Errorf("%w: its seat's proof is for another connection", netclock.ErrRefused)
+	case h.putsOff(peer):
+		return nil
 	}
 	claim := seats.Claim{Hello: &hello, Peer: peer, ID: seatOf(peer), JoinsAt: h.match.Sim.Moment(), IsOwn: peer == h.own}
 	if hello.HostRun != h.lane.HostRun() {
@@ -260,6 +266,7 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 		return err
 	}
 	h.testator.Greet(peer, now.Time)
+	h.nominatedAt = time.Time{} // the heirs must know of a seat before its first tick
 	welcome := seats.Welcome{Seat: s.ID, Session: hello.Session, HostRun: h.lane.HostRun(), HasCommands: s.HasCommands(), Lineage: h.match.Lineage}
 	h.match.Out.Add(peer, wire.Reliable, welcome.Encode())
 	h.mode.Welcome(s, &hello, now)
@@ -319,7 +326,7 @@ func (h *host[W, I]) step(s netclock.Step) {
 // runThrough runs each tick by itself, since Step always covers one. It runs none while another may be the host.
 func (h *host[W, I]) runThrough(last netclock.Tick) {
 	awaitsInputs := !h.behindSince.IsZero() && h.readTime().Sub(h.behindSince) < readWait
-	if h.owesTicks = awaitsInputs || h.inquest != nil || (h.room != nil && h.room.Lost() != nil); h.owesTicks {
+	if h.owesTicks = awaitsInputs || h.inquest != nil || h.isInDoubt(); h.owesTicks {
 		return
 	}
 	if last-h.lastTick > max(h.clock.Rate().Ticks(mostOwed), netclock.Tick(h.clock.Config().MaxBatch)) {
@@ -341,6 +348,7 @@ func (h *host[W, I]) frame() {
 		h.runThrough(h.clock.Tick())
 	}
 	h.do(func(now match.Now) error {
+		h.callBack()
 		err := h.mode.Frame(now)
 		h.match.Tidy(now)
 		h.tenant.frame(h.match.Seats, &h.match.Out, now.Time)

@@ -2,6 +2,7 @@ package netplay
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -99,6 +100,31 @@ func (h *host[W, I]) nominate(now time.Time) error {
 	return h.testator.Tell(standing.Heirs, standing.Attentive, now)
 }
 
+// isInDoubt holds while another may be the host.
+func (h *host[W, I]) isInDoubt() bool { return h.room != nil && h.room.Lost() != nil }
+
+// putsOff keeps a hello unanswered that would get a seat of which a successor knows nothing.
+func (h *host[W, I]) putsOff(peer netclock.PeerID) bool {
+	if peer == h.own || h.match.Seats.HeldBy(peer) != nil || (!h.isResigning && !h.isInDoubt()) {
+		return false
+	}
+	if !slices.Contains(h.putOff, peer) {
+		h.putOff = append(h.putOff, peer)
+	}
+	return true
+}
+
+// callBack asks for those hellos again, if this has stayed the host.
+func (h *host[W, I]) callBack() {
+	if h.isResigning || h.isInDoubt() {
+		return
+	}
+	for _, peer := range h.putOff {
+		h.match.Out.Add(peer, wire.Reliable, wire.Begin(wire.Reseated))
+	}
+	h.putOff = nil
+}
+
 // peerOf is for any goroutine.
 func (h *host[W, I]) peerOf(player PlayerID) (peer netclock.PeerID, isNominee bool) {
 	if peers := h.nominees.Load(); peers != nil {
@@ -117,6 +143,7 @@ func (h *host[W, I]) leave() {
 
 // bequeath is a host's last act. The match goes on until the heir has a draft, so that it stands only for the difference.
 func (h *host[W, I]) bequeath(heir netclock.PeerID, stays bool) {
+	h.isResigning = true
 	if h.clock.Advance(); h.inquest != nil {
 		return
 	}
