@@ -81,3 +81,17 @@ func TestWhoArrivesWhileTheHostIsInDoubtIsSeatedOnceItIsNot(t *testing.T) {
 		e.players[2].Path.Cut(3 * time.Second)
 	})
 }
+
+func TestAnHeirWhoHasJustMissedTheHostStillWaitsForItsLastWord(t *testing.T) {
+	t.Parallel()
+	hiding := tallying(netplay.Snapshots, nil)
+	hiding.Hide = func(w *tally, _ netplay.PlayerID) { w.Wind = 0 } // so that nothing else would do
+	playEvening(t, eveningSetup{rules: hiding, links: []string{"lan", "broadband"}}, func(e *evening) {
+		heir := e.players[1]
+		heir.Path.Cut(1100 * ms)
+		e.busy(2500 * ms)
+		e.players[0].Leave()
+		e.busy(time.Second)
+		e.settle(heir.View.Me)
+	})
+}

@@ -69,7 +69,7 @@ func (r *room) take(from signal.Name, m signal.Message) {
 		if len(m.Council.Heirs) > 0 {
 			r.election.council = m.Council
 		}
-		r.crown(signal.Reign{Term: max(r.reign.Term, m.Reign.Term) + 1, Host: m.To})
+		r.crown(signal.Reign{Term: max(r.reign.Term, m.Reign.Term) + 1, Host: m.To}, m.To)
 	case m.Kind == signal.Contest && host != nil:
 		go host.send(signal.Message{Kind: signal.Contest, Reign: signal.Reign{Term: m.Reign.Term, Host: from}, Heard: m.Heard})
 	case m.Kind == signal.Miss:
@@ -77,13 +77,13 @@ func (r *room) take(from signal.Name, m signal.Message) {
 			go host.send(signal.Message{Kind: signal.Probe})
 		}
 		if winner := r.election.winner(host != nil, time.Now()); winner != "" {
-			r.crown(signal.Reign{Term: max(r.reign.Term, m.Reign.Term) + 1, Host: winner})
+			r.crown(signal.Reign{Term: max(r.reign.Term, m.Reign.Term) + 1, Host: winner}, "")
 		}
 	}
 }
 
-func (r *room) crown(next signal.Reign) {
-	crowned := signal.Message{Kind: signal.Crowned, Reign: next, IsSure: 2*len(r.election.votes) > r.election.council.Voters}
+func (r *room) crown(next signal.Reign, chosen signal.Name) {
+	crowned := signal.Message{Kind: signal.Crowned, Reign: next, To: chosen, IsSure: 2*len(r.election.votes) > r.election.council.Voters}
 	crowned.Council = r.election.council.Without(next.Host)
 	r.reign, r.election = next, election{council: crowned.Council}
 	if r.expiry.Stop(); r.host() == nil {

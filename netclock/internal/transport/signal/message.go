@@ -49,7 +49,7 @@ const (
 	Probe   Kind = "probe"   // to the host, which is missed
 	Resign  Kind = "resign"  // from the host, in favour of To, or of whoever is elected
 	Contest Kind = "contest" // from a host that has been replaced and still has players, to the one that has replaced it
-	Crowned Kind = "crowned" // to the host and every heir: the new Reign
+	Crowned Kind = "crowned" // to the host and every heir: the new Reign, and To if the last host has chosen
 
 	// These are for dedicated servers. A connection may also begin with Seek or Serve.
 	Seek   Kind = "seek"   // from a player who wants a Room that is NewRoom or OpenRoom
