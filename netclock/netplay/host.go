@@ -84,9 +84,9 @@ type host[W, I any] struct {
 	isResigning  bool
 	isBequeathed bool
 	putOff       []netclock.PeerID // who said hello while another might have been the host
-	lastTick     netclock.Tick // that the mode has been given
-	owesTicks    bool          // after that one, up to the clock's
-	behindSince  time.Time     // zero unless it is catching up after a hitch
+	lastTick     netclock.Tick     // that the mode has been given
+	owesTicks    bool              // after that one, up to the clock's
+	behindSince  time.Time         // zero unless it is catching up after a hitch
 
 	// The game's goroutine uses these four.
 	postedLoads     atomic.Int32
