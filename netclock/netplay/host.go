@@ -175,14 +175,15 @@ func (h *host[W, I]) stop() {
 
 func (h *host[W, I]) takeEvent(e netclock.LinkEvent) {
 	h.tenant.takeEvent(e)
-	if e.Kind == netclock.PeerLeft && h.inquest != nil {
+	if e.Kind != netclock.PeerLeft {
+		return
+	}
+	if h.inquest != nil {
 		h.inquest.Drop(e.Peer)
 	}
-	if e.Kind == netclock.PeerLeft {
-		h.testator.Forget(e.Peer)
-		h.putOff = slices.DeleteFunc(h.putOff, func(p netclock.PeerID) bool { return p == e.Peer })
-	}
-	if s := h.match.Seats.HeldBy(e.Peer); s != nil && e.Kind == netclock.PeerLeft {
+	h.testator.Forget(e.Peer)
+	h.putOff = slices.DeleteFunc(h.putOff, func(p netclock.PeerID) bool { return p == e.Peer })
+	if s := h.match.Seats.HeldBy(e.Peer); s != nil {
 		h.unseat(s, e.Err)
 	}
 }
@@ -247,7 +248,10 @@ func (h *host[W, I]) greet(peer netclock.PeerID, r *wire.Reader, now match.Now) 
 		return nil
 	case !hello.IsProved(peer):
 		return fmt.Errorf("%w: its seat's proof is for another connection", netclock.ErrRefused)
-	case h.putsOff(peer):
+	case !h.maySeat() && peer != h.own && h.match.Seats.HeldBy(peer) == nil:
+		if !slices.Contains(h.putOff, peer) {
+			h.putOff = append(h.putOff, peer)
+		}
 		return nil
 	}
 	claim := seats.Claim{Hello: &hello, Peer: peer, ID: seatOf(peer), JoinsAt: h.match.Sim.Moment(), IsOwn: peer == h.own}

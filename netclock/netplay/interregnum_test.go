@@ -42,12 +42,10 @@ func TestWhoIsSeatedJustBeforeACrashKeepsTheSeat(t *testing.T) {
 	playArrivals(t, 19*ms, func(e *evening, offset time.Duration) {
 		e.Play(offset)
 		first, late := e.players[0], e.arrive("lan")
-		for range 500 {
-			if w, _ := first.Game.Confirmed(); len(only(w.Ran, late.ordered)) > 0 {
-				break
-			}
-			e.Play(2 * ms)
-		}
+		playUntil(e.T, e.tallyMatch, time.Second, "its command", func() bool {
+			w, _ := first.Game.Confirmed()
+			return len(only(w.Ran, late.ordered)) > 0
+		})
 		e.kill(first)
 	})
 }

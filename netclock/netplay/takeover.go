@@ -2,7 +2,6 @@ package netplay
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
@@ -103,20 +102,12 @@ func (h *host[W, I]) nominate(now time.Time) error {
 // isInDoubt holds while another may be the host.
 func (h *host[W, I]) isInDoubt() bool { return h.room != nil && h.room.Lost() != nil }
 
-// putsOff keeps a hello unanswered that would get a seat of which a successor knows nothing.
-func (h *host[W, I]) putsOff(peer netclock.PeerID) bool {
-	if peer == h.own || h.match.Seats.HeldBy(peer) != nil || (!h.isResigning && !h.isInDoubt()) {
-		return false
-	}
-	if !slices.Contains(h.putOff, peer) {
-		h.putOff = append(h.putOff, peer)
-	}
-	return true
-}
+// maySeat is false while a successor might never hear of a new seat.
+func (h *host[W, I]) maySeat() bool { return !h.isResigning && !h.isInDoubt() }
 
-// callBack asks for those hellos again, if this has stayed the host.
+// callBack asks those who were put off to say hello again, once they can be seated.
 func (h *host[W, I]) callBack() {
-	if h.isResigning || h.isInDoubt() {
+	if !h.maySeat() {
 		return
 	}
 	for _, peer := range h.putOff {

@@ -122,8 +122,9 @@ func (m *member) takeSignal(o *office, s signal.Message) {
 		case s.Kind == signal.Opened && s.Reign.Host == m.name && s.Reign.Term <= m.reign.Term: // it has not heard that this end has stepped down
 			o.room.send(signal.Message{Kind: signal.Resign, Reign: m.reign, To: m.reign.Host})
 		case s.Kind == signal.Opened || s.Kind == signal.Crowned:
-			if m.crowning = s; s.To != "" && m.visit != nil && m.visit.silence() < doubtAfter { // the host is alive, and has a last word
-				m.doubtedAt = time.Time{}
+			m.crowning = s
+			if hasResigned := s.To != ""; hasResigned && m.visit != nil && m.visit.silence() < doubtAfter {
+				m.doubtedAt = time.Time{} // an earlier silence is no reason to leave before the host's last word
 			}
 			m.hearOf(s.Reign)
 		}
