@@ -93,3 +93,20 @@ func TestAnHeirWhoHasJustMissedTheHostStillWaitsForItsLastWord(t *testing.T) {
 		e.settle(heir.View.Me)
 	})
 }
+
+func TestASuccessorWaitsForTheOnlyPlayerWhoHasHadTheLastTicks(t *testing.T) {
+	t.Parallel()
+	playEvening(t, eveningSetup{rules: tallying(netplay.Snapshots, nil), links: []string{"lan", "broadband"}}, func(e *evening) {
+		witness := e.Join("lan", nil) // a spectator, whom no election waits for
+		e.Play(3 * time.Second)
+		for _, f := range e.players[1:] {
+			f.Path.Cut(500 * ms)
+		}
+		must(e.T, netplay.Command(e.players[0].Game, order{1})) // which nobody will send again
+		e.Play(400 * ms)
+		e.kill(e.players[0])
+		witness.Path.Cut(1800 * ms)
+		e.Play(6 * time.Second)
+		wantNumbers(e.T, "the last host's command", e.settle(e.hostID()).Ran, []int{1})
+	})
+}

@@ -133,13 +133,17 @@ func (q *Inquest) heard(lineage seats.Lineage) wire.Moment {
 	return wire.Earliest(common, wire.Moment{Match: q.Account.Match, Tick: q.Account.Tick})
 }
 
-// Drop follows the loss of a connection.
+// Drop follows the loss of a connection. A witness who has yet to testify is awaited again, since it may only be reconnecting.
 func (q *Inquest) Drop(peer netclock.PeerID) {
 	q.Held = slices.DeleteFunc(q.Held, func(m Held) bool { return m.From == peer })
-	q.witnesses = slices.DeleteFunc(q.witnesses, func(w witness) bool { return w.peer == peer })
-	if q.summoned != nil && q.summoned.peer == peer {
+	if i := slices.IndexFunc(q.witnesses, func(w witness) bool { return w.peer == peer }); i >= 0 {
+		q.witnesses = slices.Delete(q.witnesses, i, i+1)
+	} else if q.summoned != nil && q.summoned.peer == peer {
 		q.summoned = nil
+	} else {
+		return
 	}
+	q.members, q.awaited = append(q.members, peer), append(q.awaited, peer)
 }
 
 // IsOver asks the next witness, unless it is.
