@@ -138,7 +138,7 @@ func TestATabComesBackToItsRoomAndItsSeat(t *testing.T) {
 		_, _ = chromedp.Call(soon, cdppage.Crash, cdp.Empty{}) // it never answers
 		link("1 2-away")
 		page.eval(open)
-		link("1 2")
+		page.until(`friend.hasWorld`) // which the host's list cannot tell
 		page.must(chromedp.Do(page.ctx, chromedp.Reload()))
 		if again := link("1 2"); again != room {
 			t.Errorf("the reloaded host is in %s, and its friend in %s", again, room)

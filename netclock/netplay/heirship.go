@@ -15,7 +15,7 @@ const announceGap = 25 * time.Millisecond
 func (c *client[W, I]) fitness() succession.Fitness {
 	wasInLobby := c.match.IsWelcomed && c.clock.Synced() && !c.clock.InMatch() // so it can begin a match of which nobody has had a tick
 	switch hasWorld := c.follower.Confirmed() != nil || c.hasHadWorld || wasInLobby; {
-	case c.isOver || c.finalLoss != nil || !c.match.Hello.MayHost || len(c.match.Hello.Lineage) == 0 || (c.clock.InMatch() && !hasWorld):
+	case c.isOver || c.finalLoss != nil || !c.match.Hello.MayHost || len(c.match.Hello.Lineage) == 0 || !hasWorld:
 		return succession.Unfit
 	case !c.heir.CanInherit(c.needsBackup()):
 		c.hasHadWorld = hasWorld

@@ -9,13 +9,16 @@ import (
 
 	"github.com/ebitempo/ebitempo/netclock/internal/long"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
+	"github.com/ebitempo/ebitempo/netclock/netsim"
 )
 
 // arrive begins to join, with a command that waits for the seat.
-func (e *evening) arrive(link string) *friend {
+func (e *evening) arrive(link string) *friend { return e.arriveOn(named(e.T, link)) }
+
+func (e *evening) arriveOn(link netsim.Profile) *friend {
 	e.last++
 	f := &friend{keys: clicker{Move: 1}, ordered: []int{e.last}}
-	f.tallyPeer = e.JoinWith(named(e.T, link), f.keys.read, e.rules, e.options)
+	f.tallyPeer = e.JoinWith(link, f.keys.read, e.rules, e.options)
 	must(e.T, netplay.Command(f.Game, order{e.last}))
 	return e.add(f)
 }

@@ -77,6 +77,19 @@ func (c *council) take(from netclock.PeerID, r report) {
 	c.subjects[from].report = r
 }
 
+// nominate reports whether a player has yet to be put in line.
+func (c *council) nominate(nominees []succession.Nominee) (hasNewcomer bool) {
+	c.nominees, c.hasNominees = nominees, true
+	return slices.ContainsFunc(nominees, func(n succession.Nominee) bool {
+		return c.subjects[n.Peer] != nil && !slices.Contains(c.order, c.subjects[n.Peer])
+	})
+}
+
+// mayGoOn reports whether any player has the world, or is away and may have it.
+func (c *council) mayGoOn() bool {
+	return slices.ContainsFunc(c.order, func(s *subject) bool { return s.HasWorld || !s.isHere() })
+}
+
 // silence returns the time within which so many of the players have all been heard, or false if fewer are connected.
 func (c *council) silence(count int) (_ time.Duration, areThere bool) {
 	var silences []time.Duration

@@ -83,9 +83,11 @@ func (m *member) Lost() error {
 
 func (m *member) Vouch(f succession.Fitness, slack time.Duration) {
 	m.slack.Store(int64(slack))
-	m.fitness.Store(uint32(f))
 	if isFirst := m.vouchedAt.Swap(int64(time.Since(m.madeAt))+1) == 0; isFirst {
 		m.locked(m.watch)
+	}
+	if last := m.fitness.Swap(uint32(f)); succession.Fitness(last) == succession.Unfit {
+		m.locked(m.report) // at once, so that the host knows of a newcomer by its hello
 	}
 }
 
@@ -99,9 +101,13 @@ func (m *member) Preside(r *succession.Reign, game succession.Host) {
 
 func (m *member) Nominate(nominees []succession.Nominee) (s succession.Standing) {
 	m.locked(func() {
-		if m.tenure != nil {
-			m.council.nominees, m.council.hasNominees, s = nominees, true, m.council.standing
+		if m.tenure == nil {
+			return
 		}
+		if hasNewcomer := m.council.nominate(nominees); hasNewcomer && !m.isEnding { // who must be an heir before they have the world
+			m.reviewCouncil()
+		}
+		s = m.council.standing
 	})
 	return s
 }

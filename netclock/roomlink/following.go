@@ -72,13 +72,8 @@ func (m *member) lookAtHost() {
 		m.lost.Store(nil)
 		return
 	}
-	session, silence, own := v.session(), v.silence(), m.ownReport()
-	if session != nil {
-		m.guest.id, m.guest.pass, m.wasConnected = v.ID(), v.caller.knownPass(), true
-		if (own != m.reported || session != m.reportedOn) && v.SendNote(netclock.HostID, note{Report: &own}.encode()) == nil {
-			m.reported, m.reportedOn = own, session
-		}
-	}
+	m.report()
+	session, silence := v.session(), v.silence()
 	isGone := m.reign.Host == "" || (session == nil && m.wasConnected) // as a tab that has been closed is
 	if isGone || silence > doubtAfter {
 		m.doubtedAt = time.Now()
@@ -88,13 +83,25 @@ func (m *member) lookAtHost() {
 	}
 	m.noteLoss(silence)
 	if isGone || silence > missAfter {
-		m.miss(own, isGone, silence)
+		m.miss(m.ownReport(), isGone, silence)
 	}
 	switch {
 	case m.isFirstHeir() && m.holdOffice():
 		m.office.Tidy()
 	case time.Since(m.missedAt) > calmTime:
 		m.closeOffice()
+	}
+}
+
+// report tells a player's host what is new.
+func (m *member) report() {
+	v := m.visit
+	if v == nil || v.session() == nil {
+		return
+	}
+	m.guest.id, m.guest.pass, m.wasConnected = v.ID(), v.caller.knownPass(), true
+	if own, session := m.ownReport(), v.session(); (own != m.reported || session != m.reportedOn) && v.SendNote(netclock.HostID, note{Report: &own}.encode()) == nil {
+		m.reported, m.reportedOn = own, session
 	}
 }
 

@@ -16,10 +16,10 @@ import (
 // round trips, and finds the path in the background. Start the game on the Conn right away: it reports the outcome, and Admit's refusal.
 //
 // The errors of this package, netclock.ErrFull and netclock.ErrVersion come from here, within about two seconds. It waits up to
-// five more for a room that is between two hosts. For a match on a dedicated server it returns once that has let the player in, and Admit's refusal comes from here too.
+// ten more for a room that is between two hosts. For a match on a dedicated server it returns once that has let the player in, and Admit's refusal comes from here too.
 func Join(game, code string, options *Options) (*Conn, error) {
-	for end := time.Now().Add(takeoverWait); ; time.Sleep(takeoverPoll) {
-		if conn, err := joinOnce(game, code, options); !errors.Is(err, errHostChanges) || time.Now().After(end) {
+	for start := time.Now(); ; time.Sleep(max(takeoverPoll, time.Since(start)/8)) { // ever less often, since each counts against its address
+		if conn, err := joinOnce(game, code, options); !errors.Is(err, errHostChanges) || time.Since(start) > takeoverWait {
 			return conn, err
 		}
 	}
@@ -55,8 +55,8 @@ func joinOnce(game, code string, options *Options) (*Conn, error) {
 	return c, nil
 }
 
-// takeoverWait is longer than the players of a room take to replace a host that has crashed.
-const takeoverWait, takeoverPoll = 5 * time.Second, 250 * time.Millisecond
+// takeoverWait is longer than the players of a room take to replace a host that has crashed, even with most of its heirs.
+const takeoverWait, takeoverPoll = 10 * time.Second, 250 * time.Millisecond
 
 // HostOrJoin is Join for a code that is not blank, or for a page that was opened by a room's link. Otherwise it is Host.
 // A hosting page that is reloaded joins its own room again, if others play on there.

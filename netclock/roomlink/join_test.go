@@ -194,7 +194,7 @@ func TestALostAnswerToAGoodbyeIsNoFailure(t *testing.T) {
 }
 
 func TestJoinWaitsForARoomThatIsBetweenTwoHosts(t *testing.T) {
-	for away, want := range map[time.Duration]error{3 * time.Second: nil, time.Minute: netclock.ErrTimeout} {
+	for away, want := range map[time.Duration]error{3 * time.Second: nil, 9 * time.Second: nil, time.Minute: netclock.ErrTimeout} {
 		inWorld(t, false, func(w *world) {
 			start := time.Now()
 			w.meddle(func(m *signal.Message) {
@@ -207,7 +207,7 @@ func TestJoinWaitsForARoomThatIsBetweenTwoHosts(t *testing.T) {
 			if err == nil {
 				linktest.Next(w, linktest.CloseLater(w, player), netclock.PeerJoined)
 			}
-			if took := time.Since(start); !errors.Is(err, want) || took < 3*time.Second || took > 8*time.Second {
+			if took := time.Since(start); !errors.Is(err, want) || took < 3*time.Second || took > min(away, 10*time.Second)+3*time.Second {
 				w.Errorf("away for %v: got %v after %v", away, err, took)
 			}
 		})

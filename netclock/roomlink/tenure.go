@@ -83,10 +83,7 @@ func (m *member) lookAtPlayers() {
 	if m.isEnding {
 		return
 	}
-	if c.review() {
-		m.tellCouncil()
-	}
-	m.takeDeed(c.deedFor(m.guest.id))
+	m.reviewCouncil()
 	if m.fence.look(c, *m.office.room.heardAt.Load()) {
 		m.office.room.send(signal.Message{Kind: signal.Ping})
 	}
@@ -107,6 +104,13 @@ func (m *member) lookAtPlayers() {
 		m.handOverAt = time.Time{}
 		m.resign(heir, true)
 	}
+}
+
+func (m *member) reviewCouncil() {
+	if m.council.review() {
+		m.tellCouncil()
+	}
+	m.takeDeed(m.council.deedFor(m.guest.id))
 }
 
 func (m *member) tellCouncil() {
@@ -237,9 +241,9 @@ func (m *member) resignNow(isLeaving bool) {
 				t.presider.Quit()
 				m.resign(heir, false)
 				to = heir.peer
-			case t.council.isNew() && t.presider != nil && time.Now().Before(deadline):
+			case (t.council.isNew() || (heir != nil && heir.IsAttentive)) && t.presider != nil && time.Now().Before(deadline): // or its world may
 				mayCome = true
-			case t.council.isNew() || (isLeaving && len(t.council.order) > 0):
+			case t.council.isNew() || (isLeaving && t.council.mayGoOn()):
 				m.vacate()
 			default:
 				t = nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"syscall/js"
 
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
@@ -20,10 +21,10 @@ func main() {
 		log.Fatal(err)
 	}
 	game.Clock().OnTick(func(s netclock.Step) {
-		if s.Tick%10 != 0 {
+		view := game.View(netclock.Position{Tick: s.Tick}, netclock.Position{Tick: s.Tick})
+		if js.Global().Set("hasWorld", view.Ready); s.Tick%10 != 0 {
 			return
 		}
-		view := game.View(netclock.Position{Tick: s.Tick}, netclock.Position{Tick: s.Tick})
 		line := fmt.Sprint(conn.Link(), " is ", view.Me, " of")
 		for _, p := range view.Here {
 			if line += fmt.Sprint(" ", p.ID); p.Away {
