@@ -52,6 +52,19 @@ func TestWhoHasJustBeenSeatedTakesOverFromAHostThatQuits(t *testing.T) {
 	})
 }
 
+func TestANewcomerWhoTakesOverHasTheEffectsThatAnAbsentPlayerLacks(t *testing.T) {
+	t.Parallel()
+	inEachEvening(t, eveningSetup{links: []string{"wifi"}}, func(e *evening) {
+		e.cut(e.players[1], 10*time.Second)
+		e.busy(4 * time.Second)
+		newcomer := e.join("broadband")
+		e.Play(time.Second)
+		e.kill(e.players[0])
+		e.busy(15 * time.Second)
+		e.settle(newcomer.View.Me)
+	})
+}
+
 // playWhileLoading stops at a first friend who has a seat, and needs many seconds more for the level.
 func playWhileLoading(t *testing.T, test func(t *testing.T, m *meadowMatch, first *meadowPeer)) {
 	t.Helper()

@@ -31,6 +31,7 @@ type Heir struct {
 	will           *Will
 	madeAt, cameAt time.Time
 	last           *testament
+	backlog        *[]effect.Tick // until it is known where this end's own effects begin
 	// backup is the newest, encoded. base is the last dispatch on this connection.
 	backup, base, pieces []byte
 }
@@ -42,7 +43,7 @@ func NewHeir(m *match.Client, stateSize int) *Heir {
 
 // Welcome follows each of the host's.
 func (h *Heir) Welcome(isRelated bool) {
-	if h.base, h.pieces, h.last = nil, nil, nil; !isRelated {
+	if h.base, h.pieces, h.last, h.backlog = nil, nil, nil, nil; !isRelated {
 		h.will, h.backup = nil, nil
 	}
 }
@@ -57,10 +58,7 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 			h.match.Expect(h.will.Seats.IDs())
 		}
 	case wire.Backlog:
-		var saved *[]effect.Tick
-		if saved, err = unpack[[]effect.Tick](r.Rest, h.limit); err == nil {
-			h.match.Kept.Prepend(*saved, h.match.Hello.Heard, now)
-		}
+		h.backlog, err = unpack[[]effect.Tick](r.Rest, h.limit)
 	case wire.Dispatch:
 		err = h.takePiece(r, now)
 	case wire.Summons:
@@ -69,6 +67,14 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 		return false, nil
 	}
 	return true, cmp.Or(r.Err(), err)
+}
+
+// Frame follows the messages of each.
+func (h *Heir) Frame(now time.Time) {
+	if heard := h.match.Hello.Heard; h.backlog != nil && heard.Match != 0 {
+		h.match.Kept.Prepend(*h.backlog, heard, now)
+		h.backlog = nil
+	}
 }
 
 func (h *Heir) takePiece(r *wire.Reader, now time.Time) error {
