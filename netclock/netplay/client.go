@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
@@ -60,6 +61,7 @@ type client[W, I any] struct {
 	checkpoint      *wire.Reader // a checkpoint that has overtaken the welcome
 	hasWarned       bool         // of dropped effects
 	hasHadWorld     bool
+	lastLegacy      *timeline.Legacy // of the host before this one
 	announcedAt     time.Time
 }
 

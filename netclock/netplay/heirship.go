@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ebitempo/ebitempo/netclock"
+	"github.com/ebitempo/ebitempo/netclock/internal/core/timeline"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/seats"
@@ -49,9 +50,19 @@ func (c *client[W, I]) cannotInherit() error {
 	return errNoHeir
 }
 
+// legacy returns what this end knows of the host's time, or nil. Until a successor has taken over, its clock may show a match older than this end's ticks.
+func (c *client[W, I]) legacy() *timeline.Legacy {
+	known := c.lane.Known()
+	if known != nil && c.lastLegacy != nil && c.follower.Known().Match > netclock.MatchID(known.Timeline.Match) {
+		known.Timeline = c.lastLegacy.Timeline
+	}
+	return known
+}
+
 // moveTo follows a new host, and greets it at once.
 func (c *client[W, I]) moveTo(conn netclock.Conn, reign *succession.Reign, carried []netclock.LinkEvent) error {
 	lane := link.NewLane(conn, c.rules.Name, reign.Run, link.Handlers{Event: c.takeEvent, Message: c.takeMessage})
+	c.lastLegacy = c.legacy()
 	if err := c.clock.Handover(lane); err != nil {
 		return err
 	}
@@ -79,7 +90,7 @@ func (c *client[W, I]) passageTo(run uint64) seats.Passage {
 		sum = recent[len(recent)-1].Sum()
 	}
 	return seats.Passage{
-		Known: c.follower.Known(), KnownSum: sum, Timeline: c.lane.Timeline(),
+		Known: c.follower.Known(), KnownSum: sum, Timeline: link.TimelineOf(c.legacy()),
 		Inputs: inputs.AppendRun(nil, 0, 0, seats.MaxInputsSize), InputsMatch: c.match.Inputs.Last.Match,
 	}
 }

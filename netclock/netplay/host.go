@@ -81,6 +81,7 @@ type host[W, I any] struct {
 	hosting
 	testator     *estate.Testator[W, I]
 	nominatedAt  time.Time
+	attentive    []netclock.PeerID // as the link has last said
 	isResigning  bool
 	isBequeathed bool
 	putOff       []netclock.PeerID // who said hello while another might have been the host

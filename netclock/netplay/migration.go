@@ -110,7 +110,7 @@ func (g *Game[W, I]) takeOver(hub *link.Hub) error {
 		return err
 	}
 	config.TickRate = int(g.clock.Rate())
-	if g.ownHost, err = startOwnHost(s, config, hub, hosting{room: g.room, inquest: inquest, legacy: c.lane.Known(), recent: c.follower.Recent(), run: g.reign.Run}); err == nil {
+	if g.ownHost, err = startOwnHost(s, config, hub, hosting{room: g.room, inquest: inquest, legacy: c.legacy(), recent: c.follower.Recent(), run: g.reign.Run}); err == nil {
 		g.room.Preside(g.reign, g.ownHost)
 	}
 	return err

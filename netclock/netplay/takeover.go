@@ -7,6 +7,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/internal/transport/succession"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/estate"
+	"github.com/ebitempo/ebitempo/netclock/netplay/internal/link"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/match"
 	"github.com/ebitempo/ebitempo/netclock/netplay/internal/wire"
 )
@@ -96,6 +97,7 @@ func (h *host[W, I]) nominate(now time.Time) error {
 	}
 	h.nominees.Store(&peers)
 	standing := h.room.Nominate(nominees)
+	h.attentive = standing.Attentive
 	return h.testator.Tell(standing.Heirs, standing.Attentive, now)
 }
 
@@ -151,11 +153,11 @@ func (h *host[W, I]) bequeath(heir netclock.PeerID, stays bool) {
 	}
 	isLarge := false
 	h.do(func(now match.Now) (err error) {
-		if b.Timeline = h.lane.Timeline(); h.match.Sim.Match != 0 {
+		if b.Timeline = link.TimelineOf(h.lane.Known()); h.match.Sim.Match != 0 {
 			b.Account, err = h.mode.Account(heir, now)
 		}
 		if stays && err == nil { // so that its own player could take over again
-			err = h.testator.Tell([]netclock.PeerID{h.own}, nil, now.Time)
+			err = h.testator.Tell([]netclock.PeerID{h.own}, h.attentive, now.Time)
 		}
 		isLarge = err == nil && h.testator.Bequeath(b, now.Time)
 		return err

@@ -85,6 +85,11 @@ func (r *room) take(from signal.Name, m signal.Message) {
 func (r *room) crown(next signal.Reign, chosen signal.Name) {
 	crowned := signal.Message{Kind: signal.Crowned, Reign: next, To: chosen, IsSure: 2*len(r.election.votes) > r.election.council.Voters}
 	crowned.Council = r.election.council.Without(next.Host)
+	for _, c := range r.calls { // the last host may never answer, and only its heirs have lines
+		if c.name == r.reign.Host {
+			go c.caller.send(signal.Message{Kind: signal.Refusal, Cause: signal.HostChanges, Reign: next})
+		}
+	}
 	r.reign, r.election = next, election{council: crowned.Council}
 	if r.expiry.Stop(); r.host() == nil {
 		r.expiry.Reset(signal.RoomGrace)

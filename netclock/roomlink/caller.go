@@ -146,6 +146,7 @@ func (c *caller) introduce(ctx context.Context, line *traverse.Line, end travers
 	case err != nil:
 		return err
 	case answer.Kind != signal.Answer:
+		c.hear(answer.Reign)
 		return explain(answer)
 	case secret != "" && !hmac.Equal(answer.Seal, secret.SealAnswer(code, offer, answer.Text)):
 		return ErrUntrusted

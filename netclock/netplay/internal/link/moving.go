@@ -21,9 +21,8 @@ func (l *Lane) Known() *timeline.Legacy { return l.lent() }
 // Inherit has a host's clock go on from another's knowledge, from its next Start.
 func (l *Lane) Inherit(legacy *timeline.Legacy) { l.legacy = legacy }
 
-// Timeline returns the clock's, encoded, or nil.
-func (l *Lane) Timeline() []byte {
-	known := l.Known()
+// TimelineOf returns it encoded, or nil.
+func TimelineOf(known *timeline.Legacy) []byte {
 	if known == nil {
 		return nil
 	}

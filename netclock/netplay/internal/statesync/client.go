@@ -93,12 +93,11 @@ func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	if !c.rules.SharesInputs() {
 		c.predictor.runner.OnlyOf = c.match.Me
 	}
-	c.unheard = [2]*Frame[W, I]{}
+	if c.unheard = ([2]*Frame[W, I]{}); c.known != nil && (wire.Moment{Match: c.knownMatch, Tick: c.known.Tick}).After(holds) {
+		c.known = nil
+	}
 	if (c.newest != nil && c.predictor.runner.At(c.newest.Tick).After(holds)) || (c.ending != nil && c.ending.moment.After(holds)) || holds == (wire.Moment{}) {
 		c.ending, c.newest, c.exact = nil, nil, nil // or else its prediction would give its effects again
-		if c.known != nil && (wire.Moment{Match: c.knownMatch, Tick: c.known.Tick}).After(holds) {
-			c.known = nil
-		}
 	} else if c.ending != nil {
 		c.ending.number = 0 // they count afresh on each connection
 	}
@@ -174,7 +173,7 @@ func (c *Client[W, I]) use(a *arrival, now match.Now) error {
 func (c *Client[W, I]) confirm() {
 	runner := &c.predictor.runner
 	for i, f := range c.unheard {
-		if f == nil || (c.exact != nil && len(c.match.Hello.Lineage) > 0 && runner.At(f.Tick).After(c.match.Hello.Heard)) {
+		if f == nil || (c.known != nil && len(c.match.Hello.Lineage) > 0 && runner.At(f.Tick).After(c.match.Hello.Heard)) {
 			continue
 		}
 		if c.unheard[i] = nil; c.exact == nil || f.Tick >= c.exact.Tick {
