@@ -165,6 +165,7 @@ func (m *member) takeRendezvousWord(r signal.Reign) {
 			m.reign, m.visit.host = r, r.Host
 		case m.tenure != nil:
 			m.hearOfRival(r)
+		case r.Host == m.name && m.office != nil: // its own line will say so too, and who is next
 		case m.canFollow():
 			m.hearOf(r)
 		}
