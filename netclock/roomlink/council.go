@@ -85,9 +85,9 @@ func (c *council) nominate(nominees []succession.Nominee) (hasNewcomer bool) {
 	})
 }
 
-// mayGoOn reports whether any player has the world, or is away and may have it.
+// mayGoOn reports whether any player has the world, or may have: one who is away, or has yet to report.
 func (c *council) mayGoOn() bool {
-	return slices.ContainsFunc(c.order, func(s *subject) bool { return s.HasWorld || !s.isHere() })
+	return slices.ContainsFunc(c.order, func(s *subject) bool { return s.HasWorld || !s.isHere() || s.TicketKey == "" })
 }
 
 // silence returns the time within which so many of the players have all been heard, or false if fewer are connected.
