@@ -86,7 +86,7 @@ func (r *room) crown(next signal.Reign, chosen signal.Name) {
 	crowned := signal.Message{Kind: signal.Crowned, Reign: next, To: chosen, IsSure: 2*len(r.election.votes) > r.election.council.Voters}
 	crowned.Council = r.election.council.Without(next.Host)
 	for _, c := range r.calls { // the last host may never answer, and only its heirs have lines
-		if c.name == r.reign.Host {
+		if c.name != next.Host {
 			go c.caller.send(signal.Message{Kind: signal.Refusal, Cause: signal.HostChanges, Reign: next})
 		}
 	}
