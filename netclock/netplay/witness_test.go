@@ -10,6 +10,7 @@ import (
 	"github.com/ebitempo/ebitempo/netclock"
 	"github.com/ebitempo/ebitempo/netclock/netplay"
 	"github.com/ebitempo/ebitempo/netclock/netsim"
+	"github.com/ebitempo/ebitempo/netclock/netsim/roomsim"
 )
 
 // rematch ends the comparing of ticks, which count afresh.
@@ -108,5 +109,22 @@ func TestAHostThatTakesItsMatchBackWaitsForTheOthersTicks(t *testing.T) {
 		e.kill(heir)
 		e.Play(12 * time.Second)
 		wantNumbers(e.T, "the heir's command", e.settle(1).Ran, []int{1})
+	})
+}
+
+func TestWhoGivesTheRoomBackTakesItAgainIfThatHostCrashes(t *testing.T) {
+	t.Parallel()
+	s := tallySetup{HostInput: resting, Network: &sharedHome{Room: &roomsim.Room{}, left: 2}}
+	playTally(t, tallying(netplay.Snapshots, nil), s, func(t *testing.T, m *tallyMatch) {
+		host, spectator, far := m.Host, m.Join("lan", nil), m.Join("lan", resting)
+		spectator.MayFail = true // it is on the host's machine, which so still has somebody to serve
+		host.Path.Set(netsim.Symmetric(netsim.Direction{Delay: 100 * ms}))
+		m.Play(5 * time.Second)
+		host.Path.Cut(3 * time.Second)
+		hosts := func() bool { return far.Conn.ID() == netclock.HostID }
+		playUntil(t, m, 5*time.Second, "a takeover", hosts)
+		playUntil(t, m, 10*time.Second, "the host's return", func() bool { return !hosts() })
+		m.Kill(host)
+		playUntil(t, m, 15*time.Second, "another takeover", hosts)
 	})
 }

@@ -150,7 +150,8 @@ func (m *member) takeSignalAsHost(s signal.Message) {
 		isOutdone := s.Heard > heard || (s.Heard == heard && s.Reign.Term > m.reign.Term)
 		if isOutdone && (m.isDoubtful || heard == 0) {
 			m.resigned[s.Reign.Host] = netclock.NoPeer
-			m.office.room.send(signal.Message{Kind: signal.Resign, Reign: s.Reign, To: s.Reign.Host})
+			line := m.council.told.Council.With(m.name) // in case that host fails before it has named its own
+			m.office.room.send(signal.Message{Kind: signal.Resign, Reign: s.Reign, To: s.Reign.Host, Council: line})
 		}
 	default:
 	}
