@@ -255,7 +255,7 @@ func (c *client[W, I]) frame() {
 	c.do(func(now match.Now) error {
 		c.greet(now)
 		err := c.follower.frame(now)
-		c.heir.Frame(now.Time)
+		c.heir.KeepBacklog(now.Time)
 		c.match.Acknowledge(now.Time)
 		c.tellGame()
 		return cmp.Or(err, c.handlers.err, c.match.Glossary.Check(c.rules.vocabulary.list(), "on the client", "on the host"))

@@ -15,16 +15,15 @@ const announceGap = 25 * time.Millisecond
 
 func (c *client[W, I]) fitness() succession.Fitness {
 	wasInLobby := c.match.IsWelcomed && c.clock.Synced() && !c.clock.InMatch() // so it can begin a match of which nobody has had a tick
-	switch hasWorld := c.follower.Confirmed() != nil || c.hasHadWorld || wasInLobby; {
-	case c.isOver || c.finalLoss != nil || !c.match.Hello.MayHost || len(c.match.Hello.Lineage) == 0 || !hasWorld:
+	hasWorld := c.follower.Confirmed() != nil || c.hasHadWorld || wasInLobby
+	if c.isOver || c.finalLoss != nil || !c.match.Hello.MayHost || len(c.match.Hello.Lineage) == 0 || !hasWorld {
 		return succession.Unfit
-	case !c.heir.CanInherit(c.needsBackup()):
-		c.hasHadWorld = hasWorld
-		return succession.Willing
-	default:
-		c.hasHadWorld = hasWorld
-		return succession.Able
 	}
+	c.hasHadWorld = true
+	if !c.heir.CanInherit(c.needsBackup()) {
+		return succession.Willing
+	}
+	return succession.Able
 }
 
 // slack allows for the gap between the host's packets, and for a long way.

@@ -37,6 +37,9 @@ type subject struct {
 
 func (s *subject) isHere() bool { return s.session != nil && s.silence < goneAfter }
 
+// hasReported is false for an heir of the last host's, until its first report to this one.
+func (s *subject) hasReported() bool { return s.TicketKey != "" }
+
 // A council is a host's choice of its heirs. Its member's lock is over it.
 type council struct {
 	charter  charter
@@ -77,7 +80,7 @@ func (c *council) take(from netclock.PeerID, r report) {
 	c.subjects[from].report = r
 }
 
-// nominate reports whether a player has yet to be put in line.
+// nominate takes the players who have places, and reports whether one has yet to be put in line.
 func (c *council) nominate(nominees []succession.Nominee) (hasNewcomer bool) {
 	c.nominees, c.hasNominees = nominees, true
 	return slices.ContainsFunc(nominees, func(n succession.Nominee) bool {
@@ -87,7 +90,7 @@ func (c *council) nominate(nominees []succession.Nominee) (hasNewcomer bool) {
 
 // mayGoOn reports whether any player has the world, or may have: one who is away, or has yet to report.
 func (c *council) mayGoOn() bool {
-	return slices.ContainsFunc(c.order, func(s *subject) bool { return s.HasWorld || !s.isHere() || s.TicketKey == "" })
+	return slices.ContainsFunc(c.order, func(s *subject) bool { return s.HasWorld || !s.isHere() || !s.hasReported() })
 }
 
 // silence returns the time within which so many of the players have all been heard, or false if fewer are connected.
@@ -262,7 +265,7 @@ func (c *council) deedFor(peer netclock.PeerID) deed {
 	d := c.told
 	d.Tickets = map[signal.Name][]byte{c.own.Name: c.own.TicketKey.Ticket(peer)}
 	for _, heir := range c.heirs() {
-		if heir.TicketKey != "" {
+		if heir.hasReported() {
 			d.Tickets[heir.Name] = heir.TicketKey.Ticket(peer)
 		}
 	}

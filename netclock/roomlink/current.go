@@ -87,7 +87,7 @@ func (m *member) Vouch(f succession.Fitness, slack time.Duration) {
 		m.locked(m.watch)
 	}
 	if last := m.fitness.Swap(uint32(f)); succession.Fitness(last) == succession.Unfit {
-		m.locked(m.report) // at once, so that the host knows of a newcomer by its hello
+		m.locked(m.sendReport) // not at the next look, since the host must have it when a newcomer's hello comes
 	}
 }
 
@@ -104,7 +104,7 @@ func (m *member) Nominate(nominees []succession.Nominee) (s succession.Standing)
 		if m.tenure == nil {
 			return
 		}
-		if hasNewcomer := m.council.nominate(nominees); hasNewcomer && !m.isEnding { // who must be an heir before they have the world
+		if hasNewcomer := m.council.nominate(nominees); hasNewcomer && !m.isEnding { // they must be an heir by the time they have the world
 			m.reviewCouncil()
 		}
 		s = m.council.standing

@@ -72,7 +72,7 @@ func (m *member) lookAtHost() {
 		m.lost.Store(nil)
 		return
 	}
-	m.report()
+	m.sendReport()
 	session, silence := v.session(), v.silence()
 	isGone := m.reign.Host == "" || (session == nil && m.wasConnected) // as a tab that has been closed is
 	if isGone || silence > doubtAfter {
@@ -83,7 +83,7 @@ func (m *member) lookAtHost() {
 	}
 	m.noteLoss(silence)
 	if isGone || silence > missAfter {
-		m.miss(m.ownReport(), isGone, silence)
+		m.miss(isGone, silence)
 	}
 	switch {
 	case m.isFirstHeir() && m.holdOffice():
@@ -93,14 +93,18 @@ func (m *member) lookAtHost() {
 	}
 }
 
-// report tells a player's host what is new.
-func (m *member) report() {
+// sendReport tells a player's host what is new.
+func (m *member) sendReport() {
 	v := m.visit
-	if v == nil || v.session() == nil {
+	if v == nil {
+		return
+	}
+	session := v.session()
+	if session == nil {
 		return
 	}
 	m.guest.id, m.guest.pass, m.wasConnected = v.ID(), v.caller.knownPass(), true
-	if own, session := m.ownReport(), v.session(); (own != m.reported || session != m.reportedOn) && v.SendNote(netclock.HostID, note{Report: &own}.encode()) == nil {
+	if own := m.ownReport(); (own != m.reported || session != m.reportedOn) && v.SendNote(netclock.HostID, note{Report: &own}.encode()) == nil {
 		m.reported, m.reportedOn = own, session
 	}
 }
@@ -119,12 +123,13 @@ func (m *member) noteLoss(silence time.Duration) {
 	m.lost.Store(&lost)
 }
 
-func (m *member) miss(own report, isGone bool, silence time.Duration) {
+func (m *member) miss(isGone bool, silence time.Duration) {
 	isSure := isGone || silence > sureAfter+time.Duration(m.slack.Load())
 	if (time.Since(m.missedAt) < missGap && isSure == m.wasSure) || !m.holdOffice() {
 		return
 	}
 	m.missedAt, m.wasSure = time.Now(), isSure
+	own := m.ownReport()
 	m.office.room.send(signal.Message{
 		Kind: signal.Miss, Reign: m.reign, Council: m.deed.Council, IsSure: isSure,
 		IsAble: own.isFit() && (succession.Fitness(m.fitness.Load()) == succession.Able || silence > lastResortAfter),
@@ -165,7 +170,7 @@ func (m *member) takeRendezvousWord(r signal.Reign) {
 			m.reign, m.visit.host = r, r.Host
 		case m.tenure != nil:
 			m.hearOfRival(r)
-		case r.Host == m.name && m.office != nil: // its own line will say so too, and who is next
+		case r.Host == m.name && m.office != nil: // an heir waits for its own line's word, which also names the next heirs
 		case m.canFollow():
 			m.hearOf(r)
 		}

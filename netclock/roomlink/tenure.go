@@ -242,8 +242,8 @@ func (m *member) resignNow(isLeaving bool) {
 				t.presider.Quit()
 				m.resign(heir, false)
 				to = heir.peer
-			case (t.council.isNew() || (heir != nil && heir.IsAttentive)) && t.presider != nil && time.Now().Before(deadline): // or its world may
-				mayCome = true
+			case (t.council.isNew() || (heir != nil && heir.IsAttentive)) && t.presider != nil && time.Now().Before(deadline):
+				mayCome = true // an heir is still connecting, or still loading the world
 			case t.council.isNew() || (isLeaving && t.council.mayGoOn()):
 				m.vacate()
 			default:

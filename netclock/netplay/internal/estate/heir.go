@@ -69,8 +69,8 @@ func (h *Heir) Receive(kind wire.Kind, r *wire.Reader, w Witness, now time.Time)
 	return true, cmp.Or(r.Err(), err)
 }
 
-// Frame follows the messages of each.
-func (h *Heir) Frame(now time.Time) {
+// KeepBacklog is called in each frame. It files the effects from before this end came, once it has heard a tick to put them before.
+func (h *Heir) KeepBacklog(now time.Time) {
 	if heard := h.match.Hello.Heard; h.backlog != nil && heard.Match != 0 {
 		h.match.Kept.Prepend(*h.backlog, heard, now)
 		h.backlog = nil

@@ -21,7 +21,7 @@ func (l *Lane) Known() *timeline.Legacy { return l.lent() }
 // Inherit has a host's clock go on from another's knowledge, from its next Start.
 func (l *Lane) Inherit(legacy *timeline.Legacy) { l.legacy = legacy }
 
-// TimelineOf returns it encoded, or nil.
+// TimelineOf encodes the timeline that a clock knows, or returns nil if it knows none.
 func TimelineOf(known *timeline.Legacy) []byte {
 	if known == nil {
 		return nil

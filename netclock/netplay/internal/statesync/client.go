@@ -93,7 +93,8 @@ func (c *Client[W, I]) Welcome(holds wire.Moment) {
 	if !c.rules.SharesInputs() {
 		c.predictor.runner.OnlyOf = c.match.Me
 	}
-	if c.unheard = ([2]*Frame[W, I]{}); c.known != nil && (wire.Moment{Match: c.knownMatch, Tick: c.known.Tick}).After(holds) {
+	c.unheard = [2]*Frame[W, I]{}
+	if c.known != nil && (wire.Moment{Match: c.knownMatch, Tick: c.known.Tick}).After(holds) {
 		c.known = nil
 	}
 	if (c.newest != nil && c.predictor.runner.At(c.newest.Tick).After(holds)) || (c.ending != nil && c.ending.moment.After(holds)) || holds == (wire.Moment{}) {
